@@ -1,0 +1,44 @@
+ACLOCAL_AMFLAGS = -I m4
+SUBDIRS = po
+
+COMMON_CPPFLAGS = -include config.h -I$(top_srcdir)/src
+COMMON_CFLAGS = -std=gnu11 $(WARN_CFLAGS) -fstack-protector-strong
+
+AM_CPPFLAGS = $(COMMON_CPPFLAGS) -I$(top_srcdir)/tests $(DEPS_CFLAGS) $(CMOCKA_CFLAGS) \
+	-DGETTEXT_PACKAGE='"$(PACKAGE)"' -DPCRE2_CODE_UNIT_WIDTH=8 \
+	-DLOCALEDIR='"$(localedir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
+	-DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DSYSCONFDIR='"$(sysconfdir)"'
+AM_CFLAGS = $(COMMON_CFLAGS) $(SANITIZER_FLAGS)
+AM_LDFLAGS = -Wl,--as-needed
+ARFLAGS = cr
+
+# Everything but main() is in one library, which the program and the unit tests link.
+noinst_LIBRARIES = libkitbox.a
+libkitbox_a_SOURCES =
+
+bin_PROGRAMS = kitbox
+kitbox_SOURCES = src/cli/main.c
+kitbox_LDADD = libkitbox.a $(DEPS_LIBS) $(LIBINTL)
+
+check_PROGRAMS =
+EXTRA_DIST = LICENSE README.md
+
+include src/base/local.mk
+include src/backend/local.mk
+include src/core/match/local.mk
+include src/core/kit/local.mk
+include src/core/source/local.mk
+include src/core/image/local.mk
+include src/core/policy/local.mk
+include src/core/gateway/local.mk
+include src/core/sandbox/local.mk
+include src/core/supervisor/local.mk
+include src/cli/local.mk
+include src/tui/local.mk
+include tests/local.mk
+
+# An uninstalled kitbox finds its data through this link (see paths_resource).
+all-local:
+	$(AM_V_at)test -h source || $(LN_S) $(top_srcdir) source
+
+CLEANFILES = source

@@ -1,0 +1,49 @@
+AC_PREREQ([2.71])
+AC_INIT([kitbox], [0.1.0])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+
+AM_GNU_GETTEXT([external])
+AM_GNU_GETTEXT_VERSION([0.21])
+
+PKG_CHECK_MODULES([DEPS], [
+	glib-2.0 >= 2.74
+	jansson >= 2.14
+	libarchive
+	libpcre2-8
+	libseccomp
+	ncursesw
+	openssl >= 3.0
+	sqlite3
+	yaml-0.1
+])
+PKG_CHECK_MODULES([CMOCKA], [cmocka])
+
+# As system headers, the libraries' macros stay out of our warnings.
+DEPS_CFLAGS=$(echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g; s/ -D_DEFAULT_SOURCE//; s/ -D_XOPEN_SOURCE=[[0-9]]*//')
+
+WARN_CFLAGS="-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+-Wold-style-definition -Wwrite-strings -Wvla -Wundef -Wpointer-arith -Wimplicit-fallthrough \
+-Wno-unused-parameter -Wno-missing-field-initializers"
+AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [treat warnings as errors]))
+AS_IF([test "$enable_werror" = yes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
+AC_SUBST([WARN_CFLAGS])
+
+# kitbox-init is static, which the sanitizers' runtimes are not, so they cannot go in CFLAGS.
+AC_ARG_ENABLE([sanitizers], AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan]))
+AS_IF([test "$enable_sanitizers" = yes],
+      [SANITIZER_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_SUBST([SANITIZER_FLAGS])
+
+AC_CONFIG_FILES([Makefile po/Makefile.in])
+AC_OUTPUT

@@ -1,0 +1,62 @@
+/* A backend runs a root filesystem with kitbox-init in charge, and hands back one byte stream. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/job.h"
+
+/* The files of a guest kernel, as names in one directory. */
+#define KERNEL_FILE "vmlinux"		/* the uncompressed ELF, booted through PVH */
+#define KERNEL_BOOT_MODULES "boot.cpio" /* newc: modules/NN-NAME.ko, to load in name order */
+
+/* A host directory that the guest sees at @target. */
+typedef struct {
+	char *source;
+	char *target;
+	bool read_only;
+} Share;
+
+typedef struct {
+	const char *directory;	   /* the sandbox's own; the writable layer is kept there */
+	const char *kernel;	   /* the directory with the kernel's files */
+	const char *const *layers; /* squashfs files, lowest first, NULL-terminated */
+	const Share *shares;
+	size_t share_count;
+	unsigned cpus;
+	uint64_t memory;
+} MachineSpec;
+
+typedef enum {
+	CHECK_PASS,
+	CHECK_WARN,
+	CHECK_FAIL,
+	CHECK_SKIP,
+} CheckStatus;
+
+/* Receives one finding about the host. @hint says how to mend it, or is NULL. */
+typedef void CheckReport(const char *name, CheckStatus status, const char *message,
+			 const char *hint, void *data);
+
+typedef struct Backend Backend;
+
+/* The first member of each backend's own state. */
+typedef struct {
+	const Backend *backend;
+	int channel_fd;	 /* to kitbox-init; the caller takes it */
+	int ended_fd;	 /* readable once the machine, or a part that it needs, has ended */
+	GPtrArray *boot; /* strings for the guest's boot request, saying where its storage is */
+} Machine;
+
+struct Backend {
+	const char *name;
+	Machine *(*start)(const MachineSpec *spec, Job *job, GError **error);
+	/* The machine's last words, for an error message. */
+	char *(*describe_end)(Machine *machine);
+	/* Ends every process of the machine at once, and frees it. */
+	void (*destroy)(Machine *machine);
+	/* Checks what the backend needs of the host. @kernel is NULL until one is fetched. */
+	void (*diagnose)(const char *kernel, CheckReport *report, void *data);
+};
+
+/* The backend called @name, or NULL. */
+const Backend *backend_find(const char *name, GError **error);

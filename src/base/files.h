@@ -1,0 +1,34 @@
+/* Files, directories and descriptors, with errors that name the path. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/* Closes *@fd unless it is negative, and sets it to -1. Keeps errno. */
+void fd_clear(int *fd);
+#define auto_fd __attribute__((cleanup(fd_clear)))
+
+/* Writes all of @data, waiting if @fd is non-blocking. On failure errno is set. */
+bool fd_write_all(int fd, const void *data, size_t size);
+
+/* Reads a regular file or a pipe of at most @limit bytes. NUL-terminated; @size may be NULL. */
+char *files_read(const char *path, size_t limit, size_t *size, GError **error);
+
+/* Replaces @path atomically and durably. A negative @size means a string. */
+bool files_write(const char *path, const void *data, gssize size, mode_t mode, GError **error);
+
+/* Makes @path and its missing parents, for the owner alone. */
+bool files_make_directory(const char *path, GError **error);
+
+/* Removes @path and all below it, following no link. A missing @path is fine. */
+bool files_remove_tree(const char *path, GError **error);
+
+/*
+ * Takes an exclusive lock on @path, which is made if missing, and returns the descriptor that
+ * holds it, or -1. Without @wait, a lock that another holds gives ERROR_EXISTS.
+ */
+int files_lock(const char *path, bool wait, GError **error);
+
+/* Whether a live process holds that lock. Asking never disturbs a taker. */
+bool files_is_locked(const char *path);

@@ -1,0 +1,10 @@
+libkitbox_a_SOURCES += \
+	src/base/changes.c src/base/changes.h \
+	src/base/database.c src/base/database.h \
+	src/base/error.c src/base/error.h \
+	src/base/files.c src/base/files.h \
+	src/base/job.c src/base/job.h \
+	src/base/json.c src/base/json.h \
+	src/base/paths.c src/base/paths.h \
+	src/base/process.c src/base/process.h \
+	src/base/text.c src/base/text.h

@@ -1,0 +1,57 @@
+#include "base/paths.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+static char *user_path(const char *variable, const char *xdg_directory, const char *name)
+{
+	const char *chosen = g_getenv(variable);
+	if (!chosen || !*chosen)
+		return g_build_filename(xdg_directory, PACKAGE, name, NULL);
+	g_autofree char *absolute = g_canonicalize_filename(chosen, NULL);
+	return g_build_filename(absolute, name, NULL);
+}
+
+char *paths_config(const char *name)
+{
+	return user_path("KITBOX_HOME", g_get_user_config_dir(), name);
+}
+
+char *paths_data(const char *name)
+{
+	return user_path("KITBOX_HOME", g_get_user_data_dir(), name);
+}
+
+char *paths_cache(const char *name)
+{
+	return user_path("KITBOX_CACHE", g_get_user_cache_dir(), name);
+}
+
+static char *beside_program(const char *name)
+{
+	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+	g_autofree char *directory = g_path_get_dirname(program ? program : ".");
+	return g_build_filename(directory, name, NULL);
+}
+
+char *paths_resource(const char *name)
+{
+	/* The build leaves a link to the source tree beside the uninstalled program. */
+	g_autofree char *source = beside_program("source");
+	g_autofree char *tree = realpath(source, NULL);
+	const bool uninstalled = tree && g_file_test(tree, G_FILE_TEST_IS_DIR);
+	return g_build_filename(uninstalled ? tree : PKGDATADIR, name, NULL);
+}
+
+char *paths_self(void)
+{
+	return beside_program(PACKAGE);
+}
+
+char *paths_guest_init(void)
+{
+	g_autofree char *uninstalled = beside_program("kitbox-init");
+	return g_file_test(uninstalled, G_FILE_TEST_EXISTS)
+		       ? g_steal_pointer(&uninstalled)
+		       : g_strdup(PKGLIBEXECDIR "/kitbox-init");
+}

@@ -1,0 +1,48 @@
+/* Child processes. They start by exec, in a session of their own, with only the fds given. */
+#pragma once
+
+#include "base/job.h"
+
+/* Makes the parent's @source the child's @target. Unmapped standard streams are /dev/null. */
+typedef struct {
+	int source;
+	int target;
+} ProcessFd;
+
+typedef struct {
+	const char *const *argv; /* argv[0] is looked up as by process_find() */
+	const char *const *envp; /* NULL inherits */
+	const char *directory;	 /* NULL inherits */
+	const ProcessFd *fds;
+	size_t fd_count;
+	bool outlives_us; /* otherwise the child is killed when the starting thread ends */
+} ProcessSpec;
+
+typedef struct {
+	GPid pid;
+	int pidfd; /* readable once the child has ended */
+	bool reaped;
+	int exit_code; /* once reaped; 128 + N for signal N */
+} Process;
+
+/* The path of a program in PATH or in the sbin directories, or NULL. */
+char *process_find(const char *name);
+
+Process *process_start(const ProcessSpec *spec, GError **error);
+
+/* Waits for the end, at most @timeout_ms (-1: no limit). True when exit_code is known. */
+bool process_wait(Process *process, int timeout_ms);
+
+/* Kills the child's process group unless the child was reaped, then frees @process. */
+void process_free(Process *process);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_free)
+
+/* Frees @process and leaves the child running. */
+void process_abandon(Process *process);
+
+/*
+ * Runs a program to its end. Each line that it writes to an unmapped stdout or stderr is reported
+ * as JOB_DETAIL, and the last ones are in the error if it fails. With @output, stdout is collected
+ * there instead. Cancelling @job interrupts the program, and kills it if it lingers.
+ */
+bool process_run(const ProcessSpec *spec, Job *job, char **output, GError **error);

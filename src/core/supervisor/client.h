@@ -1,0 +1,37 @@
+/*
+ * Talks to the supervisor of one sandbox, which is named by its directory. Every call is safe on
+ * any thread, and none hangs on a frozen guest or supervisor.
+ */
+#pragma once
+
+#include "base/job.h"
+#include "base/json.h"
+
+/* Asks a lock, not the supervisor. True from the start of a boot to the end of a stop. */
+bool supervisor_is_running(const char *directory);
+
+/*
+ * Returns once sandbox @id is running and its startup hooks are done, starting it if needed.
+ *
+ * For a sandbox that is still being created, the supervisor also runs the install stage, and marks
+ * the record as created just before this returns. If that fails, or the caller is cancelled or
+ * killed first, the supervisor discards the sandbox.
+ */
+bool supervisor_start(const char *id, const char *directory, Job *job, GError **error);
+
+/* Shuts the guest down, its files written out, and waits. A stopped sandbox is fine. */
+bool supervisor_stop(const char *directory, Job *job, GError **error);
+
+/* Ends the sandbox's processes with no shutdown, for removal, and waits. */
+bool supervisor_kill(const char *directory, GError **error);
+
+/* Returns once the supervisor, if there is one, judges by the stored rules and settings. */
+bool supervisor_reload(const char *directory, GError **error);
+
+typedef struct {
+	int64_t started_at; /* microseconds since the epoch */
+	unsigned sessions;
+} SupervisorStatus;
+
+/* Gives ERROR_NOT_FOUND when the sandbox is stopped. */
+bool supervisor_status(const char *directory, SupervisorStatus *status, GError **error);
