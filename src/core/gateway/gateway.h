@@ -1,0 +1,40 @@
+/*
+ * A sandbox's only way out: an HTTP proxy that judges and logs each request. It lives on one Loop,
+ * and every call here is made on that loop's thread. The process must ignore SIGPIPE.
+ */
+#pragma once
+
+#include "backend/channel/stream.h"
+#include "base/error.h"
+#include "core/policy/verdict.h"
+
+typedef struct Gateway Gateway;
+typedef struct Sandbox Sandbox;
+
+/*
+ * Loads the rules and settings, opens the log, and loads or makes the CA, both in the sandbox's
+ * directory. Keeps no pointer to @sandbox. Starts in POLICY_RUNTIME.
+ */
+Gateway *gateway_new(Loop *loop, const Sandbox *sandbox, GError **error);
+
+/* Ends every connection and writes out the log. Call it before freeing the loop. */
+void gateway_free(Gateway *gateway);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gateway, gateway_free)
+
+/* Takes @stream, which a guest program opened to the proxy port. */
+void gateway_accept(Gateway *gateway, Stream *stream);
+
+/* Open connections that @phase would not allow end inside this call. */
+void gateway_set_phase(Gateway *gateway, PolicyPhase phase);
+
+/*
+ * Reads the stored rules and settings again, and ends the connections that they no longer allow.
+ * After a failure everything is blocked until a reload succeeds.
+ */
+bool gateway_reload(Gateway *gateway, GError **error);
+
+/* The certificate, as PEM, of the CA that this sandbox alone trusts. Borrowed. */
+const char *gateway_ca_pem(const Gateway *gateway);
+
+/* The certificates of the setting tls.extraCAFile, as PEM and nothing else; "" when it is unset. */
+char *gateway_extra_ca_pem(GError **error);

@@ -1,0 +1,56 @@
+/*
+ * Network rules: the user's, which are stored, and those that a sandbox has from its kits.
+ * Everywhere here @sandbox is a sandbox's name, and NULL means the global scope.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/json.h"
+#include "core/policy/verdict.h"
+
+typedef enum {
+	RULE_ALLOW,
+	RULE_DENY,
+} RuleAction;
+
+typedef struct {
+	char *id;
+	RuleAction action;
+	char *pattern;
+	char *sandbox;	   /* NULL for a global rule */
+	char *kit;	   /* NULL for the user's rule, which holds in every phase */
+	PolicyPhase phase; /* of a kit's rule */
+	char *origin;	   /* "global", "sandbox", or a kit's "FILE:LINE" */
+	char *problem;	   /* why a kit's rule matches nothing, or NULL */
+} Rule;
+
+void rule_free(Rule *rule);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rule, rule_free)
+
+/* "allow" or "deny". */
+const char *rule_action_name(RuleAction action);
+
+/* The Rules that apply to @sandbox, or with NULL all rules: the user's first, oldest first. */
+GPtrArray *rules_list(const char *sandbox, GError **error);
+
+/*
+ * Stores a rule for each of the NULL-terminated @patterns, or none if one is malformed, and returns
+ * those Rules once the running sandboxes judge by them. A rule that exists is returned as it is;
+ * the opposite rule for the same pattern and scope is replaced.
+ */
+GPtrArray *rules_add(const char *sandbox, RuleAction action, const char *const *patterns,
+		     GError **error);
+
+/* The user's rule with this id, unique start of an id, or pattern in the scope of @sandbox. */
+Rule *rules_find_id(const char *id, GError **error);
+Rule *rules_find_pattern(const char *sandbox, const char *pattern, GError **error);
+
+/* Removes a rule of the user's, and returns once the running sandboxes judge without it. */
+bool rules_remove(const Rule *rule, GError **error);
+
+/* The command line that does what rules_add() does. */
+char *rules_command(const char *sandbox, RuleAction action, const char *pattern);
+
+/* An entry of `policy ls --json`. */
+json_t *rule_to_json(const Rule *rule);
