@@ -1,0 +1,2 @@
+libkitbox_a_SOURCES += \
+	src/core/image/image.h
