@@ -1,4 +1,5 @@
 libkitbox_a_SOURCES += \
+	src/base/arena.c src/base/arena.h \
 	src/base/changes.c src/base/changes.h \
 	src/base/database.c src/base/database.h \
 	src/base/error.c src/base/error.h \
