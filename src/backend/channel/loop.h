@@ -45,7 +45,10 @@ void loop_turn(Loop *loop);
 /* Monotonic milliseconds, read once a turn. */
 int64_t loop_now(const Loop *loop);
 
-/* Watches @fd for epoll @events. On failure errno is set. Stop the watch before closing @fd. */
+/*
+ * Watches @fd for epoll @events, or changes the events of a running watch. On failure errno is set.
+ * Stop the watch before closing @fd.
+ */
 bool watch_start(Watch *watch, Loop *loop, int fd, uint32_t events);
 void watch_stop(Watch *watch);
 

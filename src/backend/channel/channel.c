@@ -1,0 +1,332 @@
+#include "backend/channel/channel.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum {
+	FRAME_OPEN = 1, /* value: the kind */
+	FRAME_DATA,	/* value: how many bytes follow */
+	FRAME_CREDIT,	/* value: how many more bytes the peer may send */
+	FRAME_END,	/* no more data from the sender */
+	FRAME_CLOSE,	/* nothing more at all; an id is free once both sides have said so */
+} FrameType;
+
+/* Both ends run on one machine, so this is in its byte order. */
+typedef struct {
+	uint16_t type;
+	uint16_t id; /* the lowest bit is the ChannelSide that opened the stream */
+	uint32_t value;
+} Frame;
+
+enum {
+	ID_COUNT = 2 * CHANNEL_MAX_STREAMS,
+	MAX_DATA = 64 * 1024,
+	READ_SIZE = 256 * 1024,
+	READS_PER_TURN = 8,
+	/* What one stream, and what all, may queue until the transport has taken everything. */
+	STREAM_QUOTA = CHANNEL_WINDOW / 2,
+	DATA_QUOTA = 4 * 1024 * 1024,
+	/* Only a peer that provokes frames and never reads gets this far. */
+	MAX_BACKLOG = 2 * DATA_QUOTA,
+};
+
+typedef struct Lane {
+	Stream base;
+	Channel *channel; /* NULL once that has ended */
+	uint16_t id;
+	Buffer received;
+	uint32_t credit;   /* bytes that we may still send */
+	uint32_t consumed; /* bytes read that the peer has not been credited with */
+	uint64_t batch;	   /* the channel's batch that @queued counts in */
+	uint32_t queued;
+	bool sent_end;
+	bool got_end;
+	bool sent_close;
+	bool got_close;
+	bool waits; /* is in the channel's waiting list */
+	TAILQ_ENTRY(Lane) link;
+} Lane;
+
+struct Channel {
+	Stream *transport; /* NULL once ended */
+	ChannelSide side;
+	const ChannelOps *ops;
+	void *data;
+	Buffer in;
+	Buffer out;
+	uint64_t batch; /* how often @out has been emptied */
+	TAILQ_HEAD(, Lane) waiting;
+	Lane *lanes[ID_COUNT];
+};
+
+static void send_frame(const Lane *lane, FrameType type, uint32_t value)
+{
+	const Frame frame = { (uint16_t)type, lane->id, value };
+	buffer_append(&lane->channel->out, &frame, sizeof frame);
+	stream_notify(lane->channel->transport);
+}
+
+static ssize_t fail(int cause)
+{
+	errno = cause;
+	return -1;
+}
+
+static ssize_t lane_read(Stream *stream, void *data, size_t size)
+{
+	Lane *lane = (Lane *)stream;
+	const size_t held = buffer_size(&lane->received);
+	if (held == 0)
+		return lane->got_end ? 0 : fail(lane->channel ? EAGAIN : ECONNRESET);
+
+	const size_t count = held < size ? held : size;
+	memcpy(data, buffer_data(&lane->received), count);
+	buffer_consume(&lane->received, count);
+	lane->consumed += (uint32_t)count;
+	if (lane->consumed >= CHANNEL_WINDOW / 4 && lane->channel && !lane->got_end) {
+		send_frame(lane, FRAME_CREDIT, lane->consumed);
+		lane->consumed = 0;
+	}
+	return (ssize_t)count;
+}
+
+static void stop_waiting(Lane *lane)
+{
+	if (lane->waits)
+		TAILQ_REMOVE(&lane->channel->waiting, lane, link);
+	lane->waits = false;
+}
+
+/* Whether @lane may add to this batch. If not, it is woken for the next. */
+static bool has_quota(Lane *lane)
+{
+	Channel *channel = lane->channel;
+	if (lane->batch != channel->batch) {
+		lane->batch = channel->batch;
+		lane->queued = 0;
+	}
+	if (lane->queued < STREAM_QUOTA && buffer_size(&channel->out) < DATA_QUOTA)
+		return true;
+
+	stop_waiting(lane);
+	lane->waits = true;
+	/* Those that got nothing into this batch go first in the next. */
+	if (lane->queued == 0)
+		TAILQ_INSERT_HEAD(&channel->waiting, lane, link);
+	else
+		TAILQ_INSERT_TAIL(&channel->waiting, lane, link);
+	return false;
+}
+
+static ssize_t lane_write(Stream *stream, const void *data, size_t size)
+{
+	Lane *lane = (Lane *)stream;
+	if (stream->peer_gone || lane->sent_end)
+		return fail(EPIPE);
+
+	size_t taken = 0;
+	while (taken < size && lane->credit > 0 && has_quota(lane)) {
+		uint32_t count = lane->credit < MAX_DATA ? lane->credit : MAX_DATA;
+		count = size - taken < count ? (uint32_t)(size - taken) : count;
+		send_frame(lane, FRAME_DATA, count);
+		buffer_append(&lane->channel->out, (const char *)data + taken, count);
+		lane->credit -= count;
+		lane->queued += count;
+		taken += count;
+	}
+	return taken > 0 || size == 0 ? (ssize_t)taken : fail(EAGAIN);
+}
+
+static void lane_shutdown(Stream *stream)
+{
+	Lane *lane = (Lane *)stream;
+	if (!lane->sent_end && !stream->peer_gone)
+		send_frame(lane, FRAME_END, 0);
+	lane->sent_end = true;
+}
+
+/* Frees @lane once neither its owner nor the peer can name it. */
+static void lane_release(Lane *lane)
+{
+	if (!lane->sent_close || (lane->channel && !lane->got_close))
+		return;
+	if (lane->channel)
+		lane->channel->lanes[lane->id] = NULL;
+	free(lane);
+}
+
+static void lane_close(Stream *stream)
+{
+	Lane *lane = (Lane *)stream;
+	if (lane->channel) {
+		stop_waiting(lane);
+		send_frame(lane, FRAME_CLOSE, 0);
+	}
+	buffer_clear(&lane->received);
+	lane->sent_close = true;
+	lane_release(lane);
+}
+
+static Lane *lane_new(Channel *channel, uint16_t id)
+{
+	static const StreamOps ops = { lane_read, lane_write, lane_shutdown, lane_close };
+	Lane *lane = allocate(sizeof *lane);
+	lane->base = (Stream){ .ops = &ops, .loop = channel->transport->loop };
+	lane->channel = channel;
+	lane->id = id;
+	lane->credit = CHANNEL_WINDOW;
+	channel->lanes[id] = lane;
+	return lane;
+}
+
+/* Acts on one whole frame. Returns what is wrong with it, or NULL. */
+static const char *receive_frame(Channel *channel, const Frame *frame, const char *payload)
+{
+	if (frame->id >= ID_COUNT)
+		return "a stream id is out of range";
+	Lane *lane = channel->lanes[frame->id];
+	if (frame->type == FRAME_OPEN) {
+		if (lane || frame->id % 2 == channel->side)
+			return "a stream was opened under an id that is not free";
+		channel->ops->accept(&lane_new(channel, frame->id)->base, frame->value,
+				     channel->data);
+		return NULL;
+	}
+	if (!lane || lane->got_close)
+		return "a frame names a stream that is not open";
+
+	stream_notify(&lane->base);
+	switch (frame->type) {
+	case FRAME_DATA:
+		if (lane->got_end ||
+		    buffer_size(&lane->received) + lane->consumed + frame->value > CHANNEL_WINDOW)
+			return "a stream sent more than it was allowed";
+		if (!lane->sent_close)
+			buffer_append(&lane->received, payload, frame->value);
+		return NULL;
+	case FRAME_CREDIT:
+		if (frame->value > CHANNEL_WINDOW - lane->credit)
+			return "a stream was credited with more than it sent";
+		lane->credit += frame->value;
+		return NULL;
+	case FRAME_END:
+		lane->got_end = true;
+		return NULL;
+	case FRAME_CLOSE:
+		lane->got_end = lane->got_close = lane->base.peer_gone = true;
+		lane_release(lane);
+		return NULL;
+	default:
+		return "a frame has an unknown type";
+	}
+}
+
+static const char *receive_frames(Channel *channel)
+{
+	Frame frame;
+	while (buffer_size(&channel->in) >= sizeof frame) {
+		memcpy(&frame, buffer_data(&channel->in), sizeof frame);
+		const size_t payload = frame.type == FRAME_DATA ? frame.value : 0;
+		if (payload > MAX_DATA)
+			return "a frame is too large";
+		if (buffer_size(&channel->in) < sizeof frame + payload)
+			break;
+		const char *problem =
+			receive_frame(channel, &frame, buffer_data(&channel->in) + sizeof frame);
+		if (problem)
+			return problem;
+		buffer_consume(&channel->in, sizeof frame + payload);
+	}
+	return NULL;
+}
+
+static const char *receive(Channel *channel)
+{
+	for (int turn = 0; turn < READS_PER_TURN; turn++) {
+		const ssize_t count = stream_read_into(channel->transport, &channel->in, READ_SIZE);
+		if (count <= 0)
+			return count < 0 && errno == EAGAIN ? NULL : "the channel was closed";
+		const char *problem = receive_frames(channel);
+		if (problem)
+			return problem;
+	}
+	stream_notify(channel->transport);
+	return NULL;
+}
+
+static const char *flush(Channel *channel)
+{
+	if (!stream_write_from(channel->transport, &channel->out))
+		return "the channel was closed";
+	if (buffer_size(&channel->out) > 0)
+		return buffer_size(&channel->out) > MAX_BACKLOG ? "the peer does not read" : NULL;
+
+	channel->batch++;
+	for (Lane *lane; (lane = TAILQ_FIRST(&channel->waiting));) {
+		stop_waiting(lane);
+		stream_notify(&lane->base);
+	}
+	return NULL;
+}
+
+static void disconnect(Channel *channel)
+{
+	for (size_t id = 0; id < ID_COUNT; id++) {
+		Lane *lane = channel->lanes[id];
+		if (!lane)
+			continue;
+		stop_waiting(lane);
+		channel->lanes[id] = NULL;
+		lane->channel = NULL;
+		lane->base.peer_gone = true;
+		stream_notify(&lane->base);
+		lane_release(lane);
+	}
+	stream_close(channel->transport);
+	channel->transport = NULL;
+}
+
+static void transport_ready(void *data)
+{
+	Channel *channel = data;
+	const char *problem = receive(channel);
+	if (!problem)
+		problem = flush(channel);
+	if (!problem)
+		return;
+	disconnect(channel);
+	channel->ops->ended(problem, channel->data);
+}
+
+Channel *channel_new(Stream *transport, ChannelSide side, const ChannelOps *ops, void *data)
+{
+	Channel *channel = allocate(sizeof *channel);
+	channel->transport = transport;
+	channel->side = side;
+	channel->ops = ops;
+	channel->data = data;
+	TAILQ_INIT(&channel->waiting);
+	stream_set_handler(transport, transport_ready, channel);
+	return channel;
+}
+
+void channel_free(Channel *channel)
+{
+	disconnect(channel);
+	buffer_clear(&channel->in);
+	buffer_clear(&channel->out);
+	free(channel);
+}
+
+Stream *channel_open(Channel *channel, unsigned kind)
+{
+	for (size_t id = channel->side; channel->transport && id < ID_COUNT; id += 2) {
+		if (channel->lanes[id])
+			continue;
+		Lane *lane = lane_new(channel, (uint16_t)id);
+		send_frame(lane, FRAME_OPEN, kind);
+		return &lane->base;
+	}
+	return NULL;
+}

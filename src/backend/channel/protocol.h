@@ -1,0 +1,91 @@
+/* What travels on the channel's streams, and on a supervisor's socket. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "backend/channel/buffer.h"
+
+#define GUEST_PROXY_HOST "gateway.docker.internal"
+#define GUEST_PROXY_PORT 3128
+
+/* The virtio-serial port that carries the channel, and the virtiofs tag of the shares. */
+#define GUEST_PORT_NAME "kitbox"
+#define GUEST_SHARES_TAG "shares"
+
+typedef enum {
+	STREAM_CALL,  /* from the host: a request, then its input; replies come back */
+	STREAM_PROXY, /* from the guest: a connection to the proxy port */
+} StreamKind;
+
+/*
+ * A call is one request, whose payload is fields, and replies that end with DONE or ERROR. Of a
+ * field that is given twice the last counts, unless it is marked * here. The numbers cross between
+ * versions on a supervisor's socket, so they are never reused.
+ */
+typedef enum {
+	REPLY_DONE = 1, /* fields */
+	REPLY_ERROR,	/* text */
+	REPLY_STDOUT,
+	REPLY_STDERR,
+	REPLY_STEP, /* text, as are the next two */
+	REPLY_DETAIL,
+	REPLY_WARNING,
+
+	/* hostname, time (ns), seed, disk, layer*, share* (a mount point) */
+	CALL_BOOT = 32,
+	/* arg*, env*, user, directory, session, rows and columns (for a terminal) -> code */
+	CALL_EXEC,
+	/* session, and signal or rows and columns */
+	CALL_SIGNAL,
+	/* path, mode, user, when (a FileWhen); the input is the content -> skipped */
+	CALL_FILE,
+	CALL_SHUTDOWN,
+
+	/* For the supervisor itself. Each has the field protocol. */
+	CALL_WAIT_READY = 64,
+	CALL_RELOAD,
+	CALL_STATUS, /* -> started, sessions */
+} MessageType;
+
+typedef enum {
+	FILE_REPLACE,
+	FILE_IF_MISSING,
+	FILE_APPEND,
+} FileWhen;
+
+enum {
+	MESSAGE_MAX_SIZE = 4 * 1024 * 1024, /* twice what Linux lets one exec carry */
+};
+
+/* Borrows its payload. */
+typedef struct {
+	uint32_t type;
+	uint32_t size;
+	const char *payload;
+} Message;
+
+typedef enum {
+	MESSAGE_PARTIAL,
+	MESSAGE_WHOLE,
+	MESSAGE_TOO_LARGE,
+} MessageState;
+
+void message_append(Buffer *buffer, MessageType type, const void *payload, size_t size);
+
+/* Consumes a whole message. Its payload stays valid until @buffer is next filled. */
+MessageState message_take(Buffer *buffer, Message *message);
+
+/* Fields are "name=value" strings, each with its NUL. */
+void fields_add(Buffer *fields, const char *name, const char *value);
+void fields_add_number(Buffer *fields, const char *name, int64_t value);
+
+/* Appends a message of @fields, and clears them. */
+void message_append_fields(Buffer *buffer, MessageType type, Buffer *fields);
+
+/* The first value of @name past the value @after, or past the start if that is NULL. */
+const char *message_next(const Message *message, const char *name, const char *after);
+
+/* The last value of @name, or NULL; and that as a number, or @absent. */
+const char *message_field(const Message *message, const char *name);
+int64_t message_number(const Message *message, const char *name, int64_t absent);
