@@ -1,6 +1,62 @@
-#include <stdio.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <signal.h>
+#include <unistd.h>
 
-int main(void)
+#include "cli/help.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+
+enum {
+	EXIT_CANCELLED = 128 + SIGINT,
+};
+
+static void carry_on(int number)
 {
-	return puts(PACKAGE_STRING) < 0;
+}
+
+static void prepare_process(void)
+{
+	/* Or the first file that we open would become a standard stream that was left closed. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDWR);
+
+	/* Writers see EPIPE. A handler, unlike SIG_IGN, is not passed on to our children. */
+	signal(SIGPIPE, carry_on);
+
+	setlocale(LC_ALL, "");
+	bindtextdomain(PACKAGE, LOCALEDIR);
+	bind_textdomain_codeset(PACKAGE, "UTF-8");
+	textdomain(PACKAGE);
+}
+
+static bool dispatch(Call *call, GError **error)
+{
+	if (call_has(call, "version"))
+		output_line("%s", PACKAGE_STRING);
+	else if (call_has(call, "help") || !call->command->run)
+		help_print(call);
+	else
+		return output_check(call, error) && call->command->run(call, error);
+	return true;
+}
+
+int main(int argc, char **argv)
+{
+	prepare_process();
+
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Call) call = call_parse(command_root(), (const char *const *)argv + 1, &error);
+	const bool succeeded = call && dispatch(call, &error);
+
+	progress_clear();
+	output_flush();
+	if (error)
+		output_error(error);
+	if (error_is(error, ERROR_CANCELLED))
+		return EXIT_CANCELLED;
+	if (call && call->exit_code != 0)
+		return call->exit_code;
+	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,0 +1,2 @@
+libkitbox_a_SOURCES += \
+	src/core/sandbox/store.c src/core/sandbox/store.h

@@ -1,0 +1,252 @@
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+
+const Option global_options[] = {
+	{ "yes", 0, NULL, N_("Answer yes to any confirmation") },
+	{ "no-input", 0, NULL, N_("Never ask, even on a terminal") },
+	{ "help", 'h', NULL, N_("Show this help") },
+	{ 0 },
+};
+
+typedef struct {
+	Call *call;
+	const char *const *next;
+	GPtrArray *options; /* of the command reached so far */
+} Parser;
+
+static void enter(Parser *parser, const Command *command)
+{
+	Call *call = parser->call;
+	g_autofree char *parent = call->path;
+	call->path = parent ? g_strjoin(" ", parent, command->name, NULL) : g_strdup(command->name);
+	call->command = command;
+
+	g_ptr_array_set_size(parser->options, 0);
+	for (const Option *const *set = command->options; *set; set++)
+		for (const Option *option = *set; option->name; option++)
+			g_ptr_array_add(parser->options, (void *)option);
+	for (const Option *option = global_options; option->name; option++)
+		g_ptr_array_add(parser->options, (void *)option);
+}
+
+static bool take_command(Parser *parser, const char *word, GError **error)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	for (const Command *each = parser->call->command->subcommands; each->name; each++) {
+		if (g_str_equal(each->name, word) || g_strcmp0(each->alias, word) == 0) {
+			enter(parser, each);
+			return true;
+		}
+		if (each->summary)
+			g_ptr_array_add(names, (void *)each->name);
+	}
+	const char *nearest = text_nearest(word, (const char *const *)names->pdata);
+	if (nearest)
+		return error_set(error, ERROR_INVALID,
+				 _("unknown command \"%s\"; did you mean \"%s\"?"), word, nearest);
+	return error_set(error, ERROR_INVALID, _("unknown command \"%s\""), word);
+}
+
+static const Option *find_by_name(const Parser *parser, const char *name, GError **error)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	for (unsigned i = 0; i < parser->options->len; i++) {
+		const Option *option = parser->options->pdata[i];
+		if (g_str_equal(option->name, name))
+			return option;
+		if (option->help)
+			g_ptr_array_add(names, (void *)option->name);
+	}
+	const char *nearest = text_nearest(name, (const char *const *)names->pdata);
+	if (nearest)
+		error_set(error, ERROR_INVALID, _("unknown flag --%s; did you mean --%s?"), name,
+			  nearest);
+	else
+		error_set(error, ERROR_INVALID, _("unknown flag --%s"), name);
+	return NULL;
+}
+
+static const Option *find_by_letter(const Parser *parser, char letter)
+{
+	for (unsigned i = 0; i < parser->options->len; i++) {
+		const Option *option = parser->options->pdata[i];
+		if (option->letter == letter)
+			return option;
+	}
+	return NULL;
+}
+
+static void store(Call *call, const Option *option, const char *value)
+{
+	GPtrArray *values = g_hash_table_lookup(call->values, option->name);
+	if (!values) {
+		values = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+		g_hash_table_insert(call->values, (void *)option->name, values);
+	}
+	g_ptr_array_add(values, (void *)value);
+}
+
+static bool take_switch(Call *call, const Option *option, const char *value, GError **error)
+{
+	if (!value || g_str_equal(value, "true"))
+		store(call, option, "true");
+	else if (g_str_equal(value, "false"))
+		g_hash_table_remove(call->values, option->name);
+	else
+		return error_set(error, ERROR_INVALID, _("--%s takes no value"), option->name);
+	return true;
+}
+
+/* @value is what was joined to the option's own word, or NULL. */
+static bool take_option(Parser *parser, const Option *option, const char *value, GError **error)
+{
+	if (!option->value)
+		return take_switch(parser->call, option, value, error);
+	if (!value && !*parser->next)
+		return error_set(error, ERROR_INVALID, _("--%s needs a value: %s"), option->name,
+				 option->value);
+	if (!value)
+		value = *parser->next++;
+
+	const char *earlier = call_value(parser->call, option->name);
+	if (earlier && !option->repeatable && !g_str_equal(earlier, value))
+		return error_set(error, ERROR_INVALID,
+				 _("--%s is given twice, with different values"), option->name);
+	store(parser->call, option, value);
+	return true;
+}
+
+static bool take_long(Parser *parser, const char *word, GError **error)
+{
+	const size_t length = strcspn(word, "=");
+	g_autofree char *name = g_strndup(word, length);
+	const Option *option = find_by_name(parser, name, error);
+	return option &&
+	       take_option(parser, option, word[length] ? word + length + 1 : NULL, error);
+}
+
+static bool take_letters(Parser *parser, const char *word, GError **error)
+{
+	for (const char *at = word; *at; at++) {
+		const Option *option = find_by_letter(parser, *at);
+		if (!option && find_by_name(parser, word, NULL))
+			return error_set(error, ERROR_INVALID,
+					 _("unknown flag -%s; did you mean --%s?"), word, word);
+		if (!option)
+			return error_set(error, ERROR_INVALID, _("unknown flag -%s"), at);
+		if (at[1] == '=' || (option->value && at[1]))
+			return take_option(parser, option, at + 1 + (at[1] == '='), error);
+		if (!take_option(parser, option, NULL, error))
+			return false;
+	}
+	return true;
+}
+
+static bool take_words(Parser *parser, GError **error)
+{
+	Call *call = parser->call;
+	bool options_ended = false;
+
+	while (*parser->next) {
+		const Command *command = call->command;
+		const char *word = *parser->next;
+		const bool is_option = !options_ended && word[0] == '-' && word[1];
+		const bool has_operands = command->tail == TAIL_AFTER_OPERANDS &&
+					  call->arg_count == command->max_args;
+		if (has_operands && !is_option) {
+			parser->next += g_str_equal(word, "--");
+			break;
+		}
+		parser->next++;
+
+		bool taken = true;
+		if (is_option && g_str_equal(word, "--")) {
+			if (has_operands || command->tail == TAIL_AFTER_DASHES)
+				break;
+			options_ended = true;
+		} else if (is_option) {
+			taken = word[1] == '-' ? take_long(parser, word + 2, error)
+					       : take_letters(parser, word + 1, error);
+		} else if (command->subcommands) {
+			taken = take_command(parser, word, error);
+		} else {
+			call->args[call->arg_count++] = word;
+		}
+		if (!taken)
+			return false;
+	}
+	call->tail = parser->next;
+	return true;
+}
+
+static bool check_operands(const Call *call, GError **error)
+{
+	const Command *command = call->command;
+	if (call_has(call, "help"))
+		return true;
+	if (call->arg_count < command->min_args ||
+	    (command->tail == TAIL_AFTER_OPERANDS && !*call->tail))
+		return error_set(error, ERROR_INVALID, _("too few arguments; expected %s"),
+				 command->operands);
+	if (call->arg_count > command->max_args)
+		return error_set(error, ERROR_INVALID, _("unexpected argument \"%s\""),
+				 call->args[command->max_args]);
+	return true;
+}
+
+Call *call_parse(const Command *root, const char *const *words, GError **error)
+{
+	g_autoptr(Call) call = g_new0(Call, 1);
+	call->args = g_new0(const char *, g_strv_length((char **)words) + 1);
+	call->values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+					     (GDestroyNotify)g_ptr_array_unref);
+	g_autoptr(GPtrArray) options = g_ptr_array_new();
+	Parser parser = { call, words, options };
+	enter(&parser, root);
+
+	g_autoptr(GError) problem = NULL;
+	if (take_words(&parser, &problem) && check_operands(call, &problem))
+		return g_steal_pointer(&call);
+	error_set(error, ERROR_INVALID, _("%s\nSee \"%s --help\"."), problem->message, call->path);
+	return NULL;
+}
+
+void call_free(Call *call)
+{
+	g_free(call->path);
+	g_free((void *)call->args);
+	g_hash_table_unref(call->values);
+	g_free(call);
+}
+
+const char *const *call_values(const Call *call, const char *name)
+{
+	static const char *const none[] = { NULL };
+	const GPtrArray *values = g_hash_table_lookup(call->values, name);
+	return values ? (const char *const *)values->pdata : none;
+}
+
+const char *call_value(const Call *call, const char *name)
+{
+	return *call_values(call, name);
+}
+
+bool call_has(const Call *call, const char *name)
+{
+	return call_value(call, name) != NULL;
+}
+
+bool call_number(const Call *call, const char *name, unsigned most, unsigned *number,
+		 GError **error)
+{
+	const char *text = call_value(call, name);
+	guint64 parsed = *number;
+	if (text && !g_ascii_string_to_unsigned(text, 10, 0, most, &parsed, NULL))
+		return error_set(error, ERROR_INVALID,
+				 _("--%s: \"%s\" is not a whole number from 0 to %u"), name, text,
+				 most);
+	*number = (unsigned)parsed;
+	return true;
+}

@@ -1,0 +1,79 @@
+/* A command is one table row and one function. Parsing and help both read these tables. */
+#pragma once
+
+#include "base/job.h"
+
+typedef struct {
+	const char *name;  /* without the dashes; NULL ends a table */
+	char letter;	   /* 0 for none */
+	const char *value; /* what help calls its value, such as "NAME"; NULL for a switch */
+	const char *help;  /* marked with N_(); NULL hides the option */
+	bool repeatable;   /* otherwise a second, different value is refused */
+} Option;
+
+typedef struct Command Command;
+
+/* One command line, parsed. Its strings are borrowed from argv. */
+typedef struct {
+	const Command *command;
+	char *path;		 /* such as "kitbox policy allow" */
+	const char **args;	 /* the operands, NULL-terminated */
+	unsigned arg_count;	 /* within the command's limits */
+	const char *const *tail; /* see CommandTail; NULL-terminated, and may be empty */
+	int exit_code;		 /* set it to end with something other than 0, or 1 on failure */
+	GHashTable *values;	 /* private */
+} Call;
+
+/* Which words a command hands on unread. */
+typedef enum {
+	TAIL_NONE,
+	TAIL_AFTER_DASHES,   /* those after "--" */
+	TAIL_AFTER_OPERANDS, /* also all from the first word past max_args that is not an option */
+} CommandTail;
+
+enum {
+	COMMAND_OPTION_SETS = 8,
+	ARGS_ANY = 1 << 30,
+};
+
+struct Command {
+	const char *name;     /* NULL ends a table */
+	const char *operands; /* for help, such as "SANDBOX [PATH...]" */
+	const char *summary;  /* one line, marked with N_(); NULL hides the command */
+	const char *details;  /* further paragraphs, marked with N_() */
+	const char *alias;
+	unsigned min_args;
+	unsigned max_args;
+	CommandTail tail;
+	const Option *options[COMMAND_OPTION_SETS];
+	/* An error that it sets is printed for it; it may also fail with none, having said why. */
+	bool (*run)(Call *call, GError **error);
+	const Command *subcommands; /* a group has these in place of run */
+};
+
+/* The program itself, as the group of all top-level commands. */
+const Command *command_root(void);
+
+/* What every command takes: --help, --yes and --no-input. */
+extern const Option global_options[];
+
+/*
+ * Parses the NULL-terminated @words, which follow the program's name. The call's command is a group
+ * if they end at one. Operands are not counted when --help is given.
+ */
+Call *call_parse(const Command *root, const char *const *words, GError **error);
+void call_free(Call *call);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_free)
+
+/* Whether the option called @name was given. */
+bool call_has(const Call *call, const char *name);
+
+/* Its value, or NULL. */
+const char *call_value(const Call *call, const char *name);
+
+/* All its values in order, NULL-terminated. Never NULL. */
+const char *const *call_values(const Call *call, const char *name);
+
+/* Reads its value as a whole number up to @most. Leaves *@number alone if it was not given. */
+bool call_number(const Call *call, const char *name, unsigned most, unsigned *number,
+		 GError **error);

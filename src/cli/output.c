@@ -1,0 +1,168 @@
+#include "cli/output.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/progress.h"
+
+enum {
+	COLUMN_GAP = 3,
+};
+
+const Option output_options[] = {
+	{ "format", 0, "FORMAT", N_("Print as table (the default) or json") },
+	{ "json", 0, NULL, N_("Print as JSON") },
+	{ 0 },
+};
+
+const Option output_quiet_options[] = {
+	{ "quiet", 'q', NULL, N_("Print names only") },
+	{ 0 },
+};
+
+bool output_check(const Call *call, GError **error)
+{
+	const char *format = call_value(call, "format");
+	if ((format != NULL) + call_has(call, "json") + call_has(call, "quiet") > 1)
+		return error_set(error, ERROR_INVALID,
+				 _("give only one of --format, --json and --quiet"));
+	if (format && !g_str_equal(format, "table") && !g_str_equal(format, "json"))
+		return error_set(error, ERROR_INVALID, _("--format: \"%s\" is not table or json"),
+				 format);
+	return true;
+}
+
+OutputFormat output_format(const Call *call)
+{
+	if (call_has(call, "json") || g_strcmp0(call_value(call, "format"), "json") == 0)
+		return OUTPUT_DATA;
+	return call_has(call, "quiet") ? OUTPUT_QUIET : OUTPUT_TEXT;
+}
+
+static void check_written(int result)
+{
+	if (result >= 0)
+		return;
+	if (errno == EPIPE)
+		_exit(128 + SIGPIPE);
+	output_note(_("error: cannot write the output: %s"), g_strerror(errno));
+	_exit(EXIT_FAILURE);
+}
+
+static void put_line(const char *line)
+{
+	progress_clear();
+	check_written(puts(line));
+}
+
+void output_flush(void)
+{
+	check_written(fflush(stdout));
+}
+
+G_GNUC_PRINTF(1, 0) static char *format_lines(const char *format, va_list args)
+{
+	g_autofree char *text = g_strdup_vprintf(format, args);
+	return text_clean_lines(text);
+}
+
+void output_line(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	g_autofree char *line = format_lines(format, args);
+	va_end(args);
+	put_line(line);
+}
+
+static void put_json(const json_t *value, size_t flags)
+{
+	/* Escaped, no character can act on a terminal, and none is lost. */
+	g_autofree char *text = json_format(value, flags | JSON_ENSURE_ASCII);
+	put_line(text);
+}
+
+void output_data(const Call *call, const json_t *value)
+{
+	put_json(value, JSON_INDENT(2));
+}
+
+void output_json_line(const json_t *value)
+{
+	put_json(value, JSON_COMPACT);
+}
+
+void output_note(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	g_autofree char *line = format_lines(format, args);
+	va_end(args);
+	progress_clear();
+	fprintf(stderr, "%s\n", line);
+}
+
+void output_warning(const char *text)
+{
+	output_note(_("warning: %s"), text);
+}
+
+void output_error(const GError *error)
+{
+	output_note(_("error: %s"), error->message);
+}
+
+struct Table {
+	unsigned columns;
+	int *widths;
+	GPtrArray *cells; /* row after row */
+};
+
+Table *table_new(unsigned columns)
+{
+	Table *table = g_new0(Table, 1);
+	table->columns = columns;
+	table->widths = g_new0(int, columns);
+	table->cells = g_ptr_array_new_with_free_func(g_free);
+	return table;
+}
+
+void table_free(Table *table)
+{
+	g_ptr_array_unref(table->cells);
+	g_free(table->widths);
+	g_free(table);
+}
+
+void table_add_cells(Table *table, const char *const *cells, size_t count)
+{
+	g_assert(count <= table->columns);
+	for (unsigned i = 0; i < table->columns; i++) {
+		char *cell = text_clean(i < count && cells[i] ? cells[i] : "");
+		const int width = text_width(cell);
+		table->widths[i] = MAX(table->widths[i], width);
+		g_ptr_array_add(table->cells, cell);
+	}
+}
+
+void table_print(const Table *table, int indent)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	for (unsigned first = 0; first < table->cells->len; first += table->columns) {
+		/* Spaces are owed until text follows them, so that no line ends in any. */
+		int owed = indent;
+		g_string_truncate(line, 0);
+		for (unsigned i = 0; i < table->columns; i++) {
+			const char *cell = table->cells->pdata[first + i];
+			for (; *cell && owed > 0; owed--)
+				g_string_append_c(line, ' ');
+			g_string_append(line, cell);
+			owed += table->widths[i] - text_width(cell) + COLUMN_GAP;
+		}
+		put_line(line->str);
+	}
+}

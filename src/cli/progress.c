@@ -1,0 +1,105 @@
+#include "cli/progress.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/output.h"
+
+const Option progress_options[] = {
+	{ "no-progress", 0, NULL, N_("Do not report progress") },
+	{ 0 },
+};
+
+/* Signals and the terminal belong to the process, and so does this. */
+static Job *the_job;
+static bool detail_shown;
+
+void progress_clear(void)
+{
+	if (detail_shown)
+		fputs("\r\033[K", stderr);
+	detail_shown = false;
+}
+
+/* Shows as much of @text as fits on one line, which the next output replaces. */
+static void show_detail(const char *text)
+{
+	struct winsize size = { 0 };
+	if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) < 0 || !g_strcmp0(g_getenv("TERM"), "dumb"))
+		return;
+	g_autofree char *line = text_clean(text);
+	const char *end = line;
+	for (int room = size.ws_col - 5; *end; end = g_utf8_next_char(end)) {
+		room -= text_char_width(g_utf8_get_char(end));
+		if (room < 0)
+			break;
+	}
+	fprintf(stderr, "\r\033[K    %.*s", (int)(end - line), line);
+	detail_shown = true;
+}
+
+static void report(JobEvent event, const char *text, void *data)
+{
+	if (event == JOB_WARNING)
+		output_warning(text);
+	else if (call_has(data, "no-progress"))
+		return;
+	else if (event == JOB_STEP)
+		output_note("  %s", text);
+	else
+		show_detail(text);
+}
+
+bool progress_can_ask(const Call *call)
+{
+	return !call_has(call, "no-input") && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
+}
+
+static bool confirm(const char *question, void *data)
+{
+	const Call *call = data;
+	if (call_has(call, "yes"))
+		return true;
+	if (!progress_can_ask(call))
+		return false;
+
+	progress_clear();
+	fprintf(stderr, _("%s [y/N] "), question);
+	char answer[256] = "";
+	if (job_wait_readable(the_job, STDIN_FILENO, -1, NULL) &&
+	    read(STDIN_FILENO, answer, sizeof answer - 1) > 0)
+		return rpmatch(g_strstrip(answer)) == 1;
+	fputc('\n', stderr);
+	return false;
+}
+
+static void cancel(int number)
+{
+	const int saved = errno;
+	job_cancel(the_job);
+	errno = saved;
+}
+
+Job *progress_job(const Call *call)
+{
+	static const JobOps ops = { report, confirm };
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP };
+	if (the_job)
+		return the_job;
+
+	the_job = job_new(&ops, (void *)call);
+	const struct sigaction action = { .sa_handler = cancel,
+					  .sa_flags = SA_RESTART | SA_RESETHAND };
+	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+		struct sigaction before;
+		sigaction(signals[i], &action, &before);
+		/* As nohup asks. */
+		if (signals[i] == SIGHUP && before.sa_handler == SIG_IGN)
+			sigaction(SIGHUP, &before, NULL);
+	}
+	return the_job;
+}

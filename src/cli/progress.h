@@ -1,0 +1,20 @@
+/* The CLI's Job: progress on stderr, questions on the terminal, and Ctrl-C to cancel. */
+#pragma once
+
+#include "cli/command.h"
+
+/* --no-progress */
+extern const Option progress_options[];
+
+/*
+ * The process's one job, borrowed. From the first call on, SIGINT, SIGTERM and SIGHUP cancel it
+ * and a second one ends the program; a command that fails with ERROR_CANCELLED exits with 130.
+ * It confirms everything under --yes, and otherwise nothing unless it can ask.
+ */
+Job *progress_job(const Call *call);
+
+/* Whether there is a terminal to ask on, and leave to use it. */
+bool progress_can_ask(const Call *call);
+
+/* Takes the passing line of progress off the terminal. The output functions do so themselves. */
+void progress_clear(void);

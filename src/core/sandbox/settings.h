@@ -1,0 +1,54 @@
+/*
+ * The user's settings. Each is read from its variable, else from settings.json in the configuration
+ * directory, else it has its default. A new setting is a key here and a row in settings.c.
+ */
+#pragma once
+
+#include "base/json.h"
+
+#define SETTING_BACKEND "backend"
+/* An object from "name:port" to "address:port". An IPv6 address is in brackets. */
+#define SETTING_NETWORK_HOSTS "network.hosts"
+/* An array of host patterns. */
+#define SETTING_PRIVATE_DOMAINS "network.privateDomains"
+/* An absolute path, or "" for none. */
+#define SETTING_EXTRA_CA_FILE "tls.extraCAFile"
+
+typedef enum {
+	SETTING_STRING,
+	SETTING_PATH, /* a string, made absolute */
+	SETTING_JSON,
+} SettingType;
+
+typedef enum {
+	SETTING_FROM_DEFAULT,
+	SETTING_FROM_FILE,
+	SETTING_FROM_VARIABLE,
+} SettingSource;
+
+typedef struct {
+	const char *key;
+	SettingType type;
+	const char *variable;
+	const char *fallback;	 /* the default, as the user would type it */
+	const char *description; /* marked with N_() */
+	bool (*check)(const json_t *value, GError **error);
+} Setting;
+
+/* Ends with a row whose key is NULL. */
+extern const Setting settings_table[];
+
+/* The row for @key. The error suggests the nearest key. */
+const Setting *settings_find(const char *key, GError **error);
+
+/* The current value, checked; the caller owns it. @source may be NULL. */
+json_t *settings_get(const char *key, SettingSource *source, GError **error);
+
+/* The same for a string or a path. */
+char *settings_get_string(const char *key, GError **error);
+
+/* The value that the user means by typing @text, not yet checked. */
+json_t *settings_parse(const Setting *setting, const char *text, GError **error);
+
+/* Checks and stores @text, or with NULL forgets the stored value. See sandbox_reload_all(). */
+bool settings_set(const char *key, const char *text, GError **error);

@@ -1,0 +1,35 @@
+#include "core/sandbox/store.h"
+
+#include "base/files.h"
+#include "base/paths.h"
+
+/* A released format is never edited: a change is a new entry. Times are in microseconds. */
+static const char *const formats[] = {
+	"CREATE TABLE sandboxes ("
+	"  id TEXT PRIMARY KEY,"
+	"  name TEXT NOT NULL UNIQUE COLLATE NOCASE,"
+	"  stage TEXT NOT NULL," /* creating, created or removing */
+	"  agent TEXT NOT NULL,"
+	"  backend TEXT NOT NULL,"
+	"  cpus INTEGER NOT NULL,"
+	"  memory INTEGER NOT NULL,"
+	"  created_at INTEGER NOT NULL,"
+	"  last_used_at INTEGER NOT NULL,"
+	"  summary TEXT NOT NULL," /* JSON: what else a listing shows */
+	"  details TEXT NOT NULL"  /* JSON: what else a start needs */
+	");"
+
+	"CREATE TABLE plans ("
+	"  sandbox_id TEXT PRIMARY KEY REFERENCES sandboxes (id) ON DELETE CASCADE,"
+	"  plan TEXT NOT NULL" /* JSON */
+	");",
+
+	NULL,
+};
+
+sqlite3 *store_open(GError **error)
+{
+	g_autofree char *directory = paths_data(NULL);
+	g_autofree char *path = paths_data("kitbox.db");
+	return files_make_directory(directory, error) ? database_open(path, formats, error) : NULL;
+}
