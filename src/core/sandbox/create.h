@@ -1,0 +1,21 @@
+/* From a request to a running sandbox. */
+#pragma once
+
+#include "core/sandbox/request.h"
+
+/* A request with its kits planned, its defaults filled in and all of it checked. */
+typedef struct {
+	Sandbox *sandbox; /* the record to be */
+	Plan *plan;
+} SandboxDraft;
+
+/* Makes nothing, so every refusal of a request comes from here. */
+SandboxDraft *sandbox_draft_new(const SandboxRequest *request, Job *job, GError **error);
+void sandbox_draft_free(SandboxDraft *draft);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SandboxDraft, sandbox_draft_free)
+
+/*
+ * Makes the sandbox, and the kernel and image first if they are missing. Returns its record once it
+ * is running. After a failure or a cancellation, nothing of it is left.
+ */
+Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error);

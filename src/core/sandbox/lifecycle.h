@@ -1,0 +1,35 @@
+/* What can be done to a sandbox once it exists. Each call may block, and is safe on any thread. */
+#pragma once
+
+#include "core/sandbox/sandbox.h"
+
+/* Never waits. */
+bool sandbox_is_running(const Sandbox *sandbox);
+
+/* Returns once it is running, and counts as a use. */
+bool sandbox_start(const Sandbox *sandbox, Job *job, GError **error);
+
+/* A stopped sandbox is fine. */
+bool sandbox_stop(const Sandbox *sandbox, Job *job, GError **error);
+
+/* Its open sessions; 0 if it is stopped or does not answer. */
+unsigned sandbox_count_sessions(const Sandbox *sandbox);
+
+/* Ends the sandbox, sessions and all, and deletes it. Workspaces are not touched. */
+bool sandbox_remove(const Sandbox *sandbox, GError **error);
+
+/* Clears away what a killed create or removal left behind. What resists is tried again later. */
+void sandbox_sweep(void);
+
+/* Returns once every running sandbox judges by the stored rules and settings. */
+bool sandbox_reload_all(GError **error);
+
+/*
+ * The argv that attaches to the sandbox's agent. @arguments (which may be NULL) are the user's: if
+ * the first starts with "-" they follow the agent's default ones, and otherwise they replace them.
+ */
+char **sandbox_agent_argv(const Sandbox *sandbox, bool terminal, const char *const *arguments,
+			  GError **error);
+
+/* The argv of an interactive shell. */
+const char *const *sandbox_shell_argv(void);

@@ -1,0 +1,69 @@
+/*
+ * Sandbox records. Nothing here waits for a guest; lifecycle.h starts, stops and removes. Every
+ * call is safe on any thread. A Sandbox is a snapshot, and never changes.
+ */
+#pragma once
+
+#include "backend/backend.h"
+#include "core/kit/plan.h"
+
+typedef enum {
+	SANDBOX_CREATING, /* not listed, and not found by name */
+	SANDBOX_CREATED,
+	SANDBOX_REMOVING, /* likewise */
+} SandboxStage;
+
+/* Its lists are NULL-terminated. Times are microseconds since the epoch. */
+typedef struct Sandbox {
+	char *id; /* a UUID */
+	char *name;
+	SandboxStage stage;
+	char *directory;   /* its own, for the owner alone */
+	char *agent;	   /* the workload's handle */
+	char **kits;	   /* references as given, the workload first */
+	Share *workspaces; /* the first is the primary one */
+	size_t workspace_count;
+	char *backend;
+	unsigned cpus;
+	uint64_t memory;
+	int64_t created_at;
+	int64_t last_used_at; /* to the minute */
+
+	/* These are NULL in a listing. */
+	char **env;    /* NAME=value, from the user; it beats the plan's */
+	char *kernel;  /* as in MachineSpec, inside @directory */
+	char **layers; /* likewise */
+} Sandbox;
+
+void sandbox_free(Sandbox *sandbox);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
+
+/* The created sandboxes by name, in an array that owns them. */
+GPtrArray *sandbox_list(GError **error);
+
+/* The created sandbox called @name, or ERROR_NOT_FOUND. */
+Sandbox *sandbox_find(const char *name, GError **error);
+
+/* The sandbox with this id, at any stage, or ERROR_NOT_FOUND. */
+Sandbox *sandbox_load(const char *id, GError **error);
+
+/* The plan that the sandbox was created with. */
+Plan *sandbox_load_plan(const Sandbox *sandbox, GError **error);
+
+/* The directory that the sandbox with this id has. */
+char *sandbox_directory(const char *id);
+
+/* Stores a new record. A taken name gives ERROR_EXISTS. */
+bool sandbox_insert(const Sandbox *sandbox, const Plan *plan, GError **error);
+
+/* For the supervisor: the sandbox is listed from now on. Fails if it is being removed. */
+bool sandbox_mark_created(const char *id, GError **error);
+
+/*
+ * Unlists the sandbox, then deletes its directory and last its record; if this is cut short,
+ * sandbox_sweep() finishes it. Its machine must have ended. A sandbox that is gone is fine.
+ */
+bool sandbox_discard(const char *id, GError **error);
+
+/* Notes that the sandbox is being used now. */
+bool sandbox_touch(const Sandbox *sandbox, GError **error);

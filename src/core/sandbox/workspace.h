@@ -1,0 +1,19 @@
+/* The host directories that a sandbox is given. */
+#pragma once
+
+#include "backend/backend.h"
+
+/*
+ * Reads each PATH[:TARGET][:ro] of the NULL-terminated @specs (which may be NULL) into an array
+ * that owns its Shares. Refuses what is not a directory, and what would show the guest kitbox's
+ * own files or hide the guest's system.
+ */
+GArray *workspace_parse_all(const char *const *specs, GError **error);
+
+/* Checks that a stored workspace is still there, and still safe to share. */
+bool workspace_check(const Share *workspace, GError **error);
+
+/* The form that workspace_parse_all() reads. */
+char *workspace_format(const Share *workspace);
+
+void workspace_clear(Share *workspace);
