@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "backend/channel/buffer.h"
 #include "base/job.h"
 
 /* The files of a guest kernel, as names in one directory. */
@@ -42,9 +43,9 @@ typedef struct Backend Backend;
 /* The first member of each backend's own state. */
 typedef struct {
 	const Backend *backend;
-	int channel_fd;	 /* to kitbox-init; the caller takes it */
-	int ended_fd;	 /* readable once the machine, or a part that it needs, has ended */
-	GPtrArray *boot; /* strings for the guest's boot request, saying where its storage is */
+	int channel_fd; /* to kitbox-init; the caller takes it */
+	int ended_fd;	/* readable once the machine, or a part that it needs, has ended */
+	Buffer boot;	/* fields for the guest's boot request, saying where its storage is */
 } Machine;
 
 struct Backend {

@@ -6,4 +6,30 @@ channel_sources = \
 	src/backend/channel/relay.c \
 	src/backend/channel/stream.c src/backend/channel/stream.h
 
-libkitbox_a_SOURCES += $(channel_sources) src/backend/backend.h
+libkitbox_a_SOURCES += $(channel_sources) \
+	src/backend/backend.c src/backend/backend.h \
+	src/backend/microvm/accelerator.c src/backend/microvm/accelerator.h \
+	src/backend/microvm/confine.c src/backend/microvm/confine.h \
+	src/backend/microvm/disk.c src/backend/microvm/disk.h \
+	src/backend/microvm/initramfs.c src/backend/microvm/initramfs.h \
+	src/backend/microvm/microvm.c src/backend/microvm/microvm.h \
+	src/backend/microvm/qemu.c src/backend/microvm/qemu.h \
+	src/backend/microvm/virtiofs.c src/backend/microvm/virtiofs.h
+
+# Stripped, because every guest keeps it in memory.
+pkglibexec_PROGRAMS = kitbox-init
+kitbox_init_SOURCES = $(channel_sources) \
+	src/backend/guest/account.c src/backend/guest/account.h \
+	src/backend/guest/boot.c src/backend/guest/boot.h \
+	src/backend/guest/call.c src/backend/guest/call.h \
+	src/backend/guest/exec.c src/backend/guest/exec.h \
+	src/backend/guest/file.c src/backend/guest/file.h \
+	src/backend/guest/launch.c src/backend/guest/launch.h \
+	src/backend/guest/machine.c src/backend/guest/machine.h \
+	src/backend/guest/main.c \
+	src/backend/guest/proxy.c src/backend/guest/proxy.h
+kitbox_init_CPPFLAGS = $(COMMON_CPPFLAGS)
+kitbox_init_CFLAGS = $(COMMON_CFLAGS)
+kitbox_init_LDFLAGS = -static -s
+kitbox_init_LDADD =
+

@@ -9,8 +9,10 @@
 #define GUEST_PROXY_HOST "gateway.docker.internal"
 #define GUEST_PROXY_PORT 3128
 
-/* The virtio-serial port that carries the channel, and the virtiofs tag of the shares. */
-#define GUEST_PORT_NAME "kitbox"
+/* The byte that kitbox-init sends once it listens. The channel's frames follow. */
+#define GUEST_GREETING 'K'
+
+/* The virtiofs tag of the shares. */
 #define GUEST_SHARES_TAG "shares"
 
 typedef enum {
@@ -32,7 +34,7 @@ typedef enum {
 	REPLY_DETAIL,
 	REPLY_WARNING,
 
-	/* hostname, time (ns), seed, disk, layer*, share* (a mount point) */
+	/* hostname, time (ns), seed, disk, layer* (topmost first), share* (a mount point) */
 	CALL_BOOT = 32,
 	/* arg*, env*, user, directory, session, rows and columns (for a terminal) -> code */
 	CALL_EXEC,

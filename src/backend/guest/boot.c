@@ -1,0 +1,148 @@
+#include "backend/guest/boot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/random.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "backend/guest/file.h"
+
+#define DISK "/mnt/disk"
+#define ROOT "/mnt/root"
+#define SHARES "/run/kitbox/shares"
+
+enum {
+	NANOSECONDS = 1000000000,
+	TERM_GRACE_MS = 2000,
+	KILL_GRACE_MS = 2000,
+};
+
+static bool mount_at(Call *call, const char *source, const char *target, const char *type,
+		     unsigned long flags, const char *options)
+{
+	return (make_directories(target, strlen(target)) &&
+		mount(source, target, type, flags, options) == 0) ||
+	       call_fail(call, "cannot mount %s on %s", source, target);
+}
+
+static bool seed_randomness(const char *seed)
+{
+	struct {
+		int bits;
+		int size;
+		char bytes[64];
+	} pool = { 256, sizeof pool.bytes };
+	memcpy(pool.bytes, seed, strnlen(seed, sizeof pool.bytes));
+
+	const int fd = open("/dev/random", O_WRONLY | O_CLOEXEC);
+	const bool seeded = ioctl(fd, RNDADDENTROPY, &pool) == 0 && ioctl(fd, RNDRESEEDCRNG) == 0;
+	close(fd);
+	return seeded;
+}
+
+static bool take_identity(Call *call)
+{
+	const char *name = message_field(&call->request, "hostname");
+	const int64_t time = message_number(&call->request, "time", 0);
+	const struct timespec now = { time / NANOSECONDS, time % NANOSECONDS };
+
+	return (clock_settime(CLOCK_REALTIME, &now) == 0 && sethostname(name, strlen(name)) == 0 &&
+		seed_randomness(message_field(&call->request, "seed"))) ||
+	       call_fail(call, "cannot set the clock, name and random seed");
+}
+
+static bool mount_root(Call *call)
+{
+	/* Overlay's extras record facts about the lower layers, which a sandbox may swap later. */
+	char options[4096] = "index=off,metacopy=off,xino=off,redirect_dir=off,"
+			     "upperdir=" DISK "/upper,workdir=" DISK "/work,lowerdir=";
+	const char *separator = "";
+
+	for (const char *layer = NULL; (layer = message_next(&call->request, "layer", layer));) {
+		char target[64];
+		snprintf(target, sizeof target, "/mnt%s", strrchr(layer, '/'));
+		if (!mount_at(call, layer, target, "squashfs", MS_RDONLY, NULL))
+			return false;
+		const size_t used = strlen(options);
+		snprintf(options + used, sizeof options - used, "%s%s", separator, target);
+		separator = ":";
+	}
+	if (!mount_at(call, message_field(&call->request, "disk"), DISK, "ext4", MS_NOATIME,
+		      "noinit_itable"))
+		return false;
+	mkdir(DISK "/upper", 0755);
+	mkdir(DISK "/work", 0755);
+	return mount_at(call, "overlay", ROOT, "overlay", MS_NOATIME, options);
+}
+
+static bool enter_root(Call *call)
+{
+	static const char *const carried[] = { ROOT "/dev", ROOT "/proc", ROOT "/sys",
+					       ROOT "/run" };
+
+	for (size_t i = 0; i < sizeof carried / sizeof *carried; i++)
+		if (!mount_at(call, carried[i] + strlen(ROOT), carried[i], NULL, MS_MOVE, NULL))
+			return false;
+	return (chdir(ROOT) == 0 && mount(".", "/", NULL, MS_MOVE, NULL) == 0 &&
+		chroot(".") == 0) ||
+	       call_fail(call, "cannot enter the root file system");
+}
+
+/* The one virtiofs device holds every share, each under its path in the guest. */
+static bool mount_shares(Call *call)
+{
+	const char *target = message_next(&call->request, "share", NULL);
+	if (!target)
+		return true;
+	if (!mount_at(call, GUEST_SHARES_TAG, SHARES, "virtiofs", MS_NOSUID | MS_NODEV, NULL))
+		return false;
+
+	for (; target; target = message_next(&call->request, "share", target)) {
+		char source[PATH_MAX + sizeof SHARES];
+		snprintf(source, sizeof source, SHARES "%s", target);
+		if (!mount_at(call, source, target, NULL, MS_BIND, NULL))
+			return false;
+	}
+	return umount2(SHARES, MNT_DETACH) == 0 || call_fail(call, "cannot unmount " SHARES);
+}
+
+void boot_call(Call *call)
+{
+	if (take_identity(call) && mount_root(call) && enter_root(call) && mount_shares(call))
+		call_done(call, NULL, 0);
+}
+
+/* Signals every process and reaps until none is left. False if some outlast @grace_ms. */
+static bool end_processes(int signal, int grace_ms)
+{
+	kill(-1, signal);
+	for (int waited_ms = 0; waited_ms < grace_ms;) {
+		const pid_t pid = waitpid(-1, NULL, WNOHANG);
+		if (pid < 0)
+			return true;
+		if (pid == 0) {
+			usleep(2000);
+			waited_ms += 2;
+		}
+	}
+	return false;
+}
+
+void boot_shutdown_call(Call *call)
+{
+	/* An interactive shell ignores SIGTERM, and saves its history on SIGHUP. */
+	kill(-1, SIGTERM);
+	if (!end_processes(SIGHUP, TERM_GRACE_MS))
+		end_processes(SIGKILL, KILL_GRACE_MS);
+	sync();
+	call_done(call, NULL, 0);
+}

@@ -1,0 +1,7 @@
+/* The two ends of a sandbox's run: assembling its root file system, and putting that away. */
+#pragma once
+
+#include "backend/guest/call.h"
+
+void boot_call(Call *call);
+void boot_shutdown_call(Call *call);

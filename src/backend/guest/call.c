@@ -1,0 +1,89 @@
+#include "backend/guest/call.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	READ_SIZE = 16 * 1024,
+};
+
+typedef struct {
+	Call call;
+	CallHandler *handler;
+} Arrival;
+
+static void call_free(Call *call)
+{
+	stream_close(call->stream);
+	buffer_clear(&call->request_bytes);
+	buffer_clear(&call->input);
+	buffer_clear(&call->replies);
+	free(call);
+}
+
+static void read_request(void *data)
+{
+	Arrival *arrival = data;
+	Call *call = &arrival->call;
+	Buffer *bytes = &call->request_bytes;
+
+	MessageState state = MESSAGE_PARTIAL;
+	while ((state = message_take(bytes, &call->request)) == MESSAGE_PARTIAL) {
+		const ssize_t count = stream_read_into(call->stream, bytes, READ_SIZE);
+		if (count < 0 && errno == EAGAIN)
+			return;
+		if (count <= 0)
+			break;
+	}
+	if (state != MESSAGE_WHOLE) {
+		call_free(call);
+		return;
+	}
+	buffer_append(&call->input, buffer_data(bytes), buffer_size(bytes));
+	stream_set_handler(call->stream, NULL, NULL);
+	arrival->handler(call);
+}
+
+void call_accept(Stream *stream, CallHandler *handler)
+{
+	Arrival *arrival = allocate(sizeof *arrival);
+	arrival->call.stream = stream;
+	arrival->handler = handler;
+	stream_set_handler(stream, read_request, arrival);
+}
+
+static void send_last_replies(void *data)
+{
+	Call *call = data;
+	if (!stream_write_from(call->stream, &call->replies) || buffer_size(&call->replies) == 0)
+		call_free(call);
+}
+
+void call_done(Call *call, const char *name, int64_t value)
+{
+	Buffer fields = { 0 };
+	if (name)
+		fields_add_number(&fields, name, value);
+	message_append_fields(&call->replies, REPLY_DONE, &fields);
+	stream_set_handler(call->stream, send_last_replies, call);
+}
+
+bool call_fail(Call *call, const char *format, ...)
+{
+	const char *cause = strerror(errno);
+	char what[PATH_MAX];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(what, sizeof what, format, args);
+	va_end(args);
+
+	char text[PATH_MAX + 128];
+	snprintf(text, sizeof text, "%s: %s", what, cause);
+	message_append(&call->replies, REPLY_ERROR, text, strlen(text));
+	stream_set_handler(call->stream, send_last_replies, call);
+	return false;
+}

@@ -1,0 +1,125 @@
+#include "backend/guest/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "backend/guest/account.h"
+
+enum {
+	CHUNK = 64 * 1024,
+};
+
+bool make_directories(const char *path, size_t length)
+{
+	char prefix[PATH_MAX];
+	struct stat above = { 0 };
+	if (length >= sizeof prefix) {
+		errno = ENAMETOOLONG;
+		return false;
+	}
+	for (size_t end = 1; end <= length; end++) {
+		if (end < length && path[end] != '/')
+			continue;
+		memcpy(prefix, path, end);
+		prefix[end] = '\0';
+		struct stat status;
+		if (stat(prefix, &status) == 0)
+			above = status;
+		else if (mkdir(prefix, 0755) < 0 ||
+			 (above.st_uid != 0 && chown(prefix, above.st_uid, above.st_gid) < 0))
+			return false;
+	}
+	return true;
+}
+
+static bool write_all(int fd, const char *data, size_t size)
+{
+	for (ssize_t count = 0; size > 0; data += count, size -= (size_t)count)
+		if ((count = write(fd, data, size)) < 0)
+			return false;
+	return true;
+}
+
+/* Closes @fd, keeping errno, and passes on @result. */
+static bool close_with(int fd, bool result)
+{
+	const int cause = errno;
+	if (fd >= 0)
+		close(fd);
+	errno = cause;
+	return result;
+}
+
+bool write_text(const char *path, const char *text)
+{
+	const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
+	return close_with(fd, fd >= 0 && write_all(fd, text, strlen(text)));
+}
+
+static bool has_content(const char *path, const Buffer *content)
+{
+	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	char chunk[CHUNK];
+	size_t at = 0;
+	ssize_t count = 0;
+
+	while ((count = read(fd, chunk, sizeof chunk)) > 0 &&
+	       at + (size_t)count <= buffer_size(content) &&
+	       memcmp(chunk, buffer_data(content) + at, (size_t)count) == 0)
+		at += (size_t)count;
+	return close_with(fd, count == 0 && at == buffer_size(content));
+}
+
+static bool store(const Call *call, const char *path, FileWhen when)
+{
+	const char *user = message_field(&call->request, "user");
+	const int64_t mode = message_number(&call->request, "mode", -1);
+	const char *name = strrchr(path, '/');
+	Account owner;
+	if ((user && !account_find(user, &owner)) ||
+	    (name && !make_directories(path, (size_t)(name - path))))
+		return false;
+
+	/* Non-blocking, so that a FIFO in the file's place cannot stop process 1. */
+	const int flags = O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+	const int fd = open(path, flags | (when == FILE_APPEND ? O_APPEND : O_TRUNC), 0644);
+	return close_with(
+		fd, fd >= 0 && (!user || fchown(fd, owner.uid, owner.gid) == 0) &&
+			    (mode < 0 || fchmod(fd, (mode_t)mode) == 0) &&
+			    write_all(fd, buffer_data(&call->input), buffer_size(&call->input)));
+}
+
+static void receive_content(void *data)
+{
+	Call *call = data;
+	ssize_t count = 0;
+	while ((count = stream_read_into(call->stream, &call->input, CHUNK)) > 0)
+		continue;
+	if (count < 0 && errno == EAGAIN)
+		return;
+
+	const char *path = message_field(&call->request, "path");
+	const FileWhen when = (FileWhen)message_number(&call->request, "when", FILE_REPLACE);
+	struct statfs holder;
+	const bool exists = statfs(path, &holder) == 0;
+
+	if (exists && when == FILE_IF_MISSING)
+		call_done(call, NULL, 0);
+	else if (exists && holder.f_type == FUSE_SUPER_MAGIC) /* The user's own file. */
+		call_done(call, "skipped", !has_content(path, &call->input));
+	else if (count == 0 && store(call, path, when))
+		call_done(call, NULL, 0);
+	else
+		call_fail(call, "cannot write %s", path);
+}
+
+void file_call(Call *call)
+{
+	stream_set_handler(call->stream, receive_content, call);
+}

@@ -1,0 +1,84 @@
+#include "backend/guest/launch.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "backend/guest/account.h"
+
+enum {
+	EXIT_CANNOT_PREPARE = 125,
+	EXIT_CANNOT_RUN = 126,
+	EXIT_NOT_FOUND = 127,
+};
+
+static _Noreturn void give_up(int code, const char *action, const char *subject, const char *cause)
+{
+	dprintf(STDERR_FILENO, "kitbox: cannot %s \"%s\": %s\n", action, subject, cause);
+	_exit(code);
+}
+
+static void become(const char *user, bool terminal)
+{
+	Account account;
+	if (!account_find(user, &account))
+		give_up(EXIT_CANNOT_PREPARE, "run as", user, "no such user or group");
+
+	/* The streams are the user's, or /dev/stdout and the terminal could not be opened again. */
+	for (int fd = 0; fd <= (terminal ? STDIN_FILENO : STDERR_FILENO); fd++)
+		if (fchown(fd, account.uid, (gid_t)-1) < 0)
+			give_up(EXIT_CANNOT_PREPARE, "run as", user, strerror(errno));
+	if (setgroups(account.group_count, account.groups) < 0 || setgid(account.gid) < 0 ||
+	    setuid(account.uid) < 0)
+		give_up(EXIT_CANNOT_PREPARE, "run as", user, strerror(errno));
+
+	clearenv();
+	setenv("HOME", account.home, 1);
+	if (*account.name) {
+		setenv("USER", account.name, 1);
+		setenv("LOGNAME", account.name, 1);
+	}
+}
+
+static char **collect_arguments(const Message *request)
+{
+	size_t count = 0;
+	for (const char *arg = NULL; (arg = message_next(request, "arg", arg));)
+		count++;
+	char **argv = allocate((count + 1) * sizeof *argv);
+	count = 0;
+	for (const char *arg = NULL; (arg = message_next(request, "arg", arg));)
+		argv[count++] = (char *)arg;
+	return argv;
+}
+
+void launch(const Message *request, bool terminal)
+{
+	sigset_t none;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	signal(SIGPIPE, SIG_DFL);
+	setsid();
+	if (terminal)
+		ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+
+	const char *user = message_field(request, "user");
+	become(user ? user : "0", terminal);
+	for (const char *entry = NULL; (entry = message_next(request, "env", entry));)
+		putenv((char *)entry);
+	const char *directory = message_field(request, "directory");
+	if (directory && chdir(directory) < 0)
+		give_up(EXIT_CANNOT_PREPARE, "enter", directory, strerror(errno));
+
+	char **argv = collect_arguments(request);
+	const char *program = argv[0] ? argv[0] : "";
+	execvp(program, argv);
+	if (errno == ENOENT)
+		give_up(EXIT_NOT_FOUND, "run", program, "command not found");
+	give_up(EXIT_CANNOT_RUN, "run", program, strerror(errno));
+}

@@ -1,0 +1,188 @@
+#include "backend/microvm/microvm.h"
+
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "backend/channel/protocol.h"
+#include "backend/microvm/accelerator.h"
+#include "backend/microvm/confine.h"
+#include "backend/microvm/disk.h"
+#include "backend/microvm/qemu.h"
+#include "backend/microvm/virtiofs.h"
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/text.h"
+
+enum {
+	BOOT_TIMEOUT_MS = 120000,
+	LOG_SIZE = 64 * 1024,
+	LOG_LINES = 12,
+	/* The machine has 24 virtio slots, and the other devices need some. */
+	MAX_LAYERS = 18,
+};
+
+typedef struct {
+	Machine base;
+	Process *qemu;
+	Process *virtiofs;
+	int log_fd;
+} MicroVm;
+
+/* A log for the console and both programs. It cannot grow, since the guest writes to it. */
+static int log_new(GError **error)
+{
+	auto_fd int fd = memfd_create("console", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (fd >= 0 && ftruncate(fd, LOG_SIZE) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_GROW) == 0)
+		return g_steal_fd(&fd);
+	error_set_errno(error, "memfd_create");
+	return -1;
+}
+
+static char *log_last_lines(int fd)
+{
+	g_autofree char *text = g_malloc0(LOG_SIZE + 1);
+	return text_last_lines(pread(fd, text, LOG_SIZE, 0) < 0 ? "" : text, LOG_LINES);
+}
+
+static char *microvm_describe_end(Machine *machine)
+{
+	return log_last_lines(((MicroVm *)machine)->log_fd);
+}
+
+static void microvm_destroy(Machine *machine)
+{
+	MicroVm *vm = (MicroVm *)machine;
+	g_clear_pointer(&vm->qemu, process_free);
+	g_clear_pointer(&vm->virtiofs, process_free);
+	fd_clear(&vm->log_fd);
+	fd_clear(&machine->channel_fd);
+	fd_clear(&machine->ended_fd);
+	buffer_clear(&machine->boot);
+	g_free(vm);
+}
+
+static void describe_storage(Buffer *boot, const MachineSpec *spec)
+{
+	for (unsigned i = g_strv_length((char **)spec->layers) + 1; i-- > 0;) {
+		g_autofree char *device = qemu_disk_name(i);
+		fields_add(boot, i == 0 ? "disk" : "layer", device);
+	}
+	for (size_t i = 0; i < spec->share_count; i++)
+		fields_add(boot, "share", spec->shares[i].target);
+}
+
+static bool watch_end(const MicroVm *vm, const Process *process, GError **error)
+{
+	struct epoll_event readable = { .events = EPOLLIN };
+	return epoll_ctl(vm->base.ended_fd, EPOLL_CTL_ADD, process->pidfd, &readable) == 0 ||
+	       error_set_errno(error, "epoll_ctl");
+}
+
+static bool boot(MicroVm *vm, const MachineSpec *spec, Job *job, GError **error)
+{
+	/* QEMU holds this, so a start waits for one whose supervisor was killed to be gone. */
+	g_autofree char *lock_path = g_build_filename(spec->directory, "disk.lock", NULL);
+	auto_fd int lock = files_lock(lock_path, true, error);
+	g_autofree char *disk = g_build_filename(spec->directory, "disk.ext4", NULL);
+	if (lock < 0 || !disk_ensure(disk, job, error))
+		return false;
+
+	auto_fd int shares = -1;
+	if (spec->share_count > 0) {
+		vm->virtiofs = virtiofs_start(spec, vm->log_fd, &shares, error);
+		if (!vm->virtiofs || !watch_end(vm, vm->virtiofs, error))
+			return false;
+	}
+	const char *reason = NULL;
+	const QemuSpec qemu = { .machine = spec,
+				.kvm = accelerator_use_kvm(spec->kernel, job, &reason),
+				.disk = disk,
+				.shares_fd = shares,
+				.lock_fd = lock,
+				.log_fd = vm->log_fd };
+	vm->qemu = qemu_boot(&qemu, BOOT_TIMEOUT_MS, &vm->base.channel_fd, job, error);
+	return vm->qemu && watch_end(vm, vm->qemu, error);
+}
+
+static Machine *microvm_start(const MachineSpec *spec, Job *job, GError **error)
+{
+	if (g_strv_length((char **)spec->layers) > MAX_LAYERS) {
+		error_set(error, ERROR_UNSUPPORTED, _("a microVM takes at most %d images"),
+			  MAX_LAYERS);
+		return NULL;
+	}
+	MicroVm *vm = g_new0(MicroVm, 1);
+	vm->base = (Machine){ &microvm_backend, -1, epoll_create1(EPOLL_CLOEXEC) };
+	vm->log_fd = log_new(error);
+	if (vm->log_fd >= 0 && boot(vm, spec, job, error)) {
+		describe_storage(&vm->base.boot, spec);
+		return &vm->base;
+	}
+	g_autofree char *log = log_last_lines(vm->log_fd);
+	if (*log)
+		g_prefix_error(error, "%s\n", log);
+	g_prefix_error(error, _("the microVM did not start: "));
+	microvm_destroy(&vm->base);
+	return NULL;
+}
+
+static void check_program(const char *name, const char *path, const char *package,
+			  CheckReport *report, void *data)
+{
+	g_autofree char *hint = g_strdup_printf("Run: sudo apt-get install %s", package);
+	if (path)
+		report(name, CHECK_PASS, path, NULL, data);
+	else
+		report(name, CHECK_FAIL, _("not installed"), hint, data);
+}
+
+static void check_confinement(CheckReport *report, void *data)
+{
+	g_autoptr(Confined) trial = confined_new();
+	confined_add(trial, "--", "/usr/bin/true", NULL);
+	g_autoptr(GError) error = NULL;
+	auto_fd int log = log_new(&error);
+	g_autoptr(Process) process = log < 0 ? NULL : confined_start(trial, log, &error);
+
+	if (process && process_wait(process, BOOT_TIMEOUT_MS) && process->exit_code == 0) {
+		report("Confinement", CHECK_PASS, _("bubblewrap can make namespaces"), NULL, data);
+		return;
+	}
+	g_autofree char *said = log_last_lines(log);
+	report("Confinement", CHECK_FAIL, error ? error->message : said,
+	       _("Install bubblewrap, and let this user create user namespaces."), data);
+}
+
+static void microvm_diagnose(const char *kernel, CheckReport *report, void *data)
+{
+	g_autofree char *qemu = process_find(QEMU_PROGRAM);
+	g_autofree char *mke2fs = process_find("mke2fs");
+	check_program("QEMU", qemu, "qemu-system-x86", report, data);
+	check_program("virtiofsd", virtiofs_program(), "virtiofsd", report, data);
+	check_program("mke2fs", mke2fs, "e2fsprogs", report, data);
+	check_confinement(report, data);
+
+	g_autofree char *init = paths_guest_init();
+	if (access(init, R_OK) == 0)
+		report("kitbox-init", CHECK_PASS, init, NULL, data);
+	else
+		report("kitbox-init", CHECK_FAIL, _("not installed"),
+		       _("Build or install kitbox again."), data);
+
+	const char *reason = NULL;
+	const bool kvm = accelerator_use_kvm(kernel, NULL, &reason);
+	g_autofree char *message =
+		kvm ? g_strdup_printf(_("KVM: %s"), reason)
+		    : g_strdup_printf(_("software emulation (TCG), which is slower: %s"), reason);
+	report("Accelerator", kvm ? CHECK_PASS : CHECK_WARN, message, NULL, data);
+}
+
+const Backend microvm_backend = {
+	.name = "microvm",
+	.start = microvm_start,
+	.describe_end = microvm_describe_end,
+	.destroy = microvm_destroy,
+	.diagnose = microvm_diagnose,
+};
