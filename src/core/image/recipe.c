@@ -91,7 +91,12 @@ static bool run_script(const Recipe *recipe, const Mirror *mirror, const char *d
 		.fds = &(ProcessFd){ certificates, STDIN_FILENO },
 		.fd_count = 1,
 	};
-	return process_run(&spec, job, NULL, error);
+	if (process_run(&spec, job, NULL, error))
+		return true;
+	if (job_check(job, NULL))
+		g_prefix_error(error, _("cannot make the %s image from %s: "), recipe->name,
+			       mirror->archive);
+	return false;
 }
 
 /* Puts the files of @draft on disk, so that no crash leaves a part of them under the final name. */

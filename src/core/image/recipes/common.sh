@@ -35,6 +35,7 @@ in_root() {
 # debian_root PACKAGE...: installs Debian in $root, with user agent and nothing of the host's.
 debian_root() {
 	bootstrap --mode=unshare --variant=apt --include="ca-certificates kmod mount sudo $*"
+	mount --rbind /dev "$root/dev"
 	echo "$APT_TRUST" >"$root/etc/apt/apt.conf.d/50mirror"
 	in_root <<'END'
 rm -f /etc/apt/apt.conf.d/99mmdebstrap /var/cache/debconf/*-old /var/lib/dpkg/*-old
