@@ -1,12 +1,9 @@
-ACLOCAL_AMFLAGS = -I m4
-SUBDIRS = po
-
 COMMON_CPPFLAGS = -include config.h -I$(top_srcdir)/src
 COMMON_CFLAGS = -std=gnu11 $(WARN_CFLAGS) -fstack-protector-strong
 
 AM_CPPFLAGS = $(COMMON_CPPFLAGS) -I$(top_srcdir)/tests $(DEPS_CFLAGS) $(CMOCKA_CFLAGS) \
 	-DGETTEXT_PACKAGE='"$(PACKAGE)"' -DPCRE2_CODE_UNIT_WIDTH=8 \
-	-DLOCALEDIR='"$(localedir)"' -DPKGDATADIR='"$(pkgdatadir)"' \
+	-DLOCALEDIR='"$(datadir)/locale"' -DPKGDATADIR='"$(pkgdatadir)"' \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DSYSCONFDIR='"$(sysconfdir)"'
 AM_CFLAGS = $(COMMON_CFLAGS) $(SANITIZER_FLAGS)
 AM_LDFLAGS = -Wl,--as-needed
@@ -18,10 +15,12 @@ libkitbox_a_SOURCES =
 
 bin_PROGRAMS = kitbox
 kitbox_SOURCES = src/cli/main.c
-kitbox_LDADD = libkitbox.a $(DEPS_LIBS) $(LIBINTL)
+kitbox_LDADD = libkitbox.a $(DEPS_LIBS)
 
 check_PROGRAMS =
-EXTRA_DIST = LICENSE README.md
+CLEANFILES = source
+EXTRA_DIST = LICENSE README.md $(wildcard $(srcdir)/docs/*.md) \
+	scripts/common.sh scripts/lint scripts/packages scripts/run scripts/test
 
 include src/base/local.mk
 include src/backend/local.mk
@@ -36,9 +35,15 @@ include src/core/supervisor/local.mk
 include src/cli/local.mk
 include src/tui/local.mk
 include tests/local.mk
+include po/local.mk
 
 # An uninstalled kitbox finds its data through this link (see paths_resource).
 all-local:
 	$(AM_V_at)test -h source || $(LN_S) $(top_srcdir) source
 
-CLEANFILES = source
+LINT_FLAGS = $(DEFS) -I$(abs_builddir) -I$(abs_srcdir)/src -I$(abs_srcdir)/tests $(AM_CPPFLAGS) \
+	$(COMMON_CFLAGS)
+
+# For the scripts: the words of a variable, one a line.
+print-%:
+	@printf '%s\n' $($*)

@@ -2,7 +2,6 @@ AC_PREREQ([2.71])
 AC_INIT([kitbox], [0.1.0])
 AC_CONFIG_SRCDIR([src/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
-AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
@@ -13,8 +12,10 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
 
-AM_GNU_GETTEXT([external])
-AM_GNU_GETTEXT_VERSION([0.21])
+# glibc has gettext itself; these are for po/.
+AC_CHECK_PROGS([MSGFMT], [msgfmt], [false])
+AC_CHECK_PROGS([MSGMERGE], [msgmerge], [false])
+AC_CHECK_PROGS([XGETTEXT], [xgettext], [false])
 
 PKG_CHECK_MODULES([DEPS], [
 	glib-2.0 >= 2.74
@@ -45,5 +46,5 @@ AS_IF([test "$enable_sanitizers" = yes],
       [SANITIZER_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([SANITIZER_FLAGS])
 
-AC_CONFIG_FILES([Makefile po/Makefile.in])
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

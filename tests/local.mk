@@ -4,3 +4,7 @@ libsupport_a_SOURCES = tests/support/fixture.c tests/support/fixture.h
 LDADD = libsupport.a $(kitbox_LDADD) $(CMOCKA_LIBS)
 
 TESTS = $(check_PROGRAMS)
+AM_TESTS_ENVIRONMENT = export G_SLICE=always-malloc;
+
+# `make check` runs the unit tests; scripts/test runs the system tests too.
+EXTRA_DIST += tests/run.py $(wildcard $(srcdir)/tests/system/*.py)

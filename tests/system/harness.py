@@ -13,6 +13,7 @@
 Run one file, class or test with `scripts/test NAME[.Class[.test]]`, for tests/system/test_NAME.py.
 """
 
+import atexit
 import contextlib
 import dataclasses
 import http.client
@@ -78,9 +79,12 @@ class Kitbox:
         self.env.update(KITBOX_HOME=str(self.home), LC_ALL="C.UTF-8")
         self.routes = {}
         self._authority = None
+        # unittest skips its clean-up when it is interrupted.
+        atexit.register(self.close)
 
     def close(self):
         """Ends whatever was started through this object, and removes its files."""
+        atexit.unregister(self.close)
         try:
             self.cleanup.close()
             if self.home.exists():

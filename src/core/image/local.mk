@@ -19,4 +19,4 @@ src/core/image/recipe-scripts.c: $(recipes) src/core/image/local.mk
 	done >$@.new && mv $@.new $@
 
 EXTRA_DIST += $(recipes)
-MOSTLYCLEANFILES = src/core/image/recipe-scripts.c
+CLEANFILES += src/core/image/recipe-scripts.c

@@ -1,0 +1,102 @@
+# shellcheck shell=bash
+# What the scripts share: installing packages and building. Progress goes to stderr.
+set -euo pipefail
+
+source_dir=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+build_dir=$(readlink -m "${KITBOX_BUILD:-$source_dir/build}")
+
+say() {
+	printf '%s\n' "$@" >&2
+}
+
+die() {
+	say "$@"
+	exit 1
+}
+
+# Prints 12 or 13 on those releases of Debian, and otherwise nothing.
+debian_release() (
+	# shellcheck source=/dev/null
+	[[ ! -r /etc/os-release ]] || . /etc/os-release
+	[[ ${ID-}-${VERSION_ID-} != debian-1[23] ]] || echo "$VERSION_ID"
+)
+
+# packages_for RELEASE PURPOSE...
+packages_for() {
+	local release=$1 purpose names name
+	shift
+	while read -r purpose names; do
+		[[ " $* " == *" $purpose "* ]] || continue
+		for name in $names; do
+			[[ $name == *@* && $name != *@$release ]] || echo "${name%@*}"
+		done
+	done <"$source_dir/scripts/packages" | sort -u
+}
+
+# install_packages PURPOSE...
+install_packages() {
+	local release wanted missing sudo=()
+	[[ $(uname -sm) == "Linux x86_64" ]] ||
+		die "kitbox runs only on x86-64 Linux, and this machine is $(uname -sm)."
+
+	release=$(debian_release)
+	mapfile -t wanted < <(packages_for "${release:-13}" "$@")
+	if [[ -z $release ]]; then
+		[[ -x $build_dir/kitbox ]] ||
+			say "This is not Debian 12 or 13, so no packages are installed for you." \
+				"Install what your system has for these, which are Debian's names:" \
+				"  ${wanted[*]}"
+		return
+	fi
+
+	mapfile -t missing < <(
+		dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' "${wanted[@]}" \
+			2>/dev/null | sed -n 's/^installed //p' | sort -u |
+			comm -13 - <(printf '%s\n' "${wanted[@]}")
+	)
+	((${#missing[@]})) || return 0
+
+	if ((EUID == 0)); then
+		say "Installing these packages:" "  ${missing[*]}"
+	elif command -v sudo >/dev/null; then
+		say "Using sudo to install these packages:" "  ${missing[*]}"
+		sudo=(sudo)
+	else
+		die "Packages are missing, and there is no sudo. As root, run:" \
+			"  apt-get update && apt-get install --no-install-recommends ${missing[*]}"
+	fi
+	local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dpkg::Use-Pty=0)
+	# One broken source of the user's fails the update, but need not stop the installation.
+	"${apt[@]}" update </dev/null >&2 || true
+	"${apt[@]}" install --no-install-recommends --no-remove "${missing[@]}" </dev/null >&2 ||
+		die "The packages could not be installed."
+}
+
+# configure [OPTION...]: sets up $build_dir unless it is. From then on make keeps it up to date.
+# shellcheck disable=SC2120
+configure() {
+	[[ ! -f $build_dir/Makefile || ! -x $source_dir/configure ]] || return 0
+	say "Configuring $build_dir"
+	mkdir -p "$build_dir"
+	local log=$build_dir/configure.log
+	(autoreconf --install "$source_dir" && cd "$build_dir" && "$source_dir/configure" -q "$@") \
+		</dev/null >"$log" 2>&1 || die "$(cat "$log")"
+}
+
+# build [TARGET...]
+build() {
+	configure
+	flock "$build_dir" make -s --no-print-directory -C "$build_dir" -j"$(nproc)" "$@" \
+		</dev/null >&2
+}
+
+# make_value VARIABLE: its words in the Makefile, one a line.
+make_value() {
+	build Makefile
+	make -s --no-print-directory -C "$build_dir" "print-$1"
+}
+
+# Makes the kernel and the shell image, unless they are in the cache.
+prepare_guest() {
+	"$build_dir/kitbox" setup </dev/null >/dev/null
+}
