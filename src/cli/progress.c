@@ -17,6 +17,12 @@ const Option progress_options[] = {
 /* Signals and the terminal belong to the process, and so does this. */
 static Job *the_job;
 static bool detail_shown;
+static bool silent;
+
+void progress_silence(void)
+{
+	silent = true;
+}
 
 void progress_clear(void)
 {
@@ -46,7 +52,7 @@ static void report(JobEvent event, const char *text, void *data)
 {
 	if (event == JOB_WARNING)
 		output_warning(text);
-	else if (call_has(data, "no-progress"))
+	else if (silent || call_has(data, "no-progress"))
 		return;
 	else if (event == JOB_STEP)
 		output_note("  %s", text);

@@ -18,3 +18,6 @@ bool progress_can_ask(const Call *call);
 
 /* Takes the passing line of progress off the terminal. The output functions do so themselves. */
 void progress_clear(void);
+
+/* From now on only warnings are reported, as under --no-progress. */
+void progress_silence(void);

@@ -18,6 +18,16 @@ unsigned sandbox_count_sessions(const Sandbox *sandbox);
 /* Ends the sandbox, sessions and all, and deletes it. Workspaces are not touched. */
 bool sandbox_remove(const Sandbox *sandbox, GError **error);
 
+/*
+ * Claims sandbox @id for a create or a removal, which keeps other such work and the sweep away.
+ * Returns the descriptor that holds the claim, or -1. Without @wait, a claim that another holds
+ * gives ERROR_EXISTS.
+ */
+int sandbox_claim(const char *id, bool wait, GError **error);
+
+/* What sandbox_remove() does, for a caller that holds the claim. */
+bool sandbox_remove_claimed(const char *id, GError **error);
+
 /* Clears away what a killed create or removal left behind. What resists is tried again later. */
 void sandbox_sweep(void);
 

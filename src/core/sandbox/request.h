@@ -22,9 +22,21 @@ bool request_check_name(const char *name, GError **error);
 /* AGENT-DIRECTORY made into a legal name that no sandbox has. @workspace may be NULL. */
 char *request_default_name(const char *agent, const char *workspace, GError **error);
 
+/*
+ * Sets *@existing to the sandbox that @request means when it may mean one that exists, or to NULL:
+ * the one with its name or, without a name, the one that the same request made before.
+ */
+bool request_find_existing(const SandboxRequest *request, Sandbox **existing, GError **error);
+
+/* Fails, naming the difference, if @request asks for something that @sandbox was not made with. */
+bool request_check_satisfied(const SandboxRequest *request, const Sandbox *sandbox, GError **error);
+
 /* All of the host's CPUs, and half of its memory within 512 MiB to 32 GiB. */
 unsigned request_default_cpus(void);
 uint64_t request_default_memory(void);
+
+/* Refuses more than the host has, and less memory than a guest needs. */
+bool request_check_resources(unsigned cpus, uint64_t memory, GError **error);
 
 /* The `kitbox create` command line that makes the same request, quoted for a shell. */
 char *request_command(const SandboxRequest *request);

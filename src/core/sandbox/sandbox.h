@@ -32,7 +32,7 @@ typedef struct Sandbox {
 	/* These are NULL in a listing. */
 	char **env;    /* NAME=value, from the user; it beats the plan's */
 	char *kernel;  /* as in MachineSpec, inside @directory */
-	char **layers; /* likewise */
+	char **layers; /* likewise; empty if the record is damaged */
 } Sandbox;
 
 void sandbox_free(Sandbox *sandbox);
@@ -47,17 +47,26 @@ Sandbox *sandbox_find(const char *name, GError **error);
 /* The sandbox with this id, at any stage, or ERROR_NOT_FOUND. */
 Sandbox *sandbox_load(const char *id, GError **error);
 
+/* The ids of the sandboxes that are being created or removed, NULL-terminated. */
+char **sandbox_list_unfinished(GError **error);
+
 /* The plan that the sandbox was created with. */
 Plan *sandbox_load_plan(const Sandbox *sandbox, GError **error);
 
 /* The directory that the sandbox with this id has. */
 char *sandbox_directory(const char *id);
 
+/* Fails with ERROR_EXISTS if a record at any stage has this name, in any case. */
+bool sandbox_check_name_free(const char *name, GError **error);
+
 /* Stores a new record. A taken name gives ERROR_EXISTS. */
 bool sandbox_insert(const Sandbox *sandbox, const Plan *plan, GError **error);
 
 /* For the supervisor: the sandbox is listed from now on. Fails if it is being removed. */
 bool sandbox_mark_created(const char *id, GError **error);
+
+/* Unlists the sandbox for good, so that nothing starts it again. */
+bool sandbox_mark_removing(const char *id, GError **error);
 
 /*
  * Unlists the sandbox, then deletes its directory and last its record; if this is cut short,

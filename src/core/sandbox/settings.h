@@ -32,7 +32,9 @@ typedef struct {
 	const char *variable;
 	const char *fallback;	 /* the default, as the user would type it */
 	const char *description; /* marked with N_() */
+	/* Each may be NULL. The first runs at every reading too, the second only when it is set. */
 	bool (*check)(const json_t *value, GError **error);
+	bool (*check_new)(const json_t *value, GError **error);
 } Setting;
 
 /* Ends with a row whose key is NULL. */

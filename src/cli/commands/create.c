@@ -1,0 +1,209 @@
+/* create and run. */
+#include "core/sandbox/create.h"
+
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/describe.h"
+#include "cli/kit_args.h"
+#include "cli/progress.h"
+#include "cli/session.h"
+#include "core/sandbox/lifecycle.h"
+
+static const Option request_options[] = {
+	{ "name", 0, "NAME", N_("The sandbox's name") },
+	{ "cpus", 0, "COUNT", N_("CPUs; by default all of the host's") },
+	{ "memory", 'm', "SIZE", N_("Memory, as in 8g; by default half the host's") },
+	{ "backend", 0, "BACKEND", N_("What runs the sandbox") },
+	{ "kit", 0, "KIT", N_("Add a mixin kit"), .repeatable = true },
+	{ 0 },
+};
+
+static const Option run_options[] = {
+	{ "detach", 'd', NULL, N_("Start it, print its id and leave") },
+	{ "rm", 0, NULL, N_("Remove the new sandbox when the agent ends") },
+	{ 0 },
+};
+
+/* A request, and the parts of it that argv does not hold. */
+typedef struct {
+	SandboxRequest request;
+	KitValues *values;
+	char **env;
+} Order;
+
+static void order_clear(Order *order)
+{
+	g_clear_pointer(&order->values, kit_values_free);
+	g_strfreev(order->env);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Order, order_clear)
+
+static bool order_read(Order *order, const Call *call, GError **error)
+{
+	order->values = kit_args_load(call, error);
+	order->env = order->values ? session_env_load(call, error) : NULL;
+	order->request = (SandboxRequest){
+		.workload = call->args[0],
+		.workspaces = call->arg_count > 1 ? call->args + 1 : NULL,
+		.kits = call_values(call, "kit"),
+		.values = order->values,
+		.env = (const char *const *)order->env,
+		.name = call_value(call, "name"),
+		.backend = call_value(call, "backend"),
+	};
+	if (!order->env || !call_number(call, "cpus", G_MAXUINT16, &order->request.cpus, error))
+		return false;
+
+	const char *memory = call_value(call, "memory");
+	if (!memory || text_parse_size(memory, &order->request.memory, error))
+		return true;
+	g_prefix_error(error, "--memory: ");
+	return false;
+}
+
+static bool run_create(Call *call, GError **error)
+{
+	g_auto(Order) order = { 0 };
+	if (!order_read(&order, call, error))
+		return false;
+	Job *job = progress_job(call);
+	g_autoptr(SandboxDraft) draft = sandbox_draft_new(&order.request, job, error);
+	g_autoptr(Sandbox) sandbox = draft ? sandbox_create(draft, job, error) : NULL;
+	if (!sandbox)
+		return false;
+
+	if (output_format(call) == OUTPUT_DATA) {
+		g_autoptr(json_t) row = describe_json(sandbox);
+		output_data(call, row);
+		return true;
+	}
+	g_autoptr(Table) table = table_new(2);
+	describe_rows(table, sandbox, draft->plan);
+	table_print(table, 2);
+	output_line(_("✓ Created sandbox %s"), sandbox->name);
+	output_flush();
+	output_note(_("  try: kitbox run --name %s"), sandbox->name);
+	return true;
+}
+
+/* Sets *@existing to the sandbox to attach to, or completes @request for a new one. */
+static bool choose_sandbox(const Call *call, SandboxRequest *request, Sandbox **existing,
+			   GError **error)
+{
+	static const char *const here[] = { ".", NULL };
+
+	if (!request->workload && !request->name)
+		return error_set(error, ERROR_INVALID,
+				 _("name an agent, as in \"kitbox run shell\", or a sandbox with "
+				   "--name"));
+	if (!request->workload) {
+		*existing = sandbox_find(request->name, error);
+		return *existing != NULL;
+	}
+	/* A bare word that is no agent may be a sandbox. */
+	if (!request->name && !g_str_equal(request->workload, KIT_SHELL))
+		*existing = sandbox_find(request->workload, NULL);
+	if (*existing) {
+		request->workload = NULL;
+		return true;
+	}
+
+	SandboxRequest whole = *request;
+	if (!whole.workspaces)
+		whole.workspaces = here;
+	const bool always_new = call_has(call, "rm") && !request->name;
+	if (!always_new && !request_find_existing(&whole, existing, error))
+		return false;
+	if (!*existing)
+		*request = whole;
+	return true;
+}
+
+static Sandbox *find_or_create(const Call *call, SandboxRequest *request, GError **error)
+{
+	g_autoptr(Sandbox) existing = NULL;
+	if (!choose_sandbox(call, request, &existing, error))
+		return NULL;
+	if (existing && call_has(call, "rm")) {
+		error_set(error, ERROR_EXISTS,
+			  _("sandbox '%s' already exists, and --rm is only for a new one"),
+			  existing->name);
+		return NULL;
+	}
+	if (existing)
+		return request_check_satisfied(request, existing, error) ? g_steal_pointer(&existing)
+									 : NULL;
+
+	Job *job = progress_job(call);
+	g_autoptr(SandboxDraft) draft = sandbox_draft_new(request, job, error);
+	Sandbox *sandbox = draft ? sandbox_create(draft, job, error) : NULL;
+	if (sandbox)
+		job_report(job, JOB_STEP, _("✓ Created sandbox %s"), sandbox->name);
+	return sandbox;
+}
+
+static bool attach(Call *call, const Sandbox *sandbox, const char *const *env, GError **error)
+{
+	const bool terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+	g_auto(GStrv) argv = sandbox_agent_argv(sandbox, terminal, call->tail, error);
+	const SessionSpec spec = {
+		.argv = (const char *const *)argv,
+		.env = env,
+		.directory = call_value(call, "workdir"),
+		.input = true,
+		.terminal = terminal,
+	};
+	return argv && session_join(call, sandbox, &spec, error);
+}
+
+static bool run_run(Call *call, GError **error)
+{
+	const bool detach = call_has(call, "detach");
+	if (detach && (call_has(call, "rm") || *call->tail))
+		return error_set(error, ERROR_INVALID,
+				 _("--detach runs no agent, so it takes neither --rm nor arguments"));
+	g_auto(Order) order = { 0 };
+	g_autoptr(Sandbox) sandbox =
+		order_read(&order, call, error) ? find_or_create(call, &order.request, error) : NULL;
+	if (!sandbox)
+		return false;
+
+	if (detach) {
+		if (!sandbox_start(sandbox, progress_job(call), error))
+			return false;
+		output_line("%s", sandbox->id);
+		return true;
+	}
+	const bool ran = attach(call, sandbox, order.request.env, error);
+	return (!call_has(call, "rm") || sandbox_remove(sandbox, ran ? error : NULL)) && ran;
+}
+
+const Command create_commands[] = {
+	{
+		.name = "run",
+		.operands = "[AGENT [PATH[:ro]...]] [-- ARGUMENT...]",
+		.summary = N_("Run an agent, in a new sandbox or the one that it had"),
+		.details = N_("Each PATH is a workspace; with none, the current directory is shared.\n"
+			      "With --name and no AGENT, it attaches to that sandbox."),
+		.max_args = ARGS_ANY,
+		.tail = TAIL_AFTER_DASHES,
+		.options = { request_options, kit_args_options, session_env_options,
+			     session_workdir_options, run_options, progress_options },
+		.run = run_run,
+	},
+	{
+		.name = "create",
+		.operands = "AGENT [PATH[:ro]...]",
+		.summary = N_("Create a sandbox and leave it running"),
+		.details = N_("AGENT is the built-in \"shell\". Each PATH is a workspace: a directory that\n"
+			      "the sandbox sees at the same path, or at TARGET if given as PATH:TARGET.\n"
+			      "With none, nothing is shared."),
+		.min_args = 1,
+		.max_args = ARGS_ANY,
+		.options = { request_options, kit_args_options, session_env_options,
+			     progress_options, output_options },
+		.run = run_create,
+	},
+	{ 0 },
+};

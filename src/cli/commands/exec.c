@@ -1,0 +1,39 @@
+#include "cli/session.h"
+
+static const Option exec_options[] = {
+	{ "interactive", 'i', NULL, N_("Pass standard input on") },
+	{ "tty", 't', NULL, N_("Give the command a terminal") },
+	{ "user", 'u', "USER[:GROUP]", N_("Run as this user, not as agent") },
+	{ 0 },
+};
+
+static bool run_exec(Call *call, GError **error)
+{
+	g_auto(GStrv) env = session_env_load(call, error);
+	g_autoptr(Sandbox) sandbox = env ? sandbox_find(call->args[0], error) : NULL;
+	const SessionSpec spec = {
+		.argv = call->tail,
+		.env = (const char *const *)env,
+		.user = call_value(call, "user"),
+		.directory = call_value(call, "workdir"),
+		.input = call_has(call, "interactive"),
+		.terminal = call_has(call, "tty"),
+	};
+	return sandbox && session_join(call, sandbox, &spec, error);
+}
+
+const Command exec_commands[] = {
+	{
+		.name = "exec",
+		.operands = "SANDBOX [--] COMMAND [ARGUMENT...]",
+		.summary = N_("Run a command in a sandbox, starting it if it is stopped"),
+		.details = N_("No shell reads the command. The exit code is the command's own; 127 if it\n"
+			      "is missing, 126 if it is no program, and 125 if kitbox could not run it."),
+		.min_args = 1,
+		.max_args = 1,
+		.tail = TAIL_AFTER_OPERANDS,
+		.options = { exec_options, session_workdir_options, session_env_options },
+		.run = run_exec,
+	},
+	{ 0 },
+};

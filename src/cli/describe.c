@@ -1,0 +1,70 @@
+#include "cli/describe.h"
+
+#include <time.h>
+
+#include "core/sandbox/lifecycle.h"
+#include "core/sandbox/workspace.h"
+
+const char *describe_status(const Sandbox *sandbox)
+{
+	return sandbox_is_running(sandbox) ? "running" : "stopped";
+}
+
+static json_t *json_time(int64_t microseconds)
+{
+	const time_t seconds = microseconds / G_USEC_PER_SEC;
+	struct tm parts = { 0 };
+	char text[64];
+	gmtime_r(&seconds, &parts);
+	strftime(text, sizeof text, "%FT%TZ", &parts);
+	return json_string(text);
+}
+
+json_t *describe_json(const Sandbox *sandbox)
+{
+	json_t *workspaces = json_array();
+	for (size_t i = 0; i < sandbox->workspace_count; i++) {
+		g_autofree char *spec = workspace_format(&sandbox->workspaces[i]);
+		json_array_append_new(workspaces, json_text(spec));
+	}
+	/* In sbx, "detached" marks a sandbox that runs until it is stopped, as all of ours do. */
+	return json_pack("{so so so ss so so so sb so}", "name", json_text(sandbox->name), "id",
+			 json_text(sandbox->id), "agent", json_text(sandbox->agent), "status",
+			 describe_status(sandbox), "workspaces", workspaces, "created_at",
+			 json_time(sandbox->created_at), "last_used_at",
+			 json_time(sandbox->last_used_at), "detached", true, "backend",
+			 json_text(sandbox->backend));
+}
+
+static void add_arguments(Table *table, const Plan *plan)
+{
+	const char *label = _("Arguments");
+	LIST_EACH(arg, plan->args) {
+		if (!arg->value)
+			continue;
+		g_autofree char *pair = g_strdup_printf(arg->given ? "%s.%s=%s" : _("%s.%s=%s (default)"),
+							arg->kit, arg->name, arg->value);
+		table_add(table, g_steal_pointer(&label), pair);
+	}
+}
+
+void describe_rows(Table *table, const Sandbox *sandbox, const Plan *plan)
+{
+	table_add(table, _("Sandbox"), sandbox->name);
+	table_add(table, _("Agent"), sandbox->agent);
+	for (size_t i = 0; sandbox->kits[i]; i++)
+		table_add(table, i == 0 ? _("Kits") : NULL, sandbox->kits[i]);
+	add_arguments(table, plan);
+	for (size_t i = 0; i < sandbox->workspace_count; i++) {
+		g_autofree char *spec = workspace_format(&sandbox->workspaces[i]);
+		table_add(table, i == 0 ? _("Workspace") : NULL, spec);
+	}
+	if (sandbox->workspace_count == 0)
+		table_add(table, _("Workspace"), _("none"));
+
+	g_autofree char *cpus = g_strdup_printf("%u", sandbox->cpus);
+	g_autofree char *memory = g_format_size_full(sandbox->memory, G_FORMAT_SIZE_IEC_UNITS);
+	table_add(table, _("Backend"), sandbox->backend);
+	table_add(table, _("CPU"), cpus);
+	table_add(table, _("Memory"), memory);
+}

@@ -1,0 +1,14 @@
+/* How the CLI shows a sandbox, to people and to scripts. */
+#pragma once
+
+#include "cli/output.h"
+#include "core/sandbox/sandbox.h"
+
+/* "running" or "stopped": scripts match these, so they are not translated. */
+const char *describe_status(const Sandbox *sandbox);
+
+/* A row of `ls --json`. */
+json_t *describe_json(const Sandbox *sandbox);
+
+/* Adds a label and a value for each thing that the sandbox was made of. @table has two columns. */
+void describe_rows(Table *table, const Sandbox *sandbox, const Plan *plan);

@@ -1,0 +1,279 @@
+#include "core/sandbox/request.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "core/sandbox/workspace.h"
+
+#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-."
+#define MIB (UINT64_C(1) << 20)
+#define LEAST_MEMORY (512 * MIB)
+#define MOST_DEFAULT_MEMORY (32768 * MIB)
+
+enum {
+	LONGEST_NAME = 63,
+	LONGEST_STEM = LONGEST_NAME - 6, /* leaves room for a number */
+};
+
+bool request_check_name(const char *name, GError **error)
+{
+	const size_t length = strlen(name);
+	if (length < 2 || length > LONGEST_NAME || name[strspn(name, NAME_CHARACTERS)] ||
+	    !g_ascii_isalnum(name[0]) || !g_ascii_isalnum(name[length - 1]))
+		return error_set(error, ERROR_INVALID,
+				 _("\"%s\" cannot name a sandbox: use 2 to 63 letters, digits, \"-\" "
+				   "and \".\", with a letter or digit at each end"),
+				 name);
+	if (g_ascii_strcasecmp(name, "default") == 0)
+		return error_set(error, ERROR_INVALID, _("the name \"%s\" is reserved"), name);
+	return true;
+}
+
+/* The default name, before any number is added. */
+static char *name_stem(const char *agent, const char *workspace)
+{
+	g_autofree char *place = g_path_get_basename(workspace ? workspace : "sandbox");
+	g_autofree char *joined = g_strjoin("-", agent, place, NULL);
+	g_autofree char *valid = text_clean(joined);
+	g_autofree char *ascii = g_str_to_ascii(valid, "C");
+	GString *stem = g_string_new(NULL);
+
+	char separator = 0;
+	for (const char *at = ascii; *at && stem->len + 2 <= LONGEST_STEM; at++) {
+		if (!g_ascii_isalnum(*at)) {
+			separator = *at == '.' && !separator ? '.' : '-';
+			continue;
+		}
+		if (separator && stem->len > 0)
+			g_string_append_c(stem, separator);
+		g_string_append_c(stem, *at);
+		separator = 0;
+	}
+	if (!request_check_name(stem->str, NULL))
+		g_string_assign(stem, "sandbox");
+	return g_string_free(stem, FALSE);
+}
+
+char *request_default_name(const char *agent, const char *workspace, GError **error)
+{
+	g_autofree char *stem = name_stem(agent, workspace);
+	for (unsigned number = 1;; number++) {
+		g_autofree char *name =
+			number == 1 ? g_strdup(stem) : g_strdup_printf("%s-%u", stem, number);
+		g_autoptr(GError) problem = NULL;
+		if (sandbox_check_name_free(name, &problem))
+			return g_steal_pointer(&name);
+		if (!error_is(problem, ERROR_EXISTS)) {
+			g_propagate_error(error, g_steal_pointer(&problem));
+			return NULL;
+		}
+	}
+}
+
+static bool has_workload(const Sandbox *sandbox, const char *workload)
+{
+	return g_str_equal(sandbox->agent, workload) || g_strcmp0(sandbox->kits[0], workload) == 0;
+}
+
+static bool has_default_name(const Sandbox *sandbox)
+{
+	g_autofree char *stem = name_stem(sandbox->agent, sandbox->workspaces[0].source);
+	if (!g_str_has_prefix(sandbox->name, stem))
+		return false;
+	const char *rest = sandbox->name + strlen(stem);
+	return !*rest || (*rest == '-' && !rest[1 + strspn(rest + 1, G_CSET_DIGITS)]);
+}
+
+static bool find_named(const char *name, Sandbox **existing, GError **error)
+{
+	g_autoptr(GError) problem = NULL;
+	*existing = sandbox_find(name, &problem);
+	if (*existing || error_is(problem, ERROR_NOT_FOUND))
+		return true;
+	g_propagate_error(error, g_steal_pointer(&problem));
+	return false;
+}
+
+bool request_find_existing(const SandboxRequest *request, Sandbox **existing, GError **error)
+{
+	*existing = NULL;
+	if (request->name)
+		return find_named(request->name, existing, error);
+
+	g_autoptr(GArray) shares = workspace_parse_all(request->workspaces, error);
+	g_autoptr(GPtrArray) all = shares ? sandbox_list(error) : NULL;
+	if (!all)
+		return false;
+	for (unsigned i = 0; shares->len > 0 && i < all->len; i++) {
+		const Sandbox *each = all->pdata[i];
+		if (each->workspace_count > 0 && has_workload(each, request->workload) &&
+		    g_str_equal(each->workspaces[0].source, g_array_index(shares, Share, 0).source) &&
+		    has_default_name(each))
+			return find_named(each->name, existing, error);
+	}
+	return true;
+}
+
+static bool has_workspace(const Sandbox *sandbox, const Share *wanted)
+{
+	for (size_t i = 0; i < sandbox->workspace_count; i++) {
+		const Share *each = &sandbox->workspaces[i];
+		if (g_str_equal(each->source, wanted->source) &&
+		    g_str_equal(each->target, wanted->target) && each->read_only == wanted->read_only)
+			return true;
+	}
+	return false;
+}
+
+static bool has_value(const Plan *plan, const KitValues *values, const KitValue *wanted)
+{
+	bool declared = false;
+	LIST_EACH(arg, plan->args) {
+		if (!g_str_equal(arg->name, wanted->name) ||
+		    (wanted->handle && !g_str_equal(arg->kit, wanted->handle)))
+			continue;
+		if (g_strcmp0(arg->value, kit_values_get(values, arg->kit, arg->name)) != 0)
+			return false;
+		declared = true;
+	}
+	return declared;
+}
+
+static bool lacks(const Sandbox *sandbox, const char *flag, const char *what, GError **error)
+{
+	return error_set(error, ERROR_EXISTS,
+			 _("sandbox '%s' exists, and was not created with %s%s; leave that out to "
+			   "attach, or create another sandbox with a new --name"),
+			 sandbox->name, flag, what);
+}
+
+static bool check_values(const KitValues *values, const Sandbox *sandbox, GError **error)
+{
+	if (kit_values_count(values) == 0)
+		return true;
+	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, error);
+	for (size_t i = 0; plan && i < kit_values_count(values); i++) {
+		const KitValue *value = kit_values_at(values, i);
+		if (!has_value(plan, values, value)) {
+			g_autofree char *pair = g_strconcat(value->name, "=", value->value, NULL);
+			return lacks(sandbox, "--kit-arg ", pair, error);
+		}
+	}
+	return plan != NULL;
+}
+
+static bool check_workspaces(const char *const *specs, const Sandbox *sandbox, GError **error)
+{
+	g_autoptr(GArray) shares = workspace_parse_all(specs, error);
+	for (unsigned i = 0; shares && i < shares->len; i++)
+		if (!has_workspace(sandbox, &g_array_index(shares, Share, i)))
+			return lacks(sandbox, "", specs[i], error);
+	return shares != NULL;
+}
+
+/* As --memory reads it. */
+static char *format_memory(uint64_t memory)
+{
+	const uint64_t mebibytes = memory / MIB;
+	return mebibytes % 1024 ? g_strdup_printf("%" G_GUINT64_FORMAT "m", mebibytes)
+				: g_strdup_printf("%" G_GUINT64_FORMAT "g", mebibytes / 1024);
+}
+
+bool request_check_satisfied(const SandboxRequest *request, const Sandbox *sandbox, GError **error)
+{
+	if (request->workload && !has_workload(sandbox, request->workload))
+		return lacks(sandbox, "", request->workload, error);
+	for (const char *const *kit = request->kits; kit && *kit; kit++)
+		if (!g_strv_contains((const char *const *)sandbox->kits, *kit))
+			return lacks(sandbox, "--kit ", *kit, error);
+	if (request->backend && !g_str_equal(request->backend, sandbox->backend))
+		return lacks(sandbox, "--backend ", request->backend, error);
+	if (request->cpus && request->cpus != sandbox->cpus) {
+		g_autofree char *cpus = g_strdup_printf("%u", request->cpus);
+		return lacks(sandbox, "--cpus ", cpus, error);
+	}
+	if (request->memory && request->memory / MIB != sandbox->memory / MIB) {
+		g_autofree char *memory = format_memory(request->memory);
+		return lacks(sandbox, "--memory ", memory, error);
+	}
+	return check_workspaces(request->workspaces, sandbox, error) &&
+	       check_values(request->values, sandbox, error);
+}
+
+static uint64_t host_memory(void)
+{
+	return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+unsigned request_default_cpus(void)
+{
+	return g_get_num_processors();
+}
+
+uint64_t request_default_memory(void)
+{
+	const uint64_t half = host_memory() / 2 / MIB * MIB;
+	return CLAMP(half, LEAST_MEMORY, MOST_DEFAULT_MEMORY);
+}
+
+bool request_check_resources(unsigned cpus, uint64_t memory, GError **error)
+{
+	if (cpus > request_default_cpus())
+		return error_set(error, ERROR_INVALID,
+				 _("a sandbox cannot have %u CPUs, as this host has %u"), cpus,
+				 request_default_cpus());
+	if (memory < LEAST_MEMORY)
+		return error_set(error, ERROR_INVALID,
+				 _("a sandbox needs at least 512 MiB of memory; give the size with "
+				   "its unit, as in 512m or 8g"));
+	if (memory > host_memory()) {
+		g_autofree char *wanted = g_format_size_full(memory, G_FORMAT_SIZE_IEC_UNITS);
+		g_autofree char *most = g_format_size_full(host_memory(), G_FORMAT_SIZE_IEC_UNITS);
+		return error_set(error, ERROR_INVALID,
+				 _("a sandbox cannot have %s of memory, as this host has %s"), wanted,
+				 most);
+	}
+	return true;
+}
+
+/* Adds @flag, if there is one, and @word; or nothing for a NULL @word. */
+static void add_word(GString *command, const char *flag, const char *word)
+{
+	if (!word)
+		return;
+	g_autofree char *operand = g_strconcat(!flag && *word == '-' ? "./" : "", word, NULL);
+	g_autofree char *quoted = text_shell_word(operand);
+	if (flag)
+		g_string_append_printf(command, " %s", flag);
+	g_string_append_printf(command, " %s", quoted);
+}
+
+static void add_words(GString *command, const char *flag, const char *const *words)
+{
+	for (; words && *words; words++)
+		add_word(command, flag, *words);
+}
+
+char *request_command(const SandboxRequest *request)
+{
+	GString *command = g_string_new(PACKAGE " create");
+	add_word(command, NULL, request->workload);
+	add_words(command, NULL, request->workspaces);
+	add_word(command, "--name", request->name);
+	add_words(command, "--kit", request->kits);
+	for (size_t i = 0; i < kit_values_count(request->values); i++) {
+		const KitValue *each = kit_values_at(request->values, i);
+		g_autofree char *pair =
+			g_strdup_printf("%s%s%s=%s", each->handle ? each->handle : "",
+					each->handle ? "." : "", each->name, each->value);
+		add_word(command, "--kit-arg", pair);
+	}
+	add_words(command, "--env", request->env);
+	add_word(command, "--backend", request->backend);
+	if (request->cpus)
+		g_string_append_printf(command, " --cpus %u", request->cpus);
+	g_autofree char *memory = request->memory ? format_memory(request->memory) : NULL;
+	add_word(command, "--memory", memory);
+	return g_string_free(command, FALSE);
+}

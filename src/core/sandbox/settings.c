@@ -1,0 +1,221 @@
+#include "core/sandbox/settings.h"
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <unistd.h>
+
+#include "backend/backend.h"
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "core/match/host.h"
+
+#define SETTINGS_FILE "settings.json"
+#define SETTINGS_FILE_LIMIT ((size_t)4 << 20)
+
+static bool check_backend(const json_t *value, GError **error)
+{
+	return backend_find(json_string_value(value), error) != NULL;
+}
+
+static bool check_hosts(const json_t *value, GError **error)
+{
+	if (!json_is_object(value))
+		return error_set(error, ERROR_INVALID, _("expected a JSON object, such as %s"),
+				 "{\"api.example.com:443\": \"127.0.0.1:8443\"}");
+	const char *name = NULL;
+	json_t *target = NULL;
+	json_object_foreach((json_t *)value, name, target) {
+		Host host;
+		if (!host_parse(&host, name, strlen(name), 0))
+			return error_set(error, ERROR_INVALID, _("\"%s\" is not NAME:PORT"), name);
+		if (!json_is_string(target) ||
+		    !host_parse(&host, json_string_value(target), json_string_length(target), 0) ||
+		    !host.is_address)
+			return error_set(error, ERROR_INVALID,
+					 _("\"%s\" must lead to ADDRESS:PORT, such as %s"), name,
+					 "\"127.0.0.1:8443\"");
+	}
+	return true;
+}
+
+static bool check_domains(const json_t *value, GError **error)
+{
+	g_auto(GStrv) texts = json_to_strv(value);
+	if (!json_is_array(value) || g_strv_length(texts) != json_array_size(value))
+		return error_set(error, ERROR_INVALID,
+				 _("expected a JSON array of strings, such as %s"),
+				 "[\"**.corp.example\"]");
+	for (char **text = texts; *text; text++) {
+		HostPattern pattern;
+		if (!host_pattern_parse(&pattern, *text, error))
+			return false;
+		if (pattern.kind != PATTERN_NAME && pattern.kind != PATTERN_GLOB)
+			return error_set(error, ERROR_INVALID,
+					 _("\"%s\" is not a domain, such as %s"), *text,
+					 "**.corp.example");
+	}
+	return true;
+}
+
+static bool check_certificates(const json_t *value, GError **error)
+{
+	const char *path = json_string_value(value);
+	if (!*path)
+		return true;
+	size_t size = 0;
+	g_autofree char *text = files_read(path, SETTINGS_FILE_LIMIT, &size, error);
+	if (!text)
+		return false;
+
+	BIO *input = BIO_new_mem_buf(text, (int)size);
+	X509 *first = PEM_read_bio_X509(input, NULL, NULL, NULL);
+	const bool found = first != NULL;
+	X509_free(first);
+	BIO_free(input);
+	ERR_clear_error();
+	return found || error_set(error, ERROR_INVALID, _("%s holds no PEM certificate"), path);
+}
+
+const Setting settings_table[] = {
+	{ SETTING_BACKEND, SETTING_STRING, "KITBOX_BACKEND", "microvm",
+	  N_("What runs new sandboxes"), check_backend },
+	{ SETTING_NETWORK_HOSTS, SETTING_JSON, "KITBOX_NETWORK_HOSTS", "{}",
+	  N_("Addresses to dial in place of names"), check_hosts },
+	{ SETTING_PRIVATE_DOMAINS, SETTING_JSON, "KITBOX_NETWORK_PRIVATE_DOMAINS", "[]",
+	  N_("Names that may lead to private addresses"), check_domains },
+	{ SETTING_EXTRA_CA_FILE, SETTING_PATH, "KITBOX_TLS_EXTRA_CA_FILE", "",
+	  N_("PEM file of further authorities to trust"), .check_new = check_certificates },
+	{ 0 },
+};
+
+const Setting *settings_find(const char *key, GError **error)
+{
+	const char *keys[G_N_ELEMENTS(settings_table)] = { 0 };
+	for (size_t i = 0; settings_table[i].key; i++) {
+		if (g_str_equal(settings_table[i].key, key))
+			return &settings_table[i];
+		keys[i] = settings_table[i].key;
+	}
+	const char *nearest = text_nearest(key, keys);
+	if (nearest)
+		error_set(error, ERROR_NOT_FOUND, _("unknown setting \"%s\"; did you mean \"%s\"?"),
+			  key, nearest);
+	else
+		error_set(error, ERROR_NOT_FOUND,
+			  _("unknown setting \"%s\"; \"kitbox settings ls\" lists them"), key);
+	return NULL;
+}
+
+json_t *settings_parse(const Setting *setting, const char *text, GError **error)
+{
+	if (setting->type == SETTING_JSON)
+		return json_parse(text, error);
+	if (setting->type == SETTING_STRING || !*text)
+		return json_text(text);
+	g_autofree char *absolute = g_canonicalize_filename(text, NULL);
+	return json_text(absolute);
+}
+
+static bool check(const Setting *setting, const json_t *value, GError **error)
+{
+	if (setting->type != SETTING_JSON && !json_is_string(value))
+		return error_set(error, ERROR_INVALID, _("expected a string"));
+	return !setting->check || setting->check(value, error);
+}
+
+/* Every stored value, those of settings that only a later kitbox knows included. */
+static json_t *read_stored(const char *path, GError **error)
+{
+	if (access(path, F_OK) < 0)
+		return json_object();
+	g_autofree char *text = files_read(path, SETTINGS_FILE_LIMIT, NULL, error);
+	if (!text)
+		return NULL;
+	g_autoptr(json_t) stored = json_parse(text, error);
+	if (json_is_object(stored))
+		return g_steal_pointer(&stored);
+	if (stored)
+		error_set(error, ERROR_INVALID, _("expected a JSON object"));
+	g_prefix_error(error, "%s: ", path);
+	return NULL;
+}
+
+static json_t *read_variable(const Setting *setting, const char *text, GError **error)
+{
+	g_autoptr(json_t) value = settings_parse(setting, text, error);
+	if (value && check(setting, value, error))
+		return g_steal_pointer(&value);
+	g_prefix_error(error, "%s: ", setting->variable);
+	return NULL;
+}
+
+json_t *settings_get(const char *key, SettingSource *source, GError **error)
+{
+	const Setting *setting = settings_find(key, error);
+	if (!setting)
+		return NULL;
+	SettingSource unwanted;
+	source = source ? source : &unwanted;
+
+	const char *text = g_getenv(setting->variable);
+	if (text && *text) {
+		*source = SETTING_FROM_VARIABLE;
+		return read_variable(setting, text, error);
+	}
+
+	g_autofree char *path = paths_config(SETTINGS_FILE);
+	g_autoptr(json_t) stored = read_stored(path, error);
+	if (!stored)
+		return NULL;
+	json_t *value = json_object_get(stored, key);
+	*source = value ? SETTING_FROM_FILE : SETTING_FROM_DEFAULT;
+	if (!value)
+		return settings_parse(setting, setting->fallback, error);
+	if (check(setting, value, error))
+		return json_incref(value);
+	g_prefix_error(error, "%s: %s: ", path, key);
+	return NULL;
+}
+
+char *settings_get_string(const char *key, GError **error)
+{
+	g_autoptr(json_t) value = settings_get(key, NULL, error);
+	return g_strdup(json_string_value(value));
+}
+
+static bool store(const char *key, json_t *value, GError **error)
+{
+	g_autofree char *directory = paths_config(NULL);
+	g_autofree char *path = paths_config(SETTINGS_FILE);
+	g_autofree char *lock_path = paths_config("settings.lock");
+	auto_fd int lock =
+		files_make_directory(directory, error) ? files_lock(lock_path, true, error) : -1;
+	g_autoptr(json_t) stored = lock < 0 ? NULL : read_stored(path, error);
+	if (!stored)
+		return false;
+
+	if (value)
+		json_object_set(stored, key, value);
+	else
+		json_object_del(stored, key);
+	g_autofree char *json = json_format(stored, JSON_INDENT(2) | JSON_SORT_KEYS);
+	g_autofree char *text = g_strconcat(json, "\n", NULL);
+	return files_write(path, text, -1, 0600, error);
+}
+
+bool settings_set(const char *key, const char *text, GError **error)
+{
+	const Setting *setting = settings_find(key, error);
+	if (!setting)
+		return false;
+	if (!text)
+		return store(key, NULL, error);
+
+	g_autoptr(json_t) value = settings_parse(setting, text, error);
+	if (value && check(setting, value, error) &&
+	    (!setting->check_new || setting->check_new(value, error)))
+		return store(key, value, error);
+	g_prefix_error(error, "%s: ", key);
+	return false;
+}
