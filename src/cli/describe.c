@@ -42,8 +42,9 @@ static void add_arguments(Table *table, const Plan *plan)
 	LIST_EACH(arg, plan->args) {
 		if (!arg->value)
 			continue;
-		g_autofree char *pair = g_strdup_printf(arg->given ? "%s.%s=%s" : _("%s.%s=%s (default)"),
-							arg->kit, arg->name, arg->value);
+		g_autofree char *pair =
+			g_strdup_printf(arg->given ? "%s.%s=%s" : _("%s.%s=%s (default)"), arg->kit,
+					arg->name, arg->value);
 		table_add(table, g_steal_pointer(&label), pair);
 	}
 }

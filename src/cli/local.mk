@@ -1,9 +1,17 @@
 libkitbox_a_SOURCES += \
 	src/cli/call.c src/cli/command.h \
 	src/cli/commands.c src/cli/commands.def \
+	src/cli/describe.c src/cli/describe.h \
 	src/cli/help.c src/cli/help.h \
 	src/cli/kit_args.c src/cli/kit_args.h \
 	src/cli/output.c src/cli/output.h \
-	src/cli/progress.c src/cli/progress.h
+	src/cli/progress.c src/cli/progress.h \
+	src/cli/session.c src/cli/session.h
 
-libkitbox_a_SOURCES += src/cli/commands/program.c
+libkitbox_a_SOURCES += \
+	src/cli/commands/create.c \
+	src/cli/commands/exec.c \
+	src/cli/commands/list.c \
+	src/cli/commands/program.c \
+	src/cli/commands/remove.c \
+	src/cli/commands/settings.c

@@ -132,8 +132,9 @@ static Sandbox *find_or_create(const Call *call, SandboxRequest *request, GError
 		return NULL;
 	}
 	if (existing)
-		return request_check_satisfied(request, existing, error) ? g_steal_pointer(&existing)
-									 : NULL;
+		return request_check_satisfied(request, existing, error)
+			       ? g_steal_pointer(&existing)
+			       : NULL;
 
 	Job *job = progress_job(call);
 	g_autoptr(SandboxDraft) draft = sandbox_draft_new(request, job, error);
@@ -161,11 +162,13 @@ static bool run_run(Call *call, GError **error)
 {
 	const bool detach = call_has(call, "detach");
 	if (detach && (call_has(call, "rm") || *call->tail))
-		return error_set(error, ERROR_INVALID,
-				 _("--detach runs no agent, so it takes neither --rm nor arguments"));
+		return error_set(
+			error, ERROR_INVALID,
+			_("--detach runs no agent, so it takes neither --rm nor arguments"));
 	g_auto(Order) order = { 0 };
-	g_autoptr(Sandbox) sandbox =
-		order_read(&order, call, error) ? find_or_create(call, &order.request, error) : NULL;
+	g_autoptr(Sandbox) sandbox = order_read(&order, call, error)
+					     ? find_or_create(call, &order.request, error)
+					     : NULL;
 	if (!sandbox)
 		return false;
 
@@ -184,8 +187,9 @@ const Command create_commands[] = {
 		.name = "run",
 		.operands = "[AGENT [PATH[:ro]...]] [-- ARGUMENT...]",
 		.summary = N_("Run an agent, in a new sandbox or the one that it had"),
-		.details = N_("Each PATH is a workspace; with none, the current directory is shared.\n"
-			      "With --name and no AGENT, it attaches to that sandbox."),
+		.details =
+			N_("Each PATH is a workspace; with none, the current directory is shared.\n"
+			   "With --name and no AGENT, it attaches to that sandbox."),
 		.max_args = ARGS_ANY,
 		.tail = TAIL_AFTER_DASHES,
 		.options = { request_options, kit_args_options, session_env_options,
@@ -196,9 +200,11 @@ const Command create_commands[] = {
 		.name = "create",
 		.operands = "AGENT [PATH[:ro]...]",
 		.summary = N_("Create a sandbox and leave it running"),
-		.details = N_("AGENT is the built-in \"shell\". Each PATH is a workspace: a directory that\n"
-			      "the sandbox sees at the same path, or at TARGET if given as PATH:TARGET.\n"
-			      "With none, nothing is shared."),
+		.details = N_(
+			"AGENT is the built-in \"shell\". Each PATH is a workspace: a directory "
+			"that\n"
+			"the sandbox sees at the same path, or at TARGET if given as PATH:TARGET.\n"
+			"With none, nothing is shared."),
 		.min_args = 1,
 		.max_args = ARGS_ANY,
 		.options = { request_options, kit_args_options, session_env_options,

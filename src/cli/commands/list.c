@@ -46,7 +46,8 @@ static char *format_uptime(const SupervisorStatus *status)
 {
 	const long seconds = MAX(0, g_get_real_time() - status->started_at) / G_USEC_PER_SEC;
 	if (seconds >= 3600)
-		return g_strdup_printf("%ldh%ldm%lds", seconds / 3600, seconds / 60 % 60, seconds % 60);
+		return g_strdup_printf("%ldh%ldm%lds", seconds / 3600, seconds / 60 % 60,
+				       seconds % 60);
 	return seconds >= 60 ? g_strdup_printf("%ldm%lds", seconds / 60, seconds % 60)
 			     : g_strdup_printf("%lds", seconds);
 }
@@ -71,13 +72,14 @@ static json_t *inspect_json(const Sandbox *sandbox, const Plan *plan, const char
 	g_auto(GStrv) names = variable_names(sandbox);
 	json_t *all = describe_json(sandbox);
 	json_object_update_new(
-		all, json_pack("{sO ss si so so ss si sI so}", "state", json_object_get(all, "status"),
-			       "uptime", uptime ? uptime : "", "sessions", (int)sessions, "kits",
-			       json_from_strv((const char *const *)sandbox->kits), "kit_args",
-			       arguments, "workspace",
-			       sandbox->workspace_count ? sandbox->workspaces[0].source : "", "cpus",
-			       (int)sandbox->cpus, "memory", (json_int_t)sandbox->memory, "env_names",
-			       json_from_strv((const char *const *)names)));
+		all,
+		json_pack("{sO ss si so so ss si sI so}", "state", json_object_get(all, "status"),
+			  "uptime", uptime ? uptime : "", "sessions", (int)sessions, "kits",
+			  json_from_strv((const char *const *)sandbox->kits), "kit_args", arguments,
+			  "workspace",
+			  sandbox->workspace_count ? sandbox->workspaces[0].source : "", "cpus",
+			  (int)sandbox->cpus, "memory", (json_int_t)sandbox->memory, "env_names",
+			  json_from_strv((const char *const *)names)));
 	return all;
 }
 
@@ -111,8 +113,9 @@ static bool run_inspect(Call *call, GError **error)
 	if (!plan)
 		return false;
 	SupervisorStatus status = { 0 };
-	g_autofree char *uptime =
-		supervisor_status(sandbox->directory, &status, NULL) ? format_uptime(&status) : NULL;
+	g_autofree char *uptime = supervisor_status(sandbox->directory, &status, NULL)
+					  ? format_uptime(&status)
+					  : NULL;
 
 	if (output_format(call) == OUTPUT_DATA) {
 		g_autoptr(json_t) all = inspect_json(sandbox, plan, uptime, status.sessions);

@@ -22,11 +22,11 @@ static bool act_on(const Call *call, const Action *action, const char *name, jso
 	const bool done = sandbox && action->act(call, sandbox, &error);
 	if (!done)
 		output_error(error);
-	json_array_append_new(results, json_pack("{ss ss so ss* so*}", "action",
-						 done ? action->done : "failed", "resource", "sandbox",
-						 "name", json_text(name), "id",
-						 sandbox ? sandbox->id : NULL, "error",
-						 done ? NULL : json_text(error->message)));
+	json_array_append_new(results,
+			      json_pack("{ss ss so ss* so*}", "action",
+					done ? action->done : "failed", "resource", "sandbox",
+					"name", json_text(name), "id", sandbox ? sandbox->id : NULL,
+					"error", done ? NULL : json_text(error->message)));
 	return done;
 }
 

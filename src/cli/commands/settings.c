@@ -79,7 +79,8 @@ static bool run_set(Call *call, GError **error)
 		return false;
 	const char *overriding = g_getenv(setting->variable);
 	if (overriding && *overriding)
-		output_note(_("warning: %s is set, and overrides what is stored"), setting->variable);
+		output_note(_("warning: %s is set, and overrides what is stored"),
+			    setting->variable);
 	return sandbox_reload_all(error);
 }
 

@@ -40,10 +40,11 @@ static bool draft_kits(SandboxDraft *draft, const SandboxRequest *request, Job *
 	if (!draft->plan)
 		return false;
 	if (!plan_find_kit(draft->plan, draft->plan->workload)->builtin)
-		return error_set(error, ERROR_UNSUPPORTED,
-				 _("workload \"%s\" needs an image of its own, and only the built-in "
-				   "workload \"%s\" can run"),
-				 draft->plan->workload, KIT_SHELL);
+		return error_set(
+			error, ERROR_UNSUPPORTED,
+			_("workload \"%s\" needs an image of its own, and only the built-in "
+			  "workload \"%s\" can run"),
+			draft->plan->workload, KIT_SHELL);
 
 	g_autoptr(GStrvBuilder) references = g_strv_builder_new();
 	LIST_EACH(kit, draft->plan->kits)

@@ -53,7 +53,8 @@ unsigned sandbox_count_sessions(const Sandbox *sandbox)
 
 int sandbox_claim(const char *id, bool wait, GError **error)
 {
-	/* Each sandbox locks one byte of a shared file, so a killed holder leaves no file behind. */
+	/* Each sandbox locks one byte of a shared file, so a killed holder leaves no file behind.
+	 */
 	g_autofree char *path = paths_data("claims.lock");
 	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, id, -1);
 	digest[15] = '\0';
@@ -147,7 +148,8 @@ char **sandbox_agent_argv(const Sandbox *sandbox, bool terminal, const char *con
 	const char *const *launch = terminal ? plan->launch_terminal : plan->launch;
 	const KitSource *workload = plan->workload ? plan_find_kit(plan, plan->workload) : NULL;
 	if (!workload || !launch || !*launch) {
-		error_set(error, ERROR_INVALID, _("sandbox '%s' has no agent to run"), sandbox->name);
+		error_set(error, ERROR_INVALID, _("sandbox '%s' has no agent to run"),
+			  sandbox->name);
 		return NULL;
 	}
 

@@ -21,10 +21,11 @@ bool request_check_name(const char *name, GError **error)
 	const size_t length = strlen(name);
 	if (length < 2 || length > LONGEST_NAME || name[strspn(name, NAME_CHARACTERS)] ||
 	    !g_ascii_isalnum(name[0]) || !g_ascii_isalnum(name[length - 1]))
-		return error_set(error, ERROR_INVALID,
-				 _("\"%s\" cannot name a sandbox: use 2 to 63 letters, digits, \"-\" "
-				   "and \".\", with a letter or digit at each end"),
-				 name);
+		return error_set(
+			error, ERROR_INVALID,
+			_("\"%s\" cannot name a sandbox: use 2 to 63 letters, digits, \"-\" "
+			  "and \".\", with a letter or digit at each end"),
+			name);
 	if (g_ascii_strcasecmp(name, "default") == 0)
 		return error_set(error, ERROR_INVALID, _("the name \"%s\" is reserved"), name);
 	return true;
@@ -108,7 +109,8 @@ bool request_find_existing(const SandboxRequest *request, Sandbox **existing, GE
 	for (unsigned i = 0; shares->len > 0 && i < all->len; i++) {
 		const Sandbox *each = all->pdata[i];
 		if (each->workspace_count > 0 && has_workload(each, request->workload) &&
-		    g_str_equal(each->workspaces[0].source, g_array_index(shares, Share, 0).source) &&
+		    g_str_equal(each->workspaces[0].source,
+				g_array_index(shares, Share, 0).source) &&
 		    has_default_name(each))
 			return find_named(each->name, existing, error);
 	}
@@ -120,7 +122,8 @@ static bool has_workspace(const Sandbox *sandbox, const Share *wanted)
 	for (size_t i = 0; i < sandbox->workspace_count; i++) {
 		const Share *each = &sandbox->workspaces[i];
 		if (g_str_equal(each->source, wanted->source) &&
-		    g_str_equal(each->target, wanted->target) && each->read_only == wanted->read_only)
+		    g_str_equal(each->target, wanted->target) &&
+		    each->read_only == wanted->read_only)
 			return true;
 	}
 	return false;
@@ -231,8 +234,8 @@ bool request_check_resources(unsigned cpus, uint64_t memory, GError **error)
 		g_autofree char *wanted = g_format_size_full(memory, G_FORMAT_SIZE_IEC_UNITS);
 		g_autofree char *most = g_format_size_full(host_memory(), G_FORMAT_SIZE_IEC_UNITS);
 		return error_set(error, ERROR_INVALID,
-				 _("a sandbox cannot have %s of memory, as this host has %s"), wanted,
-				 most);
+				 _("a sandbox cannot have %s of memory, as this host has %s"),
+				 wanted, most);
 	}
 	return true;
 }

@@ -146,7 +146,8 @@ static bool each_row(const char *sql, const char *key, void (*take)(sqlite3_stmt
 		     void *data, GError **error)
 {
 	g_autoptr(sqlite3) db = store_open(error);
-	g_autoptr(sqlite3_stmt) row = db ? database_query(db, error, sql, key ? "s" : "", key) : NULL;
+	g_autoptr(sqlite3_stmt) row =
+		db ? database_query(db, error, sql, key ? "s" : "", key) : NULL;
 	if (!row)
 		return false;
 	GError *problem = NULL;
@@ -190,8 +191,8 @@ GPtrArray *sandbox_list(GError **error)
 
 char **sandbox_list_unfinished(GError **error)
 {
-	return select_texts("SELECT id FROM sandboxes WHERE stage IN ('creating', 'removing')", NULL,
-			    error);
+	return select_texts("SELECT id FROM sandboxes WHERE stage IN ('creating', 'removing')",
+			    NULL, error);
 }
 
 static bool not_found(const char *key, GError **error)
@@ -242,7 +243,8 @@ static bool name_taken(const char *name, GError **error)
 
 bool sandbox_check_name_free(const char *name, GError **error)
 {
-	g_auto(GStrv) names = select_texts("SELECT name FROM sandboxes WHERE name = ?", name, error);
+	g_auto(GStrv) names =
+		select_texts("SELECT name FROM sandboxes WHERE name = ?", name, error);
 	return names && (!*names || name_taken(*names, error));
 }
 
@@ -294,7 +296,8 @@ bool sandbox_mark_created(const char *id, GError **error)
 
 bool sandbox_mark_removing(const char *id, GError **error)
 {
-	return change("UPDATE sandboxes SET stage = 'removing' WHERE id = ? AND stage != 'removing'",
+	return change("UPDATE sandboxes SET stage = 'removing' WHERE id = ? AND stage != "
+		      "'removing'",
 		      id, error) >= 0;
 }
 
@@ -312,5 +315,6 @@ bool sandbox_touch(const Sandbox *sandbox, GError **error)
 	/* A write waits for the disk, which a run of quick commands should not. */
 	if (ABS(g_get_real_time() - sandbox->last_used_at) < G_TIME_SPAN_MINUTE)
 		return true;
-	return change("UPDATE sandboxes SET last_used_at = unixepoch() * 1000000 WHERE id = ?", sandbox->id, error) >= 0;
+	return change("UPDATE sandboxes SET last_used_at = unixepoch() * 1000000 WHERE id = ?",
+		      sandbox->id, error) >= 0;
 }

@@ -17,8 +17,9 @@ static bool set(Variables *variables, const char *name, const char *value, GErro
 {
 	static const char letters[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-";
 	if (!*name || name[strspn(name, letters)])
-		return error_set(error, ERROR_INVALID,
-				 _("expected NAME=value, with a name of letters, digits and \"_\""));
+		return error_set(
+			error, ERROR_INVALID,
+			_("expected NAME=value, with a name of letters, digits and \"_\""));
 	if (!value)
 		value = g_getenv(name);
 	if (!value)
@@ -47,8 +48,9 @@ static bool unquote(char **value, GError **error)
 	char *end = strrchr(*value, quote);
 	const char *rest = end + 1 + strspn(end + 1, " \t");
 	if (end == *value || (*rest && *rest != '#'))
-		return error_set(error, ERROR_INVALID,
-				 _("a value that starts with a quote must end with it, on one line"));
+		return error_set(
+			error, ERROR_INVALID,
+			_("a value that starts with a quote must end with it, on one line"));
 	*end = '\0';
 	++*value;
 	return true;

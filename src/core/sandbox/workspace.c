@@ -8,9 +8,9 @@
 
 /* A share at one of these would hide what the guest runs on. */
 static const char *const system_directories[] = {
-	"/",	"/bin", "/dev",	 "/etc", "/home", "/home/agent", "/lib",     "/lib64",	   "/proc",
-	"/run", "/sbin", "/sys", "/usr", "/usr/bin", "/usr/lib",    "/usr/sbin", "/usr/share", "/var",
-	NULL,
+	"/",	    "/bin",	 "/dev",       "/etc",	"/home", "/home/agent", "/lib",
+	"/lib64",   "/proc",	 "/run",       "/sbin", "/sys",	 "/usr",	"/usr/bin",
+	"/usr/lib", "/usr/sbin", "/usr/share", "/var",	NULL,
 };
 
 void workspace_clear(Share *workspace)
@@ -65,7 +65,8 @@ static bool leads_through(const char *path, const char *directory)
 /* With these, a guest could read other sandboxes, allow itself any host, or swap the kernel. */
 static bool check_own_files_hidden(const char *source, GError **error)
 {
-	static char *(*const places[])(const char *name) = { paths_data, paths_config, paths_cache };
+	static char *(*const places[])(const char *name) = { paths_data, paths_config,
+							     paths_cache };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
 		g_autofree char *own = places[i](NULL);
@@ -152,7 +153,8 @@ GArray *workspace_parse_all(const char *const *specs, GError **error)
 		if (!parse(specs[i], added, error))
 			return NULL;
 		for (const Share *earlier = added - i; earlier < added; earlier++)
-			if (!check_pair(added, earlier, error) || !check_pair(earlier, added, error))
+			if (!check_pair(added, earlier, error) ||
+			    !check_pair(earlier, added, error))
 				return NULL;
 	}
 	return g_steal_pointer(&all);
