@@ -36,5 +36,5 @@ void *arena_list_grow(Arena *arena, void *list, size_t item_size);
 
 /* Walks an ARENA_LIST with a pointer to each item. */
 #define LIST_EACH(item, list)                                                                      \
-	for (__typeof__((list).items) item = (list).items;                                         \
+	for (__typeof__(*(list).items) *item = (list).items;                                       \
 	     (item) && (item) < (list).items + (list).count; (item)++)
