@@ -31,6 +31,7 @@ include src/core/image/local.mk
 include src/core/policy/local.mk
 include src/core/gateway/local.mk
 include src/core/sandbox/local.mk
+include src/core/workspace/local.mk
 include src/core/supervisor/local.mk
 include src/cli/local.mk
 include src/tui/local.mk

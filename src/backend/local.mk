@@ -1,5 +1,6 @@
 channel_sources = \
 	src/backend/channel/buffer.c src/backend/channel/buffer.h \
+	src/backend/channel/call.c src/backend/channel/call.h \
 	src/backend/channel/channel.c src/backend/channel/channel.h \
 	src/backend/channel/loop.c src/backend/channel/loop.h \
 	src/backend/channel/protocol.c src/backend/channel/protocol.h \
@@ -21,7 +22,6 @@ pkglibexec_PROGRAMS = kitbox-init
 kitbox_init_SOURCES = $(channel_sources) \
 	src/backend/guest/account.c src/backend/guest/account.h \
 	src/backend/guest/boot.c src/backend/guest/boot.h \
-	src/backend/guest/call.c src/backend/guest/call.h \
 	src/backend/guest/exec.c src/backend/guest/exec.h \
 	src/backend/guest/file.c src/backend/guest/file.h \
 	src/backend/guest/launch.c src/backend/guest/launch.h \

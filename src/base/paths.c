@@ -3,13 +3,17 @@
 #include <glib.h>
 #include <stdbool.h>
 
-static char *user_path(const char *variable, const char *xdg_directory, const char *name)
+static char *chosen_directory(const char *variable)
 {
 	const char *chosen = g_getenv(variable);
-	if (!chosen || !*chosen)
-		return g_build_filename(xdg_directory, PACKAGE, name, NULL);
-	g_autofree char *absolute = g_canonicalize_filename(chosen, NULL);
-	return g_build_filename(absolute, name, NULL);
+	return chosen && *chosen ? g_canonicalize_filename(chosen, NULL) : NULL;
+}
+
+static char *user_path(const char *variable, const char *xdg_directory, const char *name)
+{
+	g_autofree char *chosen = chosen_directory(variable);
+	return chosen ? g_build_filename(chosen, name, NULL)
+		      : g_build_filename(xdg_directory, PACKAGE, name, NULL);
 }
 
 char *paths_config(const char *name)
@@ -25,6 +29,17 @@ char *paths_data(const char *name)
 char *paths_cache(const char *name)
 {
 	return user_path("KITBOX_CACHE", g_get_user_cache_dir(), name);
+}
+
+char **paths_pin(char **environment)
+{
+	static const char *const variables[] = { "KITBOX_HOME", "KITBOX_CACHE" };
+	for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+		g_autofree char *path = chosen_directory(variables[i]);
+		if (path)
+			environment = g_environ_setenv(environment, variables[i], path, TRUE);
+	}
+	return environment;
 }
 
 static char *beside_program(const char *name)

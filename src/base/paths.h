@@ -13,6 +13,9 @@ char *paths_data(const char *name);
 /* What can be made again: $KITBOX_CACHE, or kitbox/ in the XDG cache directory. */
 char *paths_cache(const char *name);
 
+/* Makes the locations in @environment absolute, for a process in another directory. Takes it. */
+char **paths_pin(char **environment);
+
 /* What ships with kitbox, such as "themes": in the source tree, or where it was installed. */
 char *paths_resource(const char *name);
 

@@ -14,7 +14,7 @@
 #include "base/text.h"
 
 enum {
-	MAX_FDS = 32,
+	MAX_FDS = 128,
 	KEPT_LOG_BYTES = 4096,
 	ERROR_LINES = 10,
 	INTERRUPT_GRACE_MS = 10000,
@@ -43,22 +43,26 @@ static void prepare_child(void *data)
 		_exit(1);
 }
 
-Process *process_start(const ProcessSpec *spec, GError **error)
+/* Without @pid, the process is detached. */
+static bool spawn(const ProcessSpec *spec, GPid *pid, GError **error)
 {
-	g_assert(spec->fd_count <= MAX_FDS);
+	if (spec->fd_count > MAX_FDS)
+		return error_set(error, ERROR_UNSUPPORTED,
+				 _("%s would need more than %d open files"), spec->argv[0],
+				 MAX_FDS);
 	g_auto(GStrv) argv = g_strdupv((char **)spec->argv);
 	char *program = process_find(argv[0]);
-	if (!program) {
-		error_set(error, ERROR_NOT_FOUND, _("the program %s is not installed"), argv[0]);
-		return NULL;
-	}
+	if (!program)
+		return error_set(error, ERROR_NOT_FOUND, _("the program %s is not installed"),
+				 argv[0]);
 	g_free(argv[0]);
 	argv[0] = program;
 
 	static const GSpawnFlags to_null[] = { G_SPAWN_STDIN_FROM_DEV_NULL,
 					       G_SPAWN_STDOUT_TO_DEV_NULL,
 					       G_SPAWN_STDERR_TO_DEV_NULL };
-	GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | to_null[0] | to_null[1] | to_null[2];
+	GSpawnFlags flags =
+		(pid ? G_SPAWN_DO_NOT_REAP_CHILD : 0) | to_null[0] | to_null[1] | to_null[2];
 	int standard[] = { -1, -1, -1 };
 	int sources[MAX_FDS];
 	int targets[MAX_FDS];
@@ -74,17 +78,27 @@ Process *process_start(const ProcessSpec *spec, GError **error)
 	}
 
 	pid_t parent = getpid();
+	return g_spawn_async_with_pipes_and_fds(
+		spec->directory, (const char *const *)argv, spec->envp, flags, prepare_child,
+		pid ? &parent : NULL, standard[0], standard[1], standard[2], sources, targets,
+		count, pid, NULL, NULL, NULL, error);
+}
+
+bool process_detach(const ProcessSpec *spec, GError **error)
+{
+	return spawn(spec, NULL, error);
+}
+
+Process *process_start(const ProcessSpec *spec, GError **error)
+{
 	GPid pid = 0;
-	if (!g_spawn_async_with_pipes_and_fds(
-		    spec->directory, (const char *const *)argv, spec->envp, flags, prepare_child,
-		    spec->outlives_us ? NULL : &parent, standard[0], standard[1], standard[2],
-		    sources, targets, count, &pid, NULL, NULL, NULL, error))
+	if (!spawn(spec, &pid, error))
 		return NULL;
 
 	g_autoptr(Process) process = g_new(Process, 1);
 	*process = (Process){ .pid = pid, .pidfd = pidfd_open(pid, 0) };
 	if (process->pidfd < 0) {
-		error_set_errno(error, _("cannot watch %s"), program);
+		error_set_errno(error, _("cannot watch %s"), spec->argv[0]);
 		return NULL;
 	}
 	return g_steal_pointer(&process);
@@ -105,12 +119,6 @@ bool process_wait(Process *process, int timeout_ms)
 	return process->reaped;
 }
 
-void process_abandon(Process *process)
-{
-	fd_clear(&process->pidfd);
-	g_free(process);
-}
-
 void process_free(Process *process)
 {
 	if (!process->reaped) {
@@ -118,7 +126,8 @@ void process_free(Process *process)
 		kill(-process->pid, SIGKILL);
 		reap(process);
 	}
-	process_abandon(process);
+	fd_clear(&process->pidfd);
+	g_free(process);
 }
 
 /* Appends what @fd has to @text. At its end, takes it out of the poll set. */

@@ -15,7 +15,6 @@ typedef struct {
 	const char *directory;	 /* NULL inherits */
 	const ProcessFd *fds;
 	size_t fd_count;
-	bool outlives_us; /* otherwise the child is killed when the starting thread ends */
 } ProcessSpec;
 
 typedef struct {
@@ -28,7 +27,11 @@ typedef struct {
 /* The path of a program in PATH or in the sbin directories, or NULL. */
 char *process_find(const char *name);
 
+/* The child is killed when the starting thread ends. */
 Process *process_start(const ProcessSpec *spec, GError **error);
+
+/* Starts a process that is not our child, and so lives on by itself. */
+bool process_detach(const ProcessSpec *spec, GError **error);
 
 /* Waits for the end, at most @timeout_ms (-1: no limit). True when exit_code is known. */
 bool process_wait(Process *process, int timeout_ms);
@@ -36,9 +39,6 @@ bool process_wait(Process *process, int timeout_ms);
 /* Kills the child's process group unless the child was reaped, then frees @process. */
 void process_free(Process *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_free)
-
-/* Frees @process and leaves the child running. */
-void process_abandon(Process *process);
 
 /*
  * Runs a program to its end. Each line that it writes to an unmapped stdout or stderr is reported

@@ -30,6 +30,7 @@ void buffer_consume(Buffer *buffer, size_t size);
 
 /* Empties @buffer and frees its memory. */
 void buffer_clear(Buffer *buffer);
+#define auto_buffer __attribute__((cleanup(buffer_clear)))
 
 /* Zeroed memory, for code that cannot use GLib. Aborts when there is none. */
 void *allocate(size_t size);

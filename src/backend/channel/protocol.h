@@ -42,9 +42,10 @@ typedef enum {
 	CALL_SIGNAL,
 	/* path, mode, user, when (a FileWhen); the input is the content -> skipped */
 	CALL_FILE,
+	CALL_SYNC,
 	CALL_SHUTDOWN,
 
-	/* For the supervisor itself. Each has the field protocol. */
+	/* For the supervisor itself. Every request on its socket has the field protocol. */
 	CALL_WAIT_READY = 64,
 	CALL_RELOAD,
 	CALL_STATUS, /* -> started, sessions */

@@ -121,6 +121,12 @@ void boot_call(Call *call)
 		call_done(call, NULL, 0);
 }
 
+void boot_sync_call(Call *call)
+{
+	sync();
+	call_done(call, NULL, 0);
+}
+
 /* Signals every process and reaps until none is left. False if some outlast @grace_ms. */
 static bool end_processes(int signal, int grace_ms)
 {
@@ -143,6 +149,5 @@ void boot_shutdown_call(Call *call)
 	kill(-1, SIGTERM);
 	if (!end_processes(SIGHUP, TERM_GRACE_MS))
 		end_processes(SIGKILL, KILL_GRACE_MS);
-	sync();
-	call_done(call, NULL, 0);
+	boot_sync_call(call);
 }

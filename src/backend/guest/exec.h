@@ -1,7 +1,7 @@
 /* Commands that the host runs: their streams, their signals and their ends. */
 #pragma once
 
-#include "backend/guest/call.h"
+#include "backend/channel/call.h"
 
 void exec_call(Call *call);
 void exec_signal_call(Call *call);

@@ -1,7 +1,7 @@
 /* Files and directories that the host asks for. */
 #pragma once
 
-#include "backend/guest/call.h"
+#include "backend/channel/call.h"
 
 void file_call(Call *call);
 

@@ -18,11 +18,9 @@ static const struct {
 	MessageType type;
 	CallHandler *handler;
 } handlers[] = {
-	{ CALL_BOOT, boot_call },
-	{ CALL_EXEC, exec_call },
-	{ CALL_SIGNAL, exec_signal_call },
-	{ CALL_FILE, file_call },
-	{ CALL_SHUTDOWN, boot_shutdown_call },
+	{ CALL_BOOT, boot_call },	   { CALL_EXEC, exec_call },
+	{ CALL_SIGNAL, exec_signal_call }, { CALL_FILE, file_call },
+	{ CALL_SYNC, boot_sync_call },	   { CALL_SHUTDOWN, boot_shutdown_call },
 };
 
 static void dispatch(Call *call)
@@ -39,7 +37,7 @@ static void dispatch(Call *call)
 
 static void accept_stream(Stream *stream, unsigned kind, void *data)
 {
-	call_accept(stream, dispatch);
+	call_accept(stream, dispatch, NULL);
 }
 
 static void channel_ended(const char *reason, void *data)

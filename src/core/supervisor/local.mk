@@ -1,4 +1,11 @@
 libkitbox_a_SOURCES += \
-	src/core/supervisor/client.h \
-	src/core/supervisor/session.h \
-	src/core/supervisor/supervisor.h
+	src/core/supervisor/client.c src/core/supervisor/client.h \
+	src/core/supervisor/contact.c src/core/supervisor/contact.h \
+	src/core/supervisor/environment.c src/core/supervisor/environment.h \
+	src/core/supervisor/files.c src/core/supervisor/files.h \
+	src/core/supervisor/guest.c src/core/supervisor/guest.h \
+	src/core/supervisor/hooks.c src/core/supervisor/hooks.h \
+	src/core/supervisor/server.c src/core/supervisor/server.h \
+	src/core/supervisor/session.c src/core/supervisor/session.h \
+	src/core/supervisor/state.h \
+	src/core/supervisor/supervisor.c src/core/supervisor/supervisor.h

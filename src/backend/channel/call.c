@@ -1,4 +1,4 @@
-#include "backend/guest/call.h"
+#include "backend/channel/call.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -16,13 +16,14 @@ typedef struct {
 	CallHandler *handler;
 } Arrival;
 
-static void call_free(Call *call)
+Stream *call_steal_stream(Call *call)
 {
-	stream_close(call->stream);
+	Stream *stream = call->stream;
 	buffer_clear(&call->request_bytes);
 	buffer_clear(&call->input);
 	buffer_clear(&call->replies);
 	free(call);
+	return stream;
 }
 
 static void read_request(void *data)
@@ -40,7 +41,7 @@ static void read_request(void *data)
 			break;
 	}
 	if (state != MESSAGE_WHOLE) {
-		call_free(call);
+		stream_close(call_steal_stream(call));
 		return;
 	}
 	buffer_append(&call->input, buffer_data(bytes), buffer_size(bytes));
@@ -48,10 +49,11 @@ static void read_request(void *data)
 	arrival->handler(call);
 }
 
-void call_accept(Stream *stream, CallHandler *handler)
+void call_accept(Stream *stream, CallHandler *handler, void *data)
 {
 	Arrival *arrival = allocate(sizeof *arrival);
 	arrival->call.stream = stream;
+	arrival->call.data = data;
 	arrival->handler = handler;
 	stream_set_handler(stream, read_request, arrival);
 }
@@ -60,7 +62,12 @@ static void send_last_replies(void *data)
 {
 	Call *call = data;
 	if (!stream_write_from(call->stream, &call->replies) || buffer_size(&call->replies) == 0)
-		call_free(call);
+		stream_close(call_steal_stream(call));
+}
+
+void call_finish(Call *call)
+{
+	stream_set_handler(call->stream, send_last_replies, call);
 }
 
 void call_done(Call *call, const char *name, int64_t value)
@@ -69,7 +76,7 @@ void call_done(Call *call, const char *name, int64_t value)
 	if (name)
 		fields_add_number(&fields, name, value);
 	message_append_fields(&call->replies, REPLY_DONE, &fields);
-	stream_set_handler(call->stream, send_last_replies, call);
+	call_finish(call);
 }
 
 bool call_fail(Call *call, const char *format, ...)
@@ -84,6 +91,6 @@ bool call_fail(Call *call, const char *format, ...)
 	char text[PATH_MAX + 128];
 	snprintf(text, sizeof text, "%s: %s", what, cause);
 	message_append(&call->replies, REPLY_ERROR, text, strlen(text));
-	stream_set_handler(call->stream, send_last_replies, call);
+	call_finish(call);
 	return false;
 }

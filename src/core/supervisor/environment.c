@@ -1,0 +1,124 @@
+#include "core/supervisor/environment.h"
+
+#include <string.h>
+
+#define PROXY_PORT G_STRINGIFY(GUEST_PROXY_PORT)
+#define PROXY_URL "http://" GUEST_PROXY_HOST ":" PROXY_PORT
+#define NOT_PROXIED "localhost,127.0.0.1,::1," GUEST_PROXY_HOST
+#define IMAGE_DIRECTORY "/home/" GUEST_USER "/workspace"
+
+typedef struct {
+	const char *name;
+	const char *value;
+} Variable;
+
+/* Kits may change these. */
+static const Variable defaults[] = {
+	{ "PATH", "/home/" GUEST_USER "/.local/bin:/usr/local/share/npm-global/bin:"
+		  "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" },
+	{ "LANG", "C.UTF-8" },
+	{ "BASH_ENV", "/etc/sandbox-persistent.sh" },
+	{ "SSL_CERT_FILE", GUEST_CA_BUNDLE },
+	{ "NODE_EXTRA_CA_CERTS", GUEST_CA_BUNDLE },
+	{ "REQUESTS_CA_BUNDLE", GUEST_CA_BUNDLE },
+	{ "PIP_CERT", GUEST_CA_BUNDLE },
+	{ "NODE_USE_ENV_PROXY", "1" },
+	{ "JAVA_TOOL_OPTIONS",
+	  "-Dhttp.proxyHost=" GUEST_PROXY_HOST " -Dhttp.proxyPort=" PROXY_PORT
+	  " -Dhttps.proxyHost=" GUEST_PROXY_HOST " -Dhttps.proxyPort=" PROXY_PORT
+	  " -Dhttp.nonProxyHosts=localhost|127.*|[::1]|" GUEST_PROXY_HOST },
+};
+
+/* Kits may not change these. */
+static const Variable proxy[] = {
+	{ "HTTP_PROXY", PROXY_URL },  { "http_proxy", PROXY_URL }, { "HTTPS_PROXY", PROXY_URL },
+	{ "https_proxy", PROXY_URL }, { "NO_PROXY", NOT_PROXIED }, { "no_proxy", NOT_PROXIED },
+};
+
+static void set(Environment *environment, const char *name, const char *value)
+{
+	environment->variables = g_environ_setenv(environment->variables, name, value, TRUE);
+}
+
+static void set_all(Environment *environment, const Variable *variables, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		set(environment, variables[i].name, variables[i].value);
+}
+
+static char *name_of(const char *entry)
+{
+	return g_strndup(entry, strcspn(entry, "="));
+}
+
+Environment *environment_new(const Sandbox *sandbox, const Plan *plan, const char *ca_pem)
+{
+	Environment *environment = g_new0(Environment, 1);
+	environment->image_directory = IMAGE_DIRECTORY;
+	environment->workspace =
+		sandbox->workspace_count > 0 ? sandbox->workspaces[0].target : IMAGE_DIRECTORY;
+
+	set_all(environment, defaults, G_N_ELEMENTS(defaults));
+	LIST_EACH(variable, plan->environment)
+		set(environment, variable->name, variable->value);
+	set_all(environment, proxy, G_N_ELEMENTS(proxy));
+	for (char **entry = sandbox->env; *entry; entry++) {
+		g_autofree char *name = name_of(*entry);
+		set(environment, name, *entry + strlen(name) + 1);
+	}
+
+	g_autofree char *ca = g_base64_encode((const guchar *)ca_pem, strlen(ca_pem));
+	const Variable identity[] = {
+		{ "PROXY_CA_CERT_B64", ca },
+		{ "SANDBOX_NAME", sandbox->name },
+		{ "HOSTNAME", sandbox->name },
+		{ "SANDBOX_ID", sandbox->id },
+		{ "SANDBOX_VM_ID", sandbox->id },
+		{ "SBX_AGENT", sandbox->agent },
+		{ "IS_SANDBOX", "1" },
+	};
+	set_all(environment, identity, G_N_ELEMENTS(identity));
+	if (sandbox->workspace_count > 0)
+		set(environment, "WORKSPACE_DIR", environment->workspace);
+	return environment;
+}
+
+void environment_free(Environment *environment)
+{
+	g_strfreev(environment->variables);
+	g_free(environment);
+}
+
+void environment_add_session(const Environment *environment, Buffer *fields)
+{
+	fields_add(fields, "user", GUEST_USER);
+	fields_add(fields, "directory", environment->workspace);
+	for (char **entry = environment->variables; *entry; entry++)
+		fields_add(fields, "env", *entry);
+}
+
+static bool is_among(const char *name, const Variable *variables, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (g_str_equal(variables[i].name, name))
+			return true;
+	return false;
+}
+
+/* Without the proxy and CA variables a hook would reach nothing, so it need not list those. */
+static bool hook_sees(const PlanHook *hook, const char *name)
+{
+	return !hook->filter_env || (hook->env && g_strv_contains(hook->env, name)) ||
+	       is_among(name, proxy, G_N_ELEMENTS(proxy)) ||
+	       is_among(name, defaults, G_N_ELEMENTS(defaults)) ||
+	       g_str_equal(name, "PROXY_CA_CERT_B64") || g_str_equal(name, "HOSTNAME");
+}
+
+void environment_add_hook(const Environment *environment, const PlanHook *hook, Buffer *fields)
+{
+	for (char **entry = environment->variables; *entry; entry++) {
+		g_autofree char *name = name_of(*entry);
+		if (hook_sees(hook, name))
+			fields_add(fields, "env", *entry);
+	}
+}

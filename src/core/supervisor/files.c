@@ -1,0 +1,90 @@
+#include "core/supervisor/files.h"
+
+#include <string.h>
+
+#define CA_DIRECTORY "/usr/local/share/ca-certificates"
+
+enum {
+	WRITE_TIMEOUT_MS = 120000,
+};
+
+static GuestCall *send_file(Guest *guest, const char *path, FileWhen when, Buffer *fields,
+			    const char *content, size_t size)
+{
+	fields_add(fields, "path", path);
+	fields_add_number(fields, "when", when);
+	return guest_call(guest, CALL_FILE, fields, content, size);
+}
+
+bool guest_files_write_system(Supervisor *supervisor, GError **error)
+{
+	g_autofree char *extra = gateway_extra_ca_pem(error);
+	if (!extra)
+		return false;
+	const Sandbox *sandbox = supervisor->sandbox;
+	const char *ca = gateway_ca_pem(supervisor->gateway);
+	g_autofree char *trusted = g_strconcat("\n", ca, extra, NULL);
+	g_autofree char *hostname = g_strconcat(sandbox->name, "\n", NULL);
+	g_autofree char *machine_id =
+		g_compute_checksum_for_string(G_CHECKSUM_MD5, sandbox->id, -1);
+	g_autofree char *machine_line = g_strconcat(machine_id, "\n", NULL);
+	g_autofree char *hosts = g_strconcat("127.0.0.1\tlocalhost\n::1\tlocalhost\n"
+					     "127.0.0.1\t" GUEST_PROXY_HOST "\n127.0.1.1\t",
+					     hostname, NULL);
+
+	/* The copies in CA_DIRECTORY return to the bundle whenever a package rebuilds it. */
+	const struct {
+		const char *path;
+		const char *text;
+		FileWhen when;
+	} files[] = {
+		{ "/etc/hostname", hostname },		 { "/etc/hosts", hosts },
+		{ "/etc/machine-id", machine_line },	 { CA_DIRECTORY "/proxy-ca.crt", ca },
+		{ CA_DIRECTORY "/extra-ca.crt", extra }, { GUEST_CA_BUNDLE, trusted, FILE_APPEND },
+	};
+	g_autoptr(GPtrArray) calls =
+		g_ptr_array_new_with_free_func((GDestroyNotify)guest_call_free);
+	for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+		if (*files[i].text)
+			g_ptr_array_add(calls, send_file(supervisor->guest, files[i].path,
+							 files[i].when, &(Buffer){ 0 },
+							 files[i].text, strlen(files[i].text)));
+	for (unsigned i = 0; i < calls->len; i++)
+		if (!guest_call_wait(calls->pdata[i], WRITE_TIMEOUT_MS, supervisor->job, error))
+			return false;
+	return true;
+}
+
+static bool write_kit_file(Supervisor *supervisor, const PlanFile *file, GError **error)
+{
+	Buffer fields = { 0 };
+	fields_add(&fields, "user", file->root_owned ? "0:0" : GUEST_USER);
+	fields_add_number(&fields, "mode", file->mode);
+	g_autoptr(GuestCall) call = send_file(supervisor->guest, file->path,
+					      file->overwrite ? FILE_REPLACE : FILE_IF_MISSING,
+					      &fields, file->content, file->size);
+
+	const Message *done = guest_call_wait(call, WRITE_TIMEOUT_MS, supervisor->job, error);
+	if (!done)
+		g_prefix_error(error, _("kit \"%s\": "), file->origin.kit);
+	else if (message_number(done, "skipped", 0))
+		job_report(supervisor->job, JOB_WARNING,
+			   _("kit \"%s\": skipped %s, since the workspace has a different one"),
+			   file->origin.kit, file->path);
+	return done;
+}
+
+bool guest_files_write_stage(Supervisor *supervisor, PlanFileStage stage, GError **error)
+{
+	const bool creating = supervisor->sandbox->stage == SANDBOX_CREATING;
+
+	LIST_EACH(file, supervisor->plan->files) {
+		g_autoptr(GError) problem = NULL;
+		if (file->stage != stage || !(creating || file->every_start) ||
+		    write_kit_file(supervisor, file, &problem))
+			continue;
+		if (!supervisor_tolerate(supervisor, g_steal_pointer(&problem), error))
+			return false;
+	}
+	return true;
+}

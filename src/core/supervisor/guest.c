@@ -1,0 +1,223 @@
+#include "core/supervisor/guest.h"
+
+#include <errno.h>
+#include <sys/random.h>
+
+#include "backend/channel/channel.h"
+#include "base/files.h"
+#include "core/supervisor/contact.h"
+#include "core/workspace/mounts.h"
+
+enum {
+	MOUNT_TIMEOUT_MS = 120000,
+	READ_SIZE = 64 * 1024,
+	SEED_BYTES = 48,
+};
+
+struct Guest {
+	Loop *loop;
+	Gateway *gateway;
+	Machine *machine;
+	Channel *channel;
+	Watch machine_end;
+	const char *end; /* why the guest is gone, or NULL */
+};
+
+struct GuestCall {
+	Guest *guest;
+	Stream *stream; /* NULL once the call has ended */
+	Buffer request;
+	Buffer replies;
+	Message done;
+	GError *error;
+	GuestOutput *output;
+	void *data;
+};
+
+static void accept_stream(Stream *stream, unsigned kind, void *data)
+{
+	const Guest *guest = data;
+	if (kind == STREAM_PROXY)
+		gateway_accept(guest->gateway, stream);
+	else
+		stream_close(stream);
+}
+
+static void channel_ended(const char *reason, void *data)
+{
+	Guest *guest = data;
+	guest->end = reason;
+}
+
+static void machine_ended(void *data, uint32_t events)
+{
+	Guest *guest = data;
+	watch_stop(&guest->machine_end);
+	guest->end = "its machine ended";
+}
+
+bool guest_check(const Guest *guest, GError **error)
+{
+	if (!guest->end)
+		return true;
+	g_autofree char *words = guest->machine->backend->describe_end(guest->machine);
+	return error_set(error, ERROR_FAILED, _("the guest is gone: %s%s%s"), guest->end,
+			 *words ? "\n" : "", words);
+}
+
+static bool mount_root(Guest *guest, const Sandbox *sandbox, Job *job, GError **error)
+{
+	unsigned char random[SEED_BYTES];
+	if (getrandom(random, sizeof random, 0) != sizeof random)
+		return error_set_errno(error, "getrandom");
+	g_autofree char *seed = g_base64_encode(random, sizeof random);
+	Buffer *fields = &guest->machine->boot;
+	fields_add(fields, "seed", seed);
+	fields_add(fields, "hostname", sandbox->name);
+	fields_add_number(fields, "time", g_get_real_time() * 1000);
+
+	g_autoptr(GuestCall) call = guest_call(guest, CALL_BOOT, fields, NULL, 0);
+	return guest_call_wait(call, MOUNT_TIMEOUT_MS, job, error);
+}
+
+static Machine *start_machine(const Sandbox *sandbox, Job *job, GError **error)
+{
+	const Backend *backend = backend_find(sandbox->backend, error);
+	g_autoptr(GArray) shares =
+		backend ? mounts_for(sandbox->workspaces, sandbox->workspace_count, error) : NULL;
+	if (!shares)
+		return NULL;
+	const MachineSpec spec = { .directory = sandbox->directory,
+				   .kernel = sandbox->kernel,
+				   .layers = (const char *const *)sandbox->layers,
+				   .shares = (const Share *)(void *)shares->data,
+				   .share_count = shares->len,
+				   .cpus = sandbox->cpus,
+				   .memory = sandbox->memory };
+	return backend->start(&spec, job, error);
+}
+
+Guest *guest_start(const Sandbox *sandbox, Loop *loop, Gateway *gateway, Job *job, GError **error)
+{
+	static const ChannelOps ops = { accept_stream, channel_ended };
+	Machine *machine = start_machine(sandbox, job, error);
+	if (!machine)
+		return NULL;
+
+	Guest *guest = g_new(Guest, 1);
+	*guest = (Guest){ loop, gateway, machine, .machine_end = { machine_ended, guest } };
+	Stream *transport = stream_from_fd(loop, g_steal_fd(&machine->channel_fd));
+	guest->channel = transport ? channel_new(transport, CHANNEL_HOST, &ops, guest) : NULL;
+	if (!transport || !watch_start(&guest->machine_end, loop, machine->ended_fd, EPOLLIN))
+		error_set_errno(error, _("cannot watch the guest"));
+	else if (mount_root(guest, sandbox, job, error))
+		return guest;
+	guest_free(guest);
+	return NULL;
+}
+
+void guest_free(Guest *guest)
+{
+	watch_stop(&guest->machine_end);
+	g_clear_pointer(&guest->channel, channel_free);
+	guest->machine->backend->destroy(guest->machine);
+	g_free(guest);
+}
+
+Stream *guest_open(Guest *guest, GError **error)
+{
+	Stream *stream = channel_open(guest->channel, STREAM_CALL);
+	if (!stream && guest_check(guest, error))
+		error_set(error, ERROR_FAILED,
+			  _("the sandbox already runs its limit of %d commands"),
+			  CHANNEL_MAX_STREAMS);
+	return stream;
+}
+
+/* Acts on the replies that have arrived. False once the call has ended. */
+static bool take_replies(GuestCall *call)
+{
+	Message *reply = &call->done;
+	MessageState state = MESSAGE_PARTIAL;
+
+	while ((state = message_take(&call->replies, reply)) == MESSAGE_WHOLE) {
+		if (reply->type == REPLY_DONE)
+			return false;
+		if (reply->type != REPLY_STDOUT && reply->type != REPLY_STDERR)
+			return contact_fail(reply, &call->error);
+		if (call->output)
+			call->output(reply->payload, reply->size, call->data);
+	}
+	return state == MESSAGE_PARTIAL ||
+	       error_set(&call->error, ERROR_FAILED, _("the sandbox sent an oversized reply"));
+}
+
+static void call_ready(void *data)
+{
+	GuestCall *call = data;
+	if (stream_write_from(call->stream, &call->request) && buffer_size(&call->request) == 0)
+		stream_shutdown(call->stream);
+
+	ssize_t count = 0;
+	while ((count = stream_read_into(call->stream, &call->replies, READ_SIZE)) > 0)
+		if (!take_replies(call))
+			break;
+	if (count < 0 && errno == EAGAIN)
+		return;
+	if (count <= 0 && guest_check(call->guest, &call->error))
+		error_set(&call->error, ERROR_FAILED, _("the guest dropped a request"));
+	stream_close(g_steal_pointer(&call->stream));
+}
+
+GuestCall *guest_call(Guest *guest, MessageType type, Buffer *fields, const void *input,
+		      size_t size)
+{
+	GuestCall *call = g_new0(GuestCall, 1);
+	call->guest = guest;
+	message_append_fields(&call->request, type, fields);
+	buffer_append(&call->request, input, size);
+	call->stream = guest_open(guest, &call->error);
+	if (call->stream)
+		stream_set_handler(call->stream, call_ready, call);
+	return call;
+}
+
+void guest_call_on_output(GuestCall *call, GuestOutput *output, void *data)
+{
+	call->output = output;
+	call->data = data;
+}
+
+static void note_expiry(void *data)
+{
+	*(bool *)data = true;
+}
+
+const Message *guest_call_wait(GuestCall *call, int timeout_ms, Job *job, GError **error)
+{
+	Guest *guest = call->guest;
+	bool expired = false;
+	Timer limit = { note_expiry, &expired };
+	if (timeout_ms >= 0)
+		timer_start(&limit, guest->loop, timeout_ms);
+	while (call->stream && !expired && !guest->end && job_check(job, NULL))
+		loop_turn(guest->loop);
+	timer_stop(&limit);
+
+	if (!call->stream && !call->error)
+		return &call->done;
+	if (call->error)
+		g_propagate_error(error, g_error_copy(call->error));
+	else if (job_check(job, error) && guest_check(guest, error))
+		error_set(error, ERROR_FAILED, _("no answer in %g s"), timeout_ms / 1000.0);
+	return NULL;
+}
+
+void guest_call_free(GuestCall *call)
+{
+	stream_close(call->stream);
+	buffer_clear(&call->request);
+	buffer_clear(&call->replies);
+	g_clear_error(&call->error);
+	g_free(call);
+}

@@ -1,0 +1,47 @@
+/*
+ * The supervisor's hold on a running guest: its machine, the channel, and calls to kitbox-init.
+ * Whatever comes back is the guest's word, and is bounded and checked like any outside input.
+ */
+#pragma once
+
+#include "backend/channel/protocol.h"
+#include "backend/channel/stream.h"
+#include "core/gateway/gateway.h"
+#include "core/sandbox/sandbox.h"
+
+typedef struct Guest Guest;
+
+/* Starts the machine and mounts its root. Its connections go to @gateway. */
+Guest *guest_start(const Sandbox *sandbox, Loop *loop, Gateway *gateway, Job *job, GError **error);
+
+/* Ends the machine at once. */
+void guest_free(Guest *guest);
+
+/* False, with the reason, once the machine or the channel has ended. */
+bool guest_check(const Guest *guest, GError **error);
+
+/* A stream for a call that the caller makes itself, or NULL. */
+Stream *guest_open(Guest *guest, GError **error);
+
+typedef struct GuestCall GuestCall;
+
+/* Gets what a command writes to stdout and stderr. */
+typedef void GuestOutput(const char *bytes, size_t size, void *data);
+
+/*
+ * Sends a request of @fields, which it clears, and then @input. Calls are served in the order in
+ * which their input ends. One that could not be sent fails when it is waited for.
+ */
+GuestCall *guest_call(Guest *guest, MessageType type, Buffer *fields, const void *input,
+		      size_t size);
+void guest_call_on_output(GuestCall *call, GuestOutput *output, void *data);
+
+/*
+ * Turns the loop until the call is done, and returns that reply, which the call owns. A
+ * @timeout_ms of -1 is no limit. Never call this from one of the loop's callbacks.
+ */
+const Message *guest_call_wait(GuestCall *call, int timeout_ms, Job *job, GError **error);
+
+/* A command that is still running is hung up on. */
+void guest_call_free(GuestCall *call);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GuestCall, guest_call_free)

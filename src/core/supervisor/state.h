@@ -1,0 +1,23 @@
+/* What the parts of a supervisor share. It all lives on one thread. */
+#pragma once
+
+#include "core/supervisor/environment.h"
+#include "core/supervisor/guest.h"
+
+typedef struct {
+	Loop *loop;
+	Job *job; /* reports to those who wait for the start; cancelled to stop */
+	Sandbox *sandbox;
+	Plan *plan;
+	Gateway *gateway;
+	Environment *environment;
+	Guest *guest;
+	GPtrArray *background; /* GuestCalls of startup hooks that nobody waits for */
+	int64_t started_at;
+} Supervisor;
+
+/*
+ * Takes a kit's @problem. It fails a create, but a sandbox that exists holds the user's work and
+ * must still start, so there it is a warning and this returns true.
+ */
+bool supervisor_tolerate(Supervisor *supervisor, GError *problem, GError **error);
