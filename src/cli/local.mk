@@ -15,3 +15,4 @@ libkitbox_a_SOURCES += \
 	src/cli/commands/program.c \
 	src/cli/commands/remove.c \
 	src/cli/commands/settings.c
+libkitbox_a_SOURCES += src/cli/commands/setup.c
