@@ -33,3 +33,4 @@ kitbox_init_CFLAGS = $(COMMON_CFLAGS)
 kitbox_init_LDFLAGS = -static -s
 kitbox_init_LDADD =
 
+check_PROGRAMS += tests/unit/channel
