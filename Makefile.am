@@ -36,6 +36,7 @@ include src/core/supervisor/local.mk
 include src/cli/local.mk
 include src/tui/local.mk
 include tests/local.mk
+include bench/local.mk
 include po/local.mk
 
 # An uninstalled kitbox finds its data through this link (see paths_resource).

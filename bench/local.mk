@@ -1,0 +1,8 @@
+# Programs that the suites run, built only by `make bench-programs`: EXTRA_PROGRAMS += bench/NAME
+EXTRA_PROGRAMS =
+
+.PHONY: bench-programs
+bench-programs: $(EXTRA_PROGRAMS)
+
+CLEANFILES += $(EXTRA_PROGRAMS)
+EXTRA_DIST += bench/run $(wildcard $(srcdir)/bench/*.py)
