@@ -142,7 +142,7 @@ def main():
     kind.add_argument("--system", action="store_true")
     parser.add_argument("--build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--programs", help=argparse.SUPPRESS)
-    parser.add_argument("--targets", action="store_true", help=argparse.SUPPRESS)
+    parser.add_argument("--needs", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--report", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("names", nargs="*", metavar="NAME[.Class[.test]]")
     options = parser.parse_args()
@@ -150,8 +150,8 @@ def main():
         return report_system(options.names[0], options.report)
 
     units, systems = select(options)
-    if options.targets:
-        print(*(["all"] if systems else []), *units, sep="\n")
+    if options.needs:
+        print(bool(systems), " ".join(units), sep="\n")
         return 0
 
     total = Tally()
