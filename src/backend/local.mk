@@ -10,11 +10,15 @@ channel_sources = \
 libkitbox_a_SOURCES += $(channel_sources) \
 	src/backend/backend.c src/backend/backend.h \
 	src/backend/microvm/accelerator.c src/backend/microvm/accelerator.h \
+	src/backend/microvm/blank.c src/backend/microvm/blank.h \
 	src/backend/microvm/confine.c src/backend/microvm/confine.h \
 	src/backend/microvm/disk.c src/backend/microvm/disk.h \
 	src/backend/microvm/initramfs.c src/backend/microvm/initramfs.h \
 	src/backend/microvm/microvm.c src/backend/microvm/microvm.h \
 	src/backend/microvm/qemu.c src/backend/microvm/qemu.h \
+	src/backend/microvm/qmp.c src/backend/microvm/qmp.h \
+	src/backend/microvm/sparse.c src/backend/microvm/sparse.h \
+	src/backend/microvm/template.c src/backend/microvm/template.h \
 	src/backend/microvm/virtiofs.c src/backend/microvm/virtiofs.h
 
 # Stripped, because every guest keeps it in memory.

@@ -9,7 +9,7 @@
 #define GUEST_PROXY_HOST "gateway.docker.internal"
 #define GUEST_PROXY_PORT 3128
 
-/* The byte that kitbox-init sends once it listens. The channel's frames follow. */
+/* kitbox-init sends this byte, waits to get it back, and sends it again. Frames follow. */
 #define GUEST_GREETING 'K'
 
 /* The virtiofs tag of the shares. */

@@ -18,10 +18,13 @@
 
 #define DISK "/mnt/disk"
 #define ROOT "/mnt/root"
+#define LOWEST_DEVICE "/dev/vdb"
+#define LOWEST "/mnt/vdb"
 #define SHARES "/run/kitbox/shares"
 
 enum {
 	NANOSECONDS = 1000000000,
+	MOST_WARM_CHUNKS = 64,
 	TERM_GRACE_MS = 2000,
 	KILL_GRACE_MS = 2000,
 };
@@ -32,6 +35,35 @@ static bool mount_at(Call *call, const char *source, const char *target, const c
 	return (make_directories(target, strlen(target)) &&
 		mount(source, target, type, flags, options) == 0) ||
 	       call_fail(call, "cannot mount %s on %s", source, target);
+}
+
+void boot_prepare(void)
+{
+	/* What nearly every start reads. A missing file does no harm. */
+	static const char *const wanted[] = {
+		LOWEST "/etc/passwd",
+		LOWEST "/etc/group",
+		LOWEST "/etc/hosts",
+		LOWEST "/etc/ld.so.cache",
+		LOWEST "/etc/ssl/certs/ca-certificates.crt",
+		LOWEST "/usr/bin/sh",
+		LOWEST "/usr/bin/true",
+		LOWEST "/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2",
+		LOWEST "/usr/lib/x86_64-linux-gnu/libc.so.6",
+	};
+	if (!make_directories(LOWEST, strlen(LOWEST)) ||
+	    mount(LOWEST_DEVICE, LOWEST, "squashfs", MS_RDONLY, NULL) < 0) {
+		rmdir(LOWEST);
+		return;
+	}
+	for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) {
+		const int fd = open(wanted[i], O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+		char chunk[64 * 1024];
+		for (int count = 0; count < MOST_WARM_CHUNKS && read(fd, chunk, sizeof chunk) > 0;
+		     count++)
+			continue;
+		close(fd);
+	}
 }
 
 static bool seed_randomness(const char *seed)
@@ -70,7 +102,8 @@ static bool mount_root(Call *call)
 	for (const char *layer = NULL; (layer = message_next(&call->request, "layer", layer));) {
 		char target[64];
 		snprintf(target, sizeof target, "/mnt%s", strrchr(layer, '/'));
-		if (!mount_at(call, layer, target, "squashfs", MS_RDONLY, NULL))
+		if (access(target, F_OK) < 0 &&
+		    !mount_at(call, layer, target, "squashfs", MS_RDONLY, NULL))
 			return false;
 		const size_t used = strlen(options);
 		snprintf(options + used, sizeof options - used, "%s%s", separator, target);
@@ -103,6 +136,8 @@ static bool mount_shares(Call *call)
 	const char *target = message_next(&call->request, "share", NULL);
 	if (!target)
 		return true;
+	if (!write_text("/sys/class/pci_bus/0000:01/rescan", "1"))
+		return call_fail(call, "cannot find the shares' device");
 	if (!mount_at(call, GUEST_SHARES_TAG, SHARES, "virtiofs", MS_NOSUID | MS_NODEV, NULL))
 		return false;
 

@@ -3,6 +3,9 @@
 
 #include "backend/channel/call.h"
 
+/* Does ahead what is the same for every sandbox with this lowest layer. */
+void boot_prepare(void);
+
 void boot_call(Call *call);
 void boot_sync_call(Call *call);
 void boot_shutdown_call(Call *call);

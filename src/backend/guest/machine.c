@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "backend/guest/file.h"
+#include "backend/guest/boot.h"
 
 enum {
 	OPEN_FILES = 1024 * 1024,
@@ -99,5 +99,12 @@ int machine_prepare(void)
 	if (!mount_kernel_file_systems() || !load_modules())
 		return -1;
 	const int port = open_port();
-	return write(port, &(char){ GUEST_GREETING }, 1) == 1 ? port : -1;
+	boot_prepare();
+
+	/* A boot template is saved during this read, and each of its clones returns from it. */
+	char greeting = GUEST_GREETING;
+	return write(port, &greeting, 1) == 1 && read(port, &greeting, 1) == 1 &&
+			       write(port, &greeting, 1) == 1
+		       ? port
+		       : -1;
 }

@@ -24,12 +24,10 @@ static bool has_feature(unsigned leaf, unsigned ecx_bit)
 static bool trial_boot(const char *kernel, Job *job)
 {
 	auto_fd int log = open("/dev/null", O_WRONLY | O_CLOEXEC);
-	auto_fd int channel = -1;
 	const MachineSpec machine = { .kernel = kernel, .cpus = 1, .memory = TRIAL_MEMORY };
-	const QemuSpec spec = { &machine, .kvm = true, .shares_fd = -1, .lock_fd = -1,
-				.log_fd = log };
-	g_autoptr(Process) qemu = qemu_boot(&spec, TRIAL_TIMEOUT_MS, &channel, job, NULL);
-	return qemu;
+	const QemuSpec spec = { &machine, .kvm = true, .lock_fd = -1, .log_fd = log };
+	g_autoptr(Qemu) qemu = qemu_start(&spec, NULL);
+	return qemu && qemu_await_guest(qemu, TRIAL_TIMEOUT_MS, job, NULL);
 }
 
 static bool kvm_boots(const char *kernel, Job *job)

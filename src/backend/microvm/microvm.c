@@ -9,14 +9,14 @@
 #include "backend/microvm/accelerator.h"
 #include "backend/microvm/confine.h"
 #include "backend/microvm/disk.h"
-#include "backend/microvm/qemu.h"
+#include "backend/microvm/template.h"
 #include "backend/microvm/virtiofs.h"
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/text.h"
 
 enum {
-	BOOT_TIMEOUT_MS = 120000,
+	TRIAL_TIMEOUT_MS = 30000,
 	LOG_SIZE = 64 * 1024,
 	LOG_LINES = 12,
 	/* The machine has 24 virtio slots, and the other devices need some. */
@@ -25,7 +25,7 @@ enum {
 
 typedef struct {
 	Machine base;
-	Process *qemu;
+	Qemu *qemu;
 	Process *virtiofs;
 	int log_fd;
 } MicroVm;
@@ -54,7 +54,7 @@ static char *microvm_describe_end(Machine *machine)
 static void microvm_destroy(Machine *machine)
 {
 	MicroVm *vm = (MicroVm *)machine;
-	g_clear_pointer(&vm->qemu, process_free);
+	g_clear_pointer(&vm->qemu, qemu_free);
 	g_clear_pointer(&vm->virtiofs, process_free);
 	fd_clear(&vm->log_fd);
 	fd_clear(&machine->channel_fd);
@@ -99,11 +99,13 @@ static bool boot(MicroVm *vm, const MachineSpec *spec, Job *job, GError **error)
 	const QemuSpec qemu = { .machine = spec,
 				.kvm = accelerator_use_kvm(spec->kernel, job, &reason),
 				.disk = disk,
-				.shares_fd = shares,
 				.lock_fd = lock,
 				.log_fd = vm->log_fd };
-	vm->qemu = qemu_boot(&qemu, BOOT_TIMEOUT_MS, &vm->base.channel_fd, job, error);
-	return vm->qemu && watch_end(vm, vm->qemu, error);
+	vm->qemu = template_start(&qemu, job, error);
+	if (!vm->qemu || (shares >= 0 && !qemu_plug_shares(vm->qemu, shares, error)))
+		return false;
+	vm->base.channel_fd = g_steal_fd(&vm->qemu->channel_fd);
+	return watch_end(vm, vm->qemu->process, error);
 }
 
 static Machine *microvm_start(const MachineSpec *spec, Job *job, GError **error)
@@ -146,7 +148,7 @@ static void check_confinement(CheckReport *report, void *data)
 	auto_fd int log = log_new(&error);
 	g_autoptr(Process) process = log < 0 ? NULL : confined_start(trial, log, &error);
 
-	if (process && process_wait(process, BOOT_TIMEOUT_MS) && process->exit_code == 0) {
+	if (process && process_wait(process, TRIAL_TIMEOUT_MS) && process->exit_code == 0) {
 		report("Confinement", CHECK_PASS, _("bubblewrap can make namespaces"), NULL, data);
 		return;
 	}

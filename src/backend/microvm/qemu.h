@@ -2,21 +2,46 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "backend/microvm/qmp.h"
 #include "base/process.h"
 
 #define QEMU_PROGRAM "qemu-system-x86_64"
 
 typedef struct {
-	const MachineSpec *machine;
+	const MachineSpec *machine; /* its layers may be NULL, for a guest with no disks */
 	bool kvm;
-	const char *disk; /* may be NULL, as may machine->layers */
-	int shares_fd;	  /* virtiofsd's socket, or -1 */
-	int lock_fd;	  /* held for as long as QEMU lives, or -1 */
+	bool restoring; /* it waits for qemu_restore() instead of booting the kernel */
+	/* NULL for a template, which gets stand-ins for this and for all layers but the lowest. */
+	const char *disk;
+	int lock_fd; /* held for as long as QEMU lives, or -1 */
 	int log_fd;
 } QemuSpec;
 
-/* Returns once kitbox-init has answered on *@channel_fd, which the caller owns. */
-Process *qemu_boot(const QemuSpec *spec, int timeout_ms, int *channel_fd, Job *job, GError **error);
+typedef struct {
+	Process *process;
+	Qmp *monitor;
+	int channel_fd;
+	int memory_fd; /* the guest's RAM */
+} Qemu;
+
+Qemu *qemu_start(const QemuSpec *spec, GError **error);
+void qemu_free(Qemu *qemu);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Qemu, qemu_free)
+
+/* Waits for kitbox-init, which says that it is there, and then waits to be released. */
+bool qemu_await_guest(const Qemu *qemu, int timeout_ms, Job *job, GError **error);
+
+/* Lets it go on to serve the channel, and waits until it does. */
+bool qemu_release_guest(const Qemu *qemu, int timeout_ms, Job *job, GError **error);
+
+/* Stops the guest for good, and writes all of its state but its RAM to @state_fd. */
+bool qemu_save(const Qemu *qemu, int state_fd, GError **error);
+
+/* Continues from such a state, read from @state_fd's offset. The RAM must be filled in first. */
+bool qemu_restore(const Qemu *qemu, int state_fd, GError **error);
+
+/* Plugs in virtiofsd's socket. The device cannot be saved, so it comes last. */
+bool qemu_plug_shares(const Qemu *qemu, int socket, GError **error);
 
 /* The guest's name for the writable disk (0) or for a layer (1 and up, lowest first). */
 char *qemu_disk_name(unsigned index);

@@ -1,0 +1,127 @@
+#include "backend/microvm/template.h"
+
+#include <cpuid.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "backend/microvm/blank.h"
+#include "backend/microvm/sparse.h"
+#include "base/files.h"
+#include "base/paths.h"
+
+enum {
+	BOOT_TIMEOUT_MS = 120000,
+	RESUME_TIMEOUT_MS = 20000,
+	CPUID_BRAND = 0x80000002,
+};
+
+static void add_file(GString *key, const char *path)
+{
+	struct stat status = { 0 };
+	if (path)
+		stat(path, &status);
+	g_string_append_printf(key, " %ju:%jd:%jd.%ld", (uintmax_t)status.st_ino,
+			       (intmax_t)status.st_size, (intmax_t)status.st_mtime,
+			       status.st_mtim.tv_nsec);
+}
+
+/* The guest has learnt the CPU's features and rate, and KVM's state depends on the host kernel. */
+static void add_host(GString *key)
+{
+	for (unsigned leaf = CPUID_BRAND; leaf < CPUID_BRAND + 3; leaf++) {
+		unsigned words[4] = { 0 };
+		__get_cpuid(leaf, &words[0], &words[1], &words[2], &words[3]);
+		g_string_append_printf(key, " %.16s", (const char *)words);
+	}
+	struct utsname system;
+	uname(&system);
+	g_string_append_printf(key, " %s", system.release);
+}
+
+static char *key_for(const QemuSpec *spec)
+{
+	const MachineSpec *machine = spec->machine;
+	g_autofree char *qemu = process_find(QEMU_PROGRAM);
+	g_autofree char *init = paths_guest_init();
+	g_autofree char *kernel = g_build_filename(machine->kernel, KERNEL_FILE, NULL);
+	GString *key = g_string_new(NULL);
+
+	g_string_printf(key, "boot %d %u %" PRIu64 " %u", spec->kvm, machine->cpus, machine->memory,
+			g_strv_length((char **)machine->layers));
+	add_host(key);
+	add_file(key, "/proc/self/exe"); /* for QEMU's arguments */
+	add_file(key, qemu);
+	add_file(key, init);
+	add_file(key, kernel);
+	add_file(key, machine->layers[0]);
+	return g_string_free(key, FALSE);
+}
+
+/* A template is the guest's RAM, sparse, and then QEMU's state. */
+static bool make(int fd, const void *data, Job *job, GError **error)
+{
+	QemuSpec spec = *(const QemuSpec *)data;
+	spec.disk = NULL;
+	spec.lock_fd = -1;
+	const off_t memory = (off_t)spec.machine->memory;
+
+	job_report(job, JOB_DETAIL, _("making a boot template, for quicker starts"));
+	g_autoptr(Qemu) qemu = qemu_start(&spec, error);
+	if (!qemu || !qemu_await_guest(qemu, BOOT_TIMEOUT_MS, job, error))
+		return false;
+	lseek(fd, memory, SEEK_SET);
+	return qemu_save(qemu, fd, error) &&
+	       (sparse_squeeze(qemu->memory_fd, fd, memory) ||
+		error_set_errno(error, _("cannot write a boot template")));
+}
+
+static Qemu *restore(const QemuSpec *spec, int template, Job *job, GError **error)
+{
+	QemuSpec restoring = *spec;
+	restoring.restoring = true;
+	const off_t memory = (off_t)spec->machine->memory;
+
+	/* The RAM is filled while QEMU starts. */
+	g_autoptr(Qemu) qemu = qemu_start(&restoring, error);
+	if (!qemu)
+		return NULL;
+	if (!sparse_copy(template, qemu->memory_fd, memory) ||
+	    lseek(template, memory, SEEK_SET) < 0) {
+		error_set_errno(error, _("cannot read a boot template"));
+		return NULL;
+	}
+	return qemu_restore(qemu, template, error) &&
+			       qemu_release_guest(qemu, RESUME_TIMEOUT_MS, job, error)
+		       ? g_steal_pointer(&qemu)
+		       : NULL;
+}
+
+static Qemu *boot_cold(const QemuSpec *spec, Job *job, GError **error)
+{
+	g_autoptr(Qemu) qemu = qemu_start(spec, error);
+	return qemu && qemu_await_guest(qemu, BOOT_TIMEOUT_MS, job, error) &&
+			       qemu_release_guest(qemu, RESUME_TIMEOUT_MS, job, error)
+		       ? g_steal_pointer(&qemu)
+		       : NULL;
+}
+
+Qemu *template_start(const QemuSpec *spec, Job *job, GError **error)
+{
+	g_autofree char *key = key_for(spec);
+	g_autoptr(GError) problem = NULL;
+	auto_fd int template = blank_open(key, make, spec, job, &problem);
+	Qemu *qemu = template <0 ? NULL : restore(spec, template, job, &problem);
+	if (qemu || !job_check(job, error))
+		return qemu;
+
+	/* The cache may be full or read-only, and that must not keep anyone from their sandbox. */
+	blank_discard(key);
+	qemu = boot_cold(spec, job, error);
+	if (qemu)
+		job_report(job, JOB_WARNING, _("started without a boot template: %s"),
+			   problem->message);
+	return qemu;
+}
