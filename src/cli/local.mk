@@ -16,3 +16,6 @@ libkitbox_a_SOURCES += \
 	src/cli/commands/remove.c \
 	src/cli/commands/settings.c
 libkitbox_a_SOURCES += src/cli/commands/setup.c
+libkitbox_a_SOURCES += \
+	src/cli/commands/policy.c \
+	src/cli/commands/policy_log.c src/cli/commands/policy_log.h

@@ -1,19 +1,18 @@
-/* Destinations, the patterns that rules name them by, and an index of many patterns. */
+/* Destinations, and the patterns that rules name them by. */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/error.h"
+#include "core/match/address.h"
+
+#define HOST_LOCALHOST "localhost"
+#define HOST_LOOPBACK_ALIAS "host.docker.internal"
 
 enum {
 	HOST_NAME_SIZE = 254,		     /* with the NUL */
 	HOST_TEXT_SIZE = HOST_NAME_SIZE + 8, /* with brackets and a port */
 };
-
-/* IPv6, with IPv4 in its mapped form, so that one address has one value. */
-typedef struct {
-	uint8_t bytes[16];
-} Address;
 
 typedef struct {
 	char name[HOST_NAME_SIZE]; /* lower case, with no final dot; or the address as text */
@@ -28,8 +27,12 @@ typedef struct {
  */
 bool host_parse(Host *host, const char *text, size_t size, uint16_t default_port);
 
+/* Whether @host is this machine, which a guest knows as HOST_LOOPBACK_ALIAS. */
+bool host_is_localhost(const Host *host);
+
 /* Writes "name:port" to @text and returns it. */
 const char *host_format(const Host *host, char text[HOST_TEXT_SIZE]);
+const char *host_join(const char *name, uint16_t port, char text[HOST_TEXT_SIZE]);
 
 typedef enum {
 	PATTERN_NAME,  /* example.com */
@@ -46,26 +49,11 @@ typedef struct {
 	unsigned bits;
 } HostPattern;
 
-/* A lone "*" is read as "**", and "host.docker.internal" as "localhost", as in host_parse(). */
+/* A lone "*" is read as "**", and HOST_LOOPBACK_ALIAS as "localhost", as in host_parse(). */
 bool host_pattern_parse(HostPattern *pattern, const char *text, GError **error);
 
 /* The one spelling of @pattern. */
 char *host_pattern_format(const HostPattern *pattern);
 
-/* The cost of a look-up follows the host's labels and the patterns that end like it. */
-typedef struct HostIndex HostIndex;
-
-HostIndex *host_index_new(void);
-void host_index_free(HostIndex *index);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostIndex, host_index_free)
-
-void host_index_add(HostIndex *index, const HostPattern *pattern, const void *value);
-
-typedef void HostVisitor(HostPatternKind kind, const void *value, void *data);
-
-/* Visits each pattern that matches @host: "**", and ranges for an address or else names. */
-void host_index_match(const HostIndex *index, const Host *host, HostVisitor *visit, void *data);
-
-/* Visits each range that holds @address. */
-void host_index_match_address(const HostIndex *index, const Address *address, uint16_t port,
-			      HostVisitor *visit, void *data);
+/* Whether @pattern names localhost, or only private addresses. */
+bool host_pattern_is_private(const HostPattern *pattern);

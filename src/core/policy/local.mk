@@ -1,0 +1,11 @@
+libkitbox_a_SOURCES += \
+	src/core/policy/log.c src/core/policy/log.h \
+	src/core/policy/log_batch.c src/core/policy/log_batch.h \
+	src/core/policy/log_format.c \
+	src/core/policy/log_store.c src/core/policy/log_store.h \
+	src/core/policy/log_writer.c src/core/policy/log_writer.h \
+	src/core/policy/policy.c src/core/policy/policy.h \
+	src/core/policy/review.c src/core/policy/review.h \
+	src/core/policy/rules.c src/core/policy/rules.h \
+	src/core/policy/rules_edit.c \
+	src/core/policy/verdict.c src/core/policy/verdict.h

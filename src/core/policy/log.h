@@ -17,9 +17,9 @@ typedef struct {
 	Verdict verdict;
 	Reason reason;
 	PolicyPhase phase;
-	char *rule;    /* the pattern of the deciding rule */
-	char *origin;  /* that Rule's origin */
-	char *proxy;   /* "forward" for HTTP that the gateway reads, "forward-bypass" for a tunnel */
+	char *rule;   /* the pattern of the deciding rule */
+	char *origin; /* that Rule's origin */
+	char *proxy;  /* "forward" for HTTP that the gateway reads, "forward-bypass" for a tunnel */
 	char *address; /* the private address that was refused */
 } LogSubject;
 
@@ -55,6 +55,9 @@ bool log_settle(const char *sandbox, GError **error);
 
 /* LogTotals, the last seen first. The cost follows their number, not that of the events. */
 GPtrArray *log_totals(const char *sandbox, GError **error);
+
+/* How many decisions are no longer, or could not be, kept as events; -1 on failure. */
+int64_t log_dropped(const char *sandbox, GError **error);
 
 /* Follows events, remembering the last one given for each sandbox. For one thread at a time. */
 typedef struct LogFeed LogFeed;

@@ -9,6 +9,8 @@
 #include "base/json.h"
 #include "core/policy/verdict.h"
 
+typedef struct Sandbox Sandbox;
+
 typedef enum {
 	RULE_ALLOW,
 	RULE_DENY,
@@ -22,11 +24,16 @@ typedef struct {
 	char *kit;	   /* NULL for the user's rule, which holds in every phase */
 	PolicyPhase phase; /* of a kit's rule */
 	char *origin;	   /* "global", "sandbox", or a kit's "FILE:LINE" */
-	char *problem;	   /* why a kit's rule matches nothing, or NULL */
+	char *problem;	   /* why it has no effect, or NULL */
 } Rule;
 
+/* A rule of the user's. */
+Rule *rule_new(const char *id, const char *sandbox, RuleAction action, const char *pattern);
 void rule_free(Rule *rule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rule, rule_free)
+
+/* An empty array that owns its Rules. */
+GPtrArray *rule_array_new(void);
 
 /* "allow" or "deny". */
 const char *rule_action_name(RuleAction action);
@@ -34,13 +41,21 @@ const char *rule_action_name(RuleAction action);
 /* The Rules that apply to @sandbox, or with NULL all rules: the user's first, oldest first. */
 GPtrArray *rules_list(const char *sandbox, GError **error);
 
+/* The Rules that apply to @record, at any stage; with NULL, the global ones. */
+GPtrArray *rules_load(const Sandbox *record, GError **error);
+
 /*
  * Stores a rule for each of the NULL-terminated @patterns, or none if one is malformed, and returns
- * those Rules once the running sandboxes judge by them. A rule that exists is returned as it is;
- * the opposite rule for the same pattern and scope is replaced.
+ * those Rules once the running sandboxes judge by them. A rule that exists is returned as it is.
+ * For the same pattern and scope, a deny replaces an allow, and an allow is refused while a deny
+ * stands.
  */
 GPtrArray *rules_add(const char *sandbox, RuleAction action, const char *const *patterns,
 		     GError **error);
+
+/* The same for @record, at any stage, or NULL. */
+GPtrArray *rules_add_to(const Sandbox *record, RuleAction action, const char *const *patterns,
+			GError **error);
 
 /* The user's rule with this id, unique start of an id, or pattern in the scope of @sandbox. */
 Rule *rules_find_id(const char *id, GError **error);
@@ -51,6 +66,9 @@ bool rules_remove(const Rule *rule, GError **error);
 
 /* The command line that does what rules_add() does. */
 char *rules_command(const char *sandbox, RuleAction action, const char *pattern);
+
+/* The command line that removes a rule of the user's. */
+char *rule_removal_command(const Rule *rule);
 
 /* An entry of `policy ls --json`. */
 json_t *rule_to_json(const Rule *rule);

@@ -22,7 +22,17 @@ static const char *const formats[] = {
 	"CREATE TABLE plans ("
 	"  sandbox_id TEXT PRIMARY KEY REFERENCES sandboxes (id) ON DELETE CASCADE,"
 	"  plan TEXT NOT NULL" /* JSON */
-	");",
+	");"
+
+	"CREATE TABLE rules ("
+	"  position INTEGER PRIMARY KEY,"
+	"  id TEXT NOT NULL UNIQUE,"
+	"  sandbox_id TEXT REFERENCES sandboxes (id) ON DELETE CASCADE," /* NULL: global */
+	"  action TEXT NOT NULL," /* allow or deny */
+	"  pattern TEXT NOT NULL,"
+	"  created_at INTEGER NOT NULL"
+	");"
+	"CREATE INDEX rules_by_scope ON rules (sandbox_id, pattern);",
 
 	NULL,
 };

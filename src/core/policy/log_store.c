@@ -1,0 +1,98 @@
+#include "core/policy/log_store.h"
+
+#include <fcntl.h>
+
+#include "base/files.h"
+
+static const char database_name[] = "log.db";
+static const char pending_name[] = "log.pending";
+
+/*
+ * A released format is never edited: a change is a new entry. Times are in microseconds. What many
+ * events have in common is a subject, which also keeps their totals.
+ */
+static const char *const formats[] = {
+	"CREATE TABLE subjects ("
+	"  id INTEGER PRIMARY KEY,"
+	"  host TEXT NOT NULL,"
+	"  port INTEGER NOT NULL,"
+	"  verdict TEXT NOT NULL,"
+	"  reason TEXT NOT NULL,"
+	"  phase TEXT NOT NULL,"
+	"  rule TEXT NOT NULL,"
+	"  origin TEXT NOT NULL,"
+	"  proxy TEXT NOT NULL,"
+	"  address TEXT NOT NULL,"
+	"  count INTEGER NOT NULL DEFAULT 0,"
+	"  first_seen INTEGER NOT NULL,"
+	"  last_seen INTEGER NOT NULL DEFAULT 0,"
+	"  last_event INTEGER NOT NULL DEFAULT 0"
+	");"
+	"CREATE UNIQUE INDEX subjects_by_content ON subjects (" LOG_SUBJECT_COLUMNS ");"
+
+	"CREATE TABLE events ("
+	"  id INTEGER PRIMARY KEY,"
+	"  time INTEGER NOT NULL,"
+	"  subject_id INTEGER NOT NULL,"
+	"  method TEXT,"
+	"  path TEXT,"
+	"  duration INTEGER," /* from here on, NULL until it has ended */
+	"  status INTEGER,"
+	"  sent INTEGER,"
+	"  received INTEGER,"
+	"  failure TEXT"
+	");"
+
+	"CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL);"
+	"INSERT INTO counters VALUES ('dropped', 0);",
+
+	NULL,
+};
+
+bool log_store_exists(const char *directory)
+{
+	g_autofree char *path = g_build_filename(directory, database_name, NULL);
+	return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+sqlite3 *log_store_open(const char *directory, GError **error)
+{
+	g_autofree char *path = g_build_filename(directory, database_name, NULL);
+	return database_open(path, formats, error);
+}
+
+int log_pending_open(const char *directory, GError **error)
+{
+	g_autofree char *path = g_build_filename(directory, pending_name, NULL);
+	const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (fd < 0)
+		error_set_errno(error, _("cannot open %s"), path);
+	return fd;
+}
+
+void log_pending_mark(int fd, int64_t batch, bool pending)
+{
+	struct flock lock = { .l_type = pending ? F_WRLCK : F_UNLCK, .l_start = batch, .l_len = 1 };
+	fcntl(fd, F_OFD_SETLK, &lock);
+}
+
+void log_pending_wait(const char *directory, int timeout_ms)
+{
+	g_autofree char *path = g_build_filename(directory, pending_name, NULL);
+	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const int64_t deadline = g_get_monotonic_time() + timeout_ms * G_TIME_SPAN_MILLISECOND;
+
+	/* Pending batches are neighbours, and so one lock. Those that start later do not count. */
+	struct flock first = { .l_type = F_RDLCK };
+	if (fd < 0 || fcntl(fd, F_OFD_GETLK, &first) < 0)
+		return;
+	for (struct flock lock = first;
+	     lock.l_type != F_UNLCK && g_get_monotonic_time() < deadline;) {
+		g_usleep(G_TIME_SPAN_MILLISECOND);
+		lock = (struct flock){ .l_type = F_RDLCK,
+				       .l_start = first.l_start,
+				       .l_len = first.l_len };
+		if (fcntl(fd, F_OFD_GETLK, &lock) < 0)
+			return;
+	}
+}

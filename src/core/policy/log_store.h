@@ -1,0 +1,18 @@
+/* The files of one sandbox's log, for its writer and its readers. */
+#pragma once
+
+#include "base/database.h"
+
+/* The columns that make a subject, in the order of LogSubject. */
+#define LOG_SUBJECT_COLUMNS "host, port, verdict, reason, phase, rule, origin, proxy, address"
+
+bool log_store_exists(const char *directory);
+sqlite3 *log_store_open(const char *directory, GError **error);
+
+/*
+ * The writer locks one byte of a file for each batch that it has not yet committed, so a reader can
+ * wait for them without asking the supervisor, and a crash leaves nothing to wait for.
+ */
+int log_pending_open(const char *directory, GError **error);
+void log_pending_mark(int fd, int64_t batch, bool pending);
+void log_pending_wait(const char *directory, int timeout_ms);

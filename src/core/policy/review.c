@@ -1,0 +1,49 @@
+#include "core/policy/review.h"
+
+#include "core/policy/policy.h"
+#include "core/sandbox/sandbox.h"
+
+static bool seek_consent(const Sandbox *record, const Rule *rule, Job *job, GError **error)
+{
+	if (job_confirm(job,
+			_("Kit %s asks to reach %s, on this machine or its private network. "
+			  "Allow that for as long as sandbox %s exists?"),
+			rule->kit, rule->pattern, record->name)) {
+		const char *const patterns[] = { rule->pattern, NULL };
+		g_autoptr(GPtrArray) added = rules_add_to(record, RULE_ALLOW, patterns, error);
+		return added != NULL;
+	}
+	g_autofree char *command = rules_command(record->name, RULE_ALLOW, rule->pattern);
+	job_report(job, JOB_WARNING,
+		   _("%s: %s stays blocked, since a kit cannot open a private address. "
+		     "To open it, run: %s"),
+		   rule->origin, rule->pattern, command);
+	return job_check(job, error);
+}
+
+bool policy_review_kits(const Sandbox *record, Job *job, GError **error)
+{
+	g_autoptr(Policy) policy = policy_load(record, error);
+	if (!policy)
+		return false;
+	const GPtrArray *rules = policy_rules(policy);
+	g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (guint i = 0; i < rules->len; i++) {
+		const Rule *rule = rules->pdata[i];
+		if (rule->problem)
+			job_report(job, JOB_WARNING, _("%s: this rule matches nothing: %s"),
+				   rule->origin, rule->problem);
+		HostPattern pattern;
+		if (!rule->kit || rule->action != RULE_ALLOW ||
+		    !host_pattern_parse(&pattern, rule->pattern, NULL) ||
+		    !host_pattern_is_private(&pattern))
+			continue;
+		const Decision decision = policy_try_pattern(policy, rule->phase, rule->pattern);
+		if (decision.reason == REASON_PRIVATE_ADDRESS &&
+		    g_hash_table_add(asked, rule->pattern) &&
+		    !seek_consent(record, rule, job, error))
+			return false;
+	}
+	return true;
+}
