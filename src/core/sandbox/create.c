@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "core/image/image.h"
+#include "core/policy/review.h"
 #include "core/sandbox/assets.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/settings.h"
@@ -130,7 +131,8 @@ Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 	auto_fd int claim = sandbox_claim(sandbox->id, true, error);
 	if (claim < 0 || !sandbox_insert(sandbox, draft->plan, error))
 		return NULL;
-	if (fill_directory(sandbox, kernel, image, job, error) &&
+	if (policy_review_kits(sandbox, job, error) &&
+	    fill_directory(sandbox, kernel, image, job, error) &&
 	    supervisor_start(sandbox->id, sandbox->directory, job, error))
 		return sandbox_load(sandbox->id, error);
 
