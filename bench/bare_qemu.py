@@ -12,10 +12,10 @@ ANSWER = b"first-command-ran"
 
 class BareQemu:
     def __init__(self, kernel: Path, directory: Path) -> None:
-        shutil.copy("/bin/busybox", directory / "echo")
+        shutil.copy("/bin/busybox", directory / "sh")
         initramfs = directory / "initramfs"
         initramfs.write_bytes(subprocess.run(
-            ["cpio", "--create", "--quiet", "--format=newc"], input=b"echo\n", cwd=directory,
+            ["cpio", "--create", "--quiet", "--format=newc"], input=b"sh\n", cwd=directory,
             check=True, capture_output=True).stdout)
         # Without this hint an emulated boot is slower, and now and then hangs.
         megahertz = re.findall(r"cpu MHz\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text())[0]
@@ -25,7 +25,7 @@ class BareQemu:
             "-display", "none", "-serial", "stdio", "-kernel", str(kernel),
             "-initrd", str(initramfs), "-append",
             f"console=ttyS0 quiet panic=-1 reboot=t tsc_early_khz={float(megahertz) * 1000:.0f} "
-            f"rdinit=/echo -- {ANSWER.decode()}"]
+            f'rdinit=/sh -- -c "echo {ANSWER.decode()}; read line"']
 
     def boot_ms(self) -> float:
         """From starting QEMU to the output of the guest's first command."""
