@@ -33,6 +33,7 @@ include src/core/gateway/local.mk
 include src/core/sandbox/local.mk
 include src/core/workspace/local.mk
 include src/core/supervisor/local.mk
+include src/core/diagnose/local.mk
 include src/cli/local.mk
 include src/tui/local.mk
 include tests/local.mk

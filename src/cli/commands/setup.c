@@ -1,6 +1,7 @@
-/* Commands that get the host ready. */
+/* Commands that get the host ready, and check it. */
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "core/diagnose/diagnose.h"
 #include "core/image/image.h"
 
 static bool run_setup(Call *call, GError **error)
@@ -21,6 +22,36 @@ static bool run_setup(Call *call, GError **error)
 	return true;
 }
 
+static void print_checks(const GPtrArray *checks)
+{
+	static const char *const labels[] = {
+		[CHECK_PASS] = N_("ok"),
+		[CHECK_WARN] = N_("warning"),
+		[CHECK_FAIL] = N_("FAILED"),
+		[CHECK_SKIP] = N_("skipped"),
+	};
+	g_autoptr(Table) table = table_new(3);
+	for (unsigned i = 0; i < checks->len; i++) {
+		const Check *check = checks->pdata[i];
+		table_add(table, _(labels[check->status]), check->name, check->message);
+		if (check->hint)
+			table_add(table, "", "", check->hint);
+	}
+	table_print(table, 0);
+}
+
+static bool run_diagnose(Call *call, GError **error)
+{
+	g_autoptr(GPtrArray) checks = diagnose_run();
+	if (output_format(call) == OUTPUT_TEXT) {
+		print_checks(checks);
+	} else {
+		g_autoptr(json_t) report = diagnose_to_json(checks);
+		output_data(call, report);
+	}
+	return diagnose_count(checks, CHECK_FAIL) == 0;
+}
+
 const Command setup_commands[] = {
 	{
 		.name = "setup",
@@ -30,6 +61,14 @@ const Command setup_commands[] = {
 			   "What is already in the cache is kept."),
 		.options = { output_options, progress_options },
 		.run = run_setup,
+	},
+	{
+		.name = "diagnose",
+		.summary = N_("Check that this host can run sandboxes"),
+		.details = N_("Says what is missing, and which accelerator is used and why. "
+			      "Exits with 1 if a check fails."),
+		.options = { output_options },
+		.run = run_diagnose,
 	},
 	{ 0 },
 };

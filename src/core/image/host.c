@@ -23,7 +23,7 @@ static const struct {
 	{ "/usr/share/keyrings/debian-archive-keyring.gpg", "debian-archive-keyring" },
 };
 
-bool host_check_programs(GError **error)
+static bool check_programs(GError **error)
 {
 	struct utsname host;
 	if (uname(&host) == 0 && strcmp(host.machine, "x86_64") != 0)
@@ -53,7 +53,7 @@ char **host_isolate(const char *const *argv)
 	return g_strv_builder_end(command);
 }
 
-bool host_check_namespaces(GError **error)
+static bool check_namespaces(GError **error)
 {
 	g_auto(GStrv) argv = host_isolate((const char *[]){ "true", NULL });
 	g_autoptr(GError) failure = NULL;
@@ -66,4 +66,9 @@ bool host_check_namespaces(GError **error)
 			   "User namespaces must be on, and %s needs 65536 ids in /etc/subuid and "
 			   "/etc/subgid; see --add-subuids and --add-subgids in usermod(8)."),
 			 failure->message, g_get_user_name());
+}
+
+bool host_check(GError **error)
+{
+	return check_programs(error) && check_namespaces(error);
 }

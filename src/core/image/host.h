@@ -1,13 +1,10 @@
-/* What making an image needs of the host. Each check's error says how to mend the fault. */
+/* What making an image needs of the host. */
 #pragma once
 
 #include "base/error.h"
 
-/* The processor is x86-64, and the programs that recipes run and Debian's keys are installed. */
-bool host_check_programs(GError **error);
-
-/* This user can run what host_isolate() gives. */
-bool host_check_namespaces(GError **error);
+/* Whether this user can run recipes here. The error's second line, if any, says how to mend it. */
+bool host_check(GError **error);
 
 /*
  * The command that runs @argv as root with a full range of ids, though with no more rights on the

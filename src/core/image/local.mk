@@ -20,3 +20,5 @@ src/core/image/recipe-scripts.c: $(recipes) src/core/image/local.mk
 
 EXTRA_DIST += $(recipes)
 CLEANFILES += src/core/image/recipe-scripts.c
+
+check_PROGRAMS += tests/unit/mirror

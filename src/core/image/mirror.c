@@ -111,7 +111,7 @@ Mirror *mirror_load(GError **error)
 	if (mirror->archive)
 		return g_steal_pointer(&mirror);
 	error_set(error, ERROR_NOT_FOUND,
-		  _("apt's sources name no Debian mirror; set KITBOX_MIRROR to the URI of one"));
+		  _("apt's sources name no Debian mirror\nSet KITBOX_MIRROR to the URI of one."));
 	return NULL;
 }
 

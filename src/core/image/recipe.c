@@ -10,6 +10,7 @@
 #include "base/process.h"
 #include "core/image/host.h"
 #include "core/image/mirror.h"
+#include "core/sandbox/settings.h"
 
 enum {
 	LOCK_RETRY_MS = 100,
@@ -64,8 +65,10 @@ static char **script_environment(void)
 
 static int open_extra_certificates(GError **error)
 {
-	const char *path = "/dev/null";
-	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+	g_autofree char *path = settings_get_string(SETTING_EXTRA_CA_FILE, error);
+	if (!path)
+		return -1;
+	const int fd = open(*path ? path : "/dev/null", O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		error_set_errno(error, _("cannot read %s"), path);
 	return fd;
@@ -117,7 +120,7 @@ static bool publish(const Recipe *recipe, const char *draft, GError **error)
 static bool make(const Recipe *recipe, Job *job, GError **error)
 {
 	job_report(job, JOB_STEP, "%s", _(recipe->step));
-	if (!host_check_programs(error) || !host_check_namespaces(error))
+	if (!host_check(error))
 		return false;
 	g_autoptr(Mirror) mirror = mirror_load(error);
 	if (!mirror)

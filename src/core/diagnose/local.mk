@@ -1,0 +1,1 @@
+libkitbox_a_SOURCES += src/core/diagnose/diagnose.c src/core/diagnose/diagnose.h
