@@ -65,7 +65,7 @@ class Setup(EmptyCache):
         self.kb.fails("setup")
         self.assertEqual((origin.connections > 0, origin.requests), (True, []))
 
-        self.kb.set("tls.extraCAFile", authority.certificate)
+        self.kb.env["KITBOX_TLS_EXTRA_CA_FILE"] = str(authority.certificate)
         self.kb.fails("setup")
         self.assertEqual(origin.requests[0].path, "/debian/dists/trixie/InRelease")
 
