@@ -9,4 +9,7 @@ libkitbox_a_SOURCES += \
 	src/base/paths.c src/base/paths.h \
 	src/base/process.c src/base/process.h \
 	src/base/socket.c src/base/socket.h \
-	src/base/text.c src/base/text.h
+	src/base/text.c src/base/text.h \
+	src/base/yaml.c src/base/yaml.h \
+	src/base/yaml_emit.c \
+	src/base/yaml_parse.c

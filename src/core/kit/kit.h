@@ -74,6 +74,15 @@ const char *kit_kind_name(KitKind kind);
 
 const KitArg *kit_find_arg(const Kit *kit, const char *name);
 
+/* The argument that @name is probably a typo of, or NULL. */
+const char *kit_nearest_arg(const Kit *kit, const char *name);
+
+/* The name of the descriptor at @path, without its directory and extension. */
+char *kit_stem(const char *path);
+
+/* A copy of @source that lives in @arena. */
+KitSource kit_source_copy(Arena *arena, const KitSource *source);
+
 /*
  * The built-in workload, for an image made from the apt mirror at @mirror_uri: it allows that
  * host and port and nothing else. A NULL or non-network URI allows nothing.

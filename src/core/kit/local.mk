@@ -1,0 +1,17 @@
+libkitbox_a_SOURCES += \
+	src/core/kit/builder.c src/core/kit/builder.h \
+	src/core/kit/decoder.c src/core/kit/decoder.h \
+	src/core/kit/diagnostics.c src/core/kit/diagnostics.h \
+	src/core/kit/diff.c src/core/kit/diff.h \
+	src/core/kit/effective.c src/core/kit/effective.h \
+	src/core/kit/expand.c src/core/kit/expand.h \
+	src/core/kit/kit.c src/core/kit/kit.h \
+	src/core/kit/plan.c src/core/kit/plan.h \
+	src/core/kit/plan_json.c \
+	src/core/kit/shell.c \
+	src/core/kit/v3.c src/core/kit/v3.h \
+	src/core/kit/v3_args.c \
+	src/core/kit/v3_capabilities.c \
+	src/core/kit/v3_lifecycle.c \
+	src/core/kit/v3_network.c \
+	src/core/kit/values.c src/core/kit/values.h

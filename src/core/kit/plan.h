@@ -93,7 +93,8 @@ typedef struct {
 	/* The workload's argv without and with a terminal; NULL when there is no workload. */
 	const char *const *launch;
 	const char *const *launch_terminal;
-	ARENA_LIST(KitSource) kits; /* in the order given */
+	const char *const *interactive; /* the end of @launch_terminal, if a kit declares it */
+	ARENA_LIST(KitSource) kits;	/* in the order given */
 	ARENA_LIST(PlanArg) args;
 	ARENA_LIST(PlanVariable) environment; /* each name once */
 	ARENA_LIST(PlanRule) rules;

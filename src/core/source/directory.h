@@ -1,0 +1,13 @@
+/* Kits on the local disk. */
+#pragma once
+
+#include "core/kit/kit.h"
+
+/* Reads the kit at @reference, a directory or a descriptor file, into @arena and @source. */
+bool directory_read_kit(const char *reference, Arena *arena, KitSource *source, GError **error);
+
+/* The path of the descriptor in @directory. Gives ERROR_NOT_FOUND if it is no kit. */
+char *directory_find_descriptor(const char *directory, GError **error);
+
+/* For g_ptr_array_sort(). */
+int directory_compare_paths(const void *a, const void *b);
