@@ -4,6 +4,7 @@ libkitbox_a_SOURCES += \
 	src/cli/describe.c src/cli/describe.h \
 	src/cli/help.c src/cli/help.h \
 	src/cli/kit_args.c src/cli/kit_args.h \
+	src/cli/kit_report.c src/cli/kit_report.h \
 	src/cli/output.c src/cli/output.h \
 	src/cli/progress.c src/cli/progress.h \
 	src/cli/session.c src/cli/session.h
@@ -19,3 +20,4 @@ libkitbox_a_SOURCES += src/cli/commands/setup.c
 libkitbox_a_SOURCES += \
 	src/cli/commands/policy.c \
 	src/cli/commands/policy_log.c src/cli/commands/policy_log.h
+libkitbox_a_SOURCES += src/cli/commands/kit.c

@@ -1,6 +1,8 @@
 /* Strict decoding from tables, so that every schema reports the same mistake in the same words. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/yaml.h"
 #include "core/kit/kit.h"
 

@@ -15,3 +15,6 @@ libkitbox_a_SOURCES += \
 	src/core/kit/v3_lifecycle.c \
 	src/core/kit/v3_network.c \
 	src/core/kit/values.c src/core/kit/values.h
+
+billingexampledir = $(pkgdatadir)/examples/billing-api
+dist_billingexample_DATA = examples/billing-api/billing-api.yaml

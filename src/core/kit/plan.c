@@ -120,7 +120,7 @@ static const char **settle_args(Planner *planner, const Kit *kit)
 
 		if (kit_arg_check(arg, given, NULL, &error) == KIT_ARG_VALID)
 			settled[i] = arena_strdup(plan->arena, given ? given : arg->default_value);
-		else if (planner->mode == PLAN_CREATE)
+		else if (planner->mode == PLAN_CREATE || (planner->mode == PLAN_CHECK && given))
 			complain(planner, kit, "%s", error->message);
 		*arena_append(plan->arena, &plan->args) =
 			(PlanArg){ handle, arena_strdup(plan->arena, arg->name), settled[i],
@@ -210,7 +210,7 @@ Plan *plan_new(const GPtrArray *kits, const KitValues *values, PlanMode mode, GE
 
 	const Kit *workload = check_kits(&planner);
 	if (planner.problem_count == 0) {
-		if (mode == PLAN_CREATE)
+		if (mode != PLAN_PREVIEW)
 			check_values_are_declared(&planner);
 		add_kits(&planner);
 	}

@@ -108,11 +108,13 @@ typedef enum {
 	/* Needs one workload, a valid value for each argument, and every required capability. */
 	PLAN_CREATE,
 	/*
-	 * For forms and inspection. An unanswered or invalid argument stays as its ${{ }}
+	 * For forms. An unanswered or invalid argument stays as its ${{ }}
 	 * reference, values that no kit declares are ignored, and what create would lack is listed
 	 * in @skipped.
 	 */
 	PLAN_PREVIEW,
+	/* A preview in which each value that is given must be declared and valid. */
+	PLAN_CHECK,
 } PlanMode;
 
 /* @kits holds Kit pointers, the workload among them. @values may be NULL. */
