@@ -13,3 +13,4 @@ libkitbox_a_SOURCES += \
 	src/base/yaml.c src/base/yaml.h \
 	src/base/yaml_emit.c \
 	src/base/yaml_parse.c
+check_PROGRAMS += tests/unit/yaml

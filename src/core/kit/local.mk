@@ -18,3 +18,5 @@ libkitbox_a_SOURCES += \
 
 billingexampledir = $(pkgdatadir)/examples/billing-api
 dist_billingexample_DATA = examples/billing-api/billing-api.yaml
+
+check_PROGRAMS += tests/unit/kit tests/unit/plan
