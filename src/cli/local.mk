@@ -9,6 +9,8 @@ libkitbox_a_SOURCES += \
 	src/cli/progress.c src/cli/progress.h \
 	src/cli/session.c src/cli/session.h
 
+check_PROGRAMS += tests/unit/call
+
 libkitbox_a_SOURCES += \
 	src/cli/commands/create.c \
 	src/cli/commands/exec.c \

@@ -11,7 +11,8 @@ static const Option options[] = {
 };
 
 static const Command inner[] = {
-	{ "show", "ONE", "", .alias = "view", .min_args = 1, .max_args = 1, .options = { options } },
+	{ "show", "ONE", "", .alias = "view", .min_args = 1, .max_args = 1,
+	  .options = { options } },
 	{ 0 },
 };
 
@@ -70,7 +71,8 @@ static void flags_stand_anywhere_in_any_spelling(void **state)
 
 static void exec_hands_on_everything_from_the_command(void **state)
 {
-	check("exec -i box -t ls -u -- x", "tool exec [box] [ls -u -- x] interactive=true tty=true");
+	check("exec -i box -t ls -u -- x",
+	      "tool exec [box] [ls -u -- x] interactive=true tty=true");
 	check("exec box -- -t --help", "tool exec [box] [-t --help]");
 	check("exec box -- -- x", "tool exec [box] [-- x]");
 	check("exec -- box ls -t", "tool exec [box] [ls -t]");

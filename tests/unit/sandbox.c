@@ -62,8 +62,11 @@ static void a_record_comes_back_as_it_was_requested(void **state)
 {
 	const char *first = make_directory(*state, "café: one");
 	g_autofree char *second = g_strconcat(make_directory(*state, "two"), ":/mnt//x/:ro", NULL);
-	g_autoptr(Sandbox) sandbox = insert_created((SandboxRequest){
-		.workspaces = LIST(first, second), .env = LIST("A=b c"), .cpus = 1, .memory = 600 << 20 });
+	g_autoptr(Sandbox) sandbox =
+		insert_created((SandboxRequest){ .workspaces = LIST(first, second),
+						 .env = LIST("A=b c"),
+						 .cpus = 1,
+						 .memory = 600 << 20 });
 
 	assert_string_equal(sandbox->name, "shell-cafe-one");
 	assert_int_equal(sandbox->workspace_count, 2);
@@ -85,13 +88,16 @@ static void names_are_checked_and_never_clash(void **state)
 	g_autoptr(Sandbox) first = insert_created((SandboxRequest){ 0 });
 	g_autoptr(Sandbox) second = insert_created((SandboxRequest){ 0 });
 	assert_string_equal(second->name, "shell-sandbox-2");
-	check_refused((SandboxRequest){ .name = "SHELL-sandbox" }, "'shell-sandbox' already exists");
+	check_refused((SandboxRequest){ .name = "SHELL-sandbox" },
+		      "'shell-sandbox' already exists");
 
-	for (const char *const *name = LIST("", "a", "-a", "a.", "a_b", "a/b", "Default"); *name; name++)
+	for (const char *const *name = LIST("", "a", "-a", "a.", "a_b", "a/b", "Default"); *name;
+	     name++)
 		assert_false(request_check_name(*name, NULL));
 
 	g_autofree char *long_name = g_strnfill(200, 'x');
-	for (const char *const *place = LIST(long_name, "..", "日本語", "a\xff-"); *place; place++) {
+	for (const char *const *place = LIST(long_name, "..", "日本語", "a\xff-"); *place;
+	     place++) {
 		g_autofree char *name = request_default_name("shell", *place, NULL);
 		assert_true(request_check_name(name, NULL));
 	}
@@ -139,7 +145,8 @@ static void no_workspace_reaches_our_own_files(void **state)
 {
 	const char *reason = "kitbox's own files";
 	check_refused((SandboxRequest){ .workspaces = LIST(fixture_path(*state, ".")) }, reason);
-	check_refused((SandboxRequest){ .workspaces = LIST(make_directory(*state, "home/x")) }, reason);
+	check_refused((SandboxRequest){ .workspaces = LIST(make_directory(*state, "home/x")) },
+		      reason);
 
 	/* Neither the directory that holds a link to the home, nor the one that holds the home. */
 	const char *links = make_directory(*state, "links");
@@ -159,14 +166,16 @@ static void unusable_workspaces_are_refused(void **state)
 
 	check_refused((SandboxRequest){ .workspaces = LIST(file) }, "is not a directory");
 	check_refused((SandboxRequest){ .workspaces = LIST(project, project) }, "both be at");
-	check_refused((SandboxRequest){ .workspaces = LIST(inner, project) }, "cannot be read-only");
+	check_refused((SandboxRequest){ .workspaces = LIST(inner, project) },
+		      "cannot be read-only");
 	check_refused((SandboxRequest){ .workspaces = LIST(over_etc) }, "the sandbox's own /etc");
 }
 
 static void a_workspace_replaced_by_a_link_is_not_shared_again(void **state)
 {
 	const char *project = make_directory(*state, "project");
-	g_autoptr(Sandbox) sandbox = insert_created((SandboxRequest){ .workspaces = LIST(project) });
+	g_autoptr(Sandbox) sandbox =
+		insert_created((SandboxRequest){ .workspaces = LIST(project) });
 	assert_int_equal(rmdir(project), 0);
 	assert_int_equal(symlink(make_directory(*state, "private"), project), 0);
 
@@ -179,7 +188,8 @@ static void a_repeated_request_finds_its_own_sandbox(void **state)
 {
 	const char *const *one = LIST(make_directory(*state, "one/app"));
 	const char *const *two = LIST(make_directory(*state, "two/app"));
-	g_autoptr(Sandbox) named = insert_created((SandboxRequest){ .name = "aa", .workspaces = two });
+	g_autoptr(Sandbox) named =
+		insert_created((SandboxRequest){ .name = "aa", .workspaces = two });
 	g_autoptr(Sandbox) first = insert_created((SandboxRequest){ .workspaces = one });
 	SandboxRequest request = { KIT_SHELL, .workspaces = two };
 
@@ -198,8 +208,9 @@ static void the_command_line_keeps_values_as_words(void **state)
 {
 	g_autoptr(KitValues) values = kit_values_new();
 	kit_values_set(values, "api", "team", "a b; $(c)");
-	const SandboxRequest request = { KIT_SHELL,	       LIST("./api"), values, LIST("-odd dir"),
-					 .name = "box", .cpus = 2, .memory = 1536 << 20 };
+	const SandboxRequest request = { KIT_SHELL,	      LIST("./api"), values,
+					 LIST("-odd dir"),    .name = "box", .cpus = 2,
+					 .memory = 1536 << 20 };
 	g_autofree char *command = request_command(&request);
 	assert_string_equal(command, "kitbox create shell './-odd dir' --name box --kit ./api "
 				     "--kit-arg 'api.team=a b; $(c)' --cpus 2 --memory 1536m");

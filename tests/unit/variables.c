@@ -40,8 +40,8 @@ static void a_flag_beats_the_file_and_is_taken_literally(void **state)
 
 static void a_bad_line_is_placed_but_not_quoted(void **state)
 {
-	static const char *const texts[] = { "A=1\nTOKEN: hunter2\n", "A=1\nTOKEN=\"hunter2\nmore\"\n",
-					     "A=1\n=hunter2\n" };
+	static const char *const texts[] = { "A=1\nTOKEN: hunter2\n",
+					     "A=1\nTOKEN=\"hunter2\nmore\"\n", "A=1\n=hunter2\n" };
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
 		g_autofree char *message = load(*state, texts[i], NULL);
 		assert_contains(message, "vars:2: ");

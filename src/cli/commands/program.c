@@ -1,6 +1,7 @@
 /* Commands about kitbox itself. */
 #include "cli/help.h"
 #include "cli/output.h"
+#include "core/supervisor/supervisor.h"
 
 static bool run_version(Call *call, GError **error)
 {
@@ -26,6 +27,12 @@ static bool run_help(Call *call, GError **error)
 	return topic != NULL;
 }
 
+static bool run_supervise(Call *call, GError **error)
+{
+	call->exit_code = supervisor_main(call->args[0]);
+	return call->exit_code == 0;
+}
+
 const Command program_commands[] = {
 	{
 		.name = "version",
@@ -39,6 +46,13 @@ const Command program_commands[] = {
 		.summary = N_("Show a command's help"),
 		.max_args = ARGS_ANY,
 		.run = run_help,
+	},
+	{
+		.name = "supervise",
+		.operands = "ID",
+		.min_args = 1,
+		.max_args = 1,
+		.run = run_supervise,
 	},
 	{ 0 },
 };

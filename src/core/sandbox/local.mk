@@ -8,3 +8,5 @@ libkitbox_a_SOURCES += \
 	src/core/sandbox/store.c src/core/sandbox/store.h \
 	src/core/sandbox/variables.c src/core/sandbox/variables.h \
 	src/core/sandbox/workspace.c src/core/sandbox/workspace.h
+
+check_PROGRAMS += tests/unit/sandbox tests/unit/variables
