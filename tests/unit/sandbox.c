@@ -4,6 +4,7 @@
 #include "core/sandbox/create.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/store.h"
+#include "core/sandbox/workspace.h"
 #include "support/fixture.h"
 
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -85,7 +86,7 @@ static void a_record_comes_back_as_it_was_requested(void **state)
 
 static void names_are_checked_and_never_clash(void **state)
 {
-	g_autoptr(Sandbox) first = insert_created((SandboxRequest){ 0 });
+	sandbox_free(insert_created((SandboxRequest){ 0 }));
 	g_autoptr(Sandbox) second = insert_created((SandboxRequest){ 0 });
 	assert_string_equal(second->name, "shell-sandbox-2");
 	check_refused((SandboxRequest){ .name = "SHELL-sandbox" },
@@ -128,7 +129,7 @@ static void an_unfinished_record_is_swept_once_nobody_claims_it(void **state)
 
 static void a_damaged_record_is_listed_and_removed_but_not_started(void **state)
 {
-	g_autoptr(Sandbox) whole = insert_created((SandboxRequest){ .name = "box" });
+	sandbox_free(insert_created((SandboxRequest){ .name = "box" }));
 	g_autoptr(sqlite3) db = store_open(NULL);
 	assert_true(database_run(db, NULL, "UPDATE sandboxes SET summary = '{'", ""));
 	assert_int_equal(count_listed(), 1);
@@ -180,7 +181,7 @@ static void a_workspace_replaced_by_a_link_is_not_shared_again(void **state)
 	assert_int_equal(symlink(make_directory(*state, "private"), project), 0);
 
 	g_autoptr(GError) error = NULL;
-	assert_false(sandbox_start(sandbox, NULL, &error));
+	assert_false(workspace_check(&sandbox->workspaces[0], &error));
 	assert_contains(error->message, "now leads through a link");
 }
 
@@ -188,8 +189,7 @@ static void a_repeated_request_finds_its_own_sandbox(void **state)
 {
 	const char *const *one = LIST(make_directory(*state, "one/app"));
 	const char *const *two = LIST(make_directory(*state, "two/app"));
-	g_autoptr(Sandbox) named =
-		insert_created((SandboxRequest){ .name = "aa", .workspaces = two });
+	sandbox_free(insert_created((SandboxRequest){ .name = "aa", .workspaces = two }));
 	g_autoptr(Sandbox) first = insert_created((SandboxRequest){ .workspaces = one });
 	SandboxRequest request = { KIT_SHELL, .workspaces = two };
 
@@ -197,7 +197,7 @@ static void a_repeated_request_finds_its_own_sandbox(void **state)
 	assert_true(request_find_existing(&request, &found, NULL));
 	assert_null(found);
 
-	g_autoptr(Sandbox) second = insert_created(request);
+	sandbox_free(insert_created(request));
 	assert_true(request_find_existing(&request, &found, NULL));
 	assert_string_equal(found->name, "shell-app-2");
 	assert_true(request_check_satisfied(&request, found, NULL));

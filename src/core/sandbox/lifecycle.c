@@ -6,7 +6,6 @@
 
 #include "base/files.h"
 #include "base/paths.h"
-#include "core/sandbox/workspace.h"
 #include "core/supervisor/client.h"
 
 bool sandbox_is_running(const Sandbox *sandbox)
@@ -14,25 +13,12 @@ bool sandbox_is_running(const Sandbox *sandbox)
 	return supervisor_is_running(sandbox->directory);
 }
 
-static bool check_bootable(const Sandbox *sandbox, GError **error)
-{
-	if (!*sandbox->layers)
-		return error_set(error, ERROR_FAILED, _("its record is damaged"));
-	for (size_t i = 0; i < sandbox->workspace_count; i++)
-		if (!workspace_check(&sandbox->workspaces[i], error))
-			return false;
-	return true;
-}
-
 bool sandbox_start(const Sandbox *sandbox, Job *job, GError **error)
 {
-	if (!sandbox_is_running(sandbox)) {
-		g_autoptr(Sandbox) stored = sandbox_load(sandbox->id, error);
-		if (!stored || !check_bootable(stored, error)) {
-			g_prefix_error(error, _("cannot start sandbox '%s': "), sandbox->name);
-			return false;
-		}
-	}
+	if (sandbox->layers && !*sandbox->layers)
+		return error_set(error, ERROR_FAILED,
+				 _("cannot start sandbox '%s': its record is damaged"),
+				 sandbox->name);
 	if (!supervisor_start(sandbox->id, sandbox->directory, job, error))
 		return false;
 	/* On a full disk, a sandbox that can be entered is worth more than this time. */
