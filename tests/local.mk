@@ -1,6 +1,7 @@
 # A unit test is one line in its module's local.mk: check_PROGRAMS += tests/unit/NAME
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = tests/support/fixture.c tests/support/fixture.h
+libsupport_a_SOURCES += tests/support/stage.c tests/support/stage.h
 LDADD = libsupport.a $(kitbox_LDADD) $(CMOCKA_LIBS)
 
 TESTS = $(check_PROGRAMS)

@@ -6,6 +6,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "tui/tui.h"
 
 enum {
 	EXIT_CANCELLED = 128 + SIGINT,
@@ -31,10 +32,18 @@ static void prepare_process(void)
 	textdomain(PACKAGE);
 }
 
+static bool wants_workbench(const Call *call)
+{
+	return call->command == command_root() && !call_has(call, "help") && isatty(STDIN_FILENO) &&
+	       isatty(STDOUT_FILENO);
+}
+
 static bool dispatch(Call *call, GError **error)
 {
 	if (call_has(call, "version"))
 		output_line("%s", PACKAGE_STRING);
+	else if (wants_workbench(call))
+		return tui_run(error);
 	else if (call_has(call, "help") || !call->command->run)
 		help_print(call);
 	else

@@ -1,0 +1,47 @@
+libkitbox_a_SOURCES += \
+	src/tui/app.c src/tui/app.h \
+	src/tui/app_private.h \
+	src/tui/canvas.c src/tui/canvas.h \
+	src/tui/chrome.c \
+	src/tui/config_file.c src/tui/config_file.h \
+	src/tui/events.c src/tui/events.h \
+	src/tui/global_keys.c \
+	src/tui/keys.c src/tui/keys.h \
+	src/tui/loop.c src/tui/loop.h \
+	src/tui/task.c src/tui/task.h \
+	src/tui/terminal.c src/tui/terminal.h \
+	src/tui/theme.c src/tui/theme.h \
+	src/tui/tui.c src/tui/tui.h \
+	src/tui/view.h \
+	src/tui/widgets/dialog.c src/tui/widgets/dialog.h \
+	src/tui/widgets/filter.c src/tui/widgets/filter.h \
+	src/tui/widgets/form.c src/tui/widgets/form.h \
+	src/tui/widgets/form_draw.c \
+	src/tui/widgets/form_private.h \
+	src/tui/widgets/input.c src/tui/widgets/input.h \
+	src/tui/widgets/kit_text.c src/tui/widgets/kit_text.h \
+	src/tui/widgets/menu.c src/tui/widgets/menu.h \
+	src/tui/widgets/motion.c src/tui/widgets/motion.h \
+	src/tui/widgets/pane.c src/tui/widgets/pane.h \
+	src/tui/widgets/sparkline.c src/tui/widgets/sparkline.h \
+	src/tui/widgets/table.c src/tui/widgets/table.h \
+	src/tui/views/create.c src/tui/views/create.h \
+	src/tui/views/create_fields.c src/tui/views/create_fields.h \
+	src/tui/views/create_preview.c src/tui/views/create_preview.h \
+	src/tui/views/decision.c src/tui/views/decision.h \
+	src/tui/views/format.c src/tui/views/format.h \
+	src/tui/views/kit_shelf.c src/tui/views/kit_shelf.h \
+	src/tui/views/network.c src/tui/views/network.h \
+	src/tui/views/sandbox_actions.c src/tui/views/sandbox_actions.h \
+	src/tui/views/sandbox_detail.c src/tui/views/sandbox_detail.h \
+	src/tui/views/sandboxes.c src/tui/views/sandboxes.h \
+	src/tui/views/traffic.c src/tui/views/traffic.h
+
+themesdir = $(pkgdatadir)/themes
+dist_themes_DATA = \
+	themes/dark.theme \
+	themes/high-contrast.theme \
+	themes/light.theme \
+	themes/monochrome.theme
+
+check_PROGRAMS += tests/unit/tui_frame tests/unit/tui_traffic tests/unit/tui_widgets

@@ -86,6 +86,7 @@ const Setting settings_table[] = {
 	  N_("Names that may lead to private addresses"), check_domains },
 	{ SETTING_EXTRA_CA_FILE, SETTING_PATH, "KITBOX_TLS_EXTRA_CA_FILE", "",
 	  N_("PEM file of further authorities to trust"), .check_new = check_certificates },
+	{ SETTING_THEME, SETTING_STRING, "KITBOX_THEME", "dark", N_("The workbench's colours") },
 	{ 0 },
 };
 

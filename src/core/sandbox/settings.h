@@ -13,6 +13,7 @@
 #define SETTING_PRIVATE_DOMAINS "network.privateDomains"
 /* An absolute path, or "" for none. */
 #define SETTING_EXTRA_CA_FILE "tls.extraCAFile"
+#define SETTING_THEME "workbench.theme"
 
 typedef enum {
 	SETTING_STRING,

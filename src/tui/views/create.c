@@ -1,0 +1,291 @@
+#include "tui/views/create.h"
+
+#include "core/sandbox/create.h"
+#include "tui/app.h"
+#include "tui/task.h"
+#include "tui/views/create_fields.h"
+#include "tui/views/create_preview.h"
+#include "tui/widgets/dialog.h"
+
+enum {
+	WIDEST_FORM = 68,
+};
+
+typedef enum {
+	STAGE_EDITING,
+	STAGE_CREATING,
+	STAGE_FAILED, /* editing again, with the failure in place of the preview */
+} Stage;
+
+typedef struct {
+	CreateFields fields;
+	CreatePreview *preview;
+	CreateAnswers *answers; /* NULL after an edit */
+	bool declared;
+	bool edited;
+	bool seeking_argument; /* the focus goes to the first one, once there is one */
+	Stage stage;
+	Pane *progress;
+	char *detail; /* of the present step */
+	void (*created)(void *data, const char *id);
+	void *created_data;
+} Create;
+
+typedef struct {
+	CreateAnswers *answers;
+	Sandbox *sandbox;
+} Making;
+
+static App *app_of(const Create *view)
+{
+	return view->fields.view.app;
+}
+
+static void seek_argument(Create *view)
+{
+	const FormField *field = NULL;
+
+	for (size_t i = 0; view->seeking_argument && (field = form_at(view->fields.form, i)); i++) {
+		if (create_field_argument(field)) {
+			form_focus(view->fields.form, field);
+			view->seeking_argument = false;
+		}
+	}
+}
+
+static void create_update(void *self)
+{
+	Create *view = self;
+
+	if (!view->declared) {
+		create_fields_declare(&view->fields);
+		seek_argument(view);
+		view->declared = true;
+	}
+	if (!view->answers) {
+		const KitArg *arg = create_field_argument(form_focused(view->fields.form));
+		view->answers = create_fields_read(&view->fields);
+		create_preview_update(view->preview, view->fields.shelf,
+				      (const char *const *)view->fields.references->pdata,
+				      view->answers->request.values, arg ? arg->name : NULL);
+	}
+}
+
+static void on_kits_loaded(void *self)
+{
+	Create *view = self;
+	view->declared = false;
+	g_clear_pointer(&view->answers, create_answers_free);
+}
+
+static void on_edit(void *self, FormField *field)
+{
+	Create *view = self;
+
+	if (create_fields_follow(&view->fields, field))
+		view->declared = false;
+	g_clear_pointer(&view->answers, create_answers_free);
+	view->edited = true;
+	view->seeking_argument = false;
+	view->stage = STAGE_EDITING;
+}
+
+static bool make(void *data, Job *job, GError **error)
+{
+	Making *making = data;
+	g_autoptr(SandboxDraft) draft = sandbox_draft_new(&making->answers->request, job, error);
+
+	making->sandbox = draft ? sandbox_create(draft, job, error) : NULL;
+	return making->sandbox != NULL;
+}
+
+static void write_progress(Create *view, Role role, const char *mark, const char *text)
+{
+	pane_reveal_start(view->progress);
+	pane_printf(view->progress, role, "%s ", mark);
+	pane_hang(view->progress);
+	pane_printf(view->progress, role, "%s\n", text);
+	pane_reveal_end(view->progress);
+}
+
+static void on_progress(void *self, JobEvent event, const char *text)
+{
+	Create *view = self;
+
+	g_clear_pointer(&view->detail, g_free);
+	if (event == JOB_DETAIL)
+		view->detail = g_strdup(text);
+	else if (event == JOB_WARNING)
+		write_progress(view, ROLE_WARNING, "!", text);
+	else
+		write_progress(view, ROLE_TEXT, "·", text);
+}
+
+static void on_made(void *self, void *data)
+{
+	Create *view = self;
+	const Sandbox *sandbox = ((Making *)data)->sandbox;
+
+	app_close(view);
+	app_say(app_of(view), ROLE_GOOD, _("Created %s."), sandbox->name);
+	view->created(view->created_data, sandbox->id);
+}
+
+static void on_failure(void *self, void *data, const GError *error)
+{
+	Create *view = self;
+	view->stage = error_is(error, ERROR_CANCELLED) ? STAGE_EDITING : STAGE_FAILED;
+	write_progress(view, ROLE_BAD, "✗", error->message);
+}
+
+static void free_making(void *data)
+{
+	Making *making = data;
+	create_answers_free(making->answers);
+	g_clear_pointer(&making->sandbox, sandbox_free);
+	g_free(making);
+}
+
+static void submit(void *self)
+{
+	static const TaskOps ops = { make, on_progress, on_made, on_failure, free_making };
+	Create *view = self;
+	const char *complaint = form_focus_fault(view->fields.form);
+
+	if (complaint) {
+		const FormSpec *spec = form_field_spec(form_focused(view->fields.form));
+		app_say(app_of(view), ROLE_WARNING, "%s: %s",
+			*spec->label ? spec->label : _("Mixins"), complaint);
+		return;
+	}
+	Making *making = g_new0(Making, 1);
+	making->answers = create_fields_read(&view->fields);
+	view->stage = STAGE_CREATING;
+	pane_reset(view->progress);
+	g_clear_pointer(&view->detail, g_free);
+	task_start(view, &ops, making, _("Creating the sandbox"));
+}
+
+static void on_leave_answer(void *self, bool yes)
+{
+	if (yes)
+		app_close(self);
+}
+
+static void leave(void *self)
+{
+	Create *view = self;
+
+	if (view->edited)
+		dialog_confirm(app_of(view),
+			       &(Question){ _("Leave the form"),
+					    _("Discard what you have filled in?"),
+					    .answered = on_leave_answer, .data = view });
+	else
+		app_close(view);
+}
+
+static void reload_kits(void *self)
+{
+	Create *view = self;
+	kit_shelf_reload(view->fields.shelf);
+	view->stage = STAGE_EDITING;
+}
+
+static const KeyBinding bindings[] = {
+	{ "^S", "create", N_("create"), submit, NULL, FOOTER_ALWAYS },
+	{ "^R", "reload", N_("reload the kits"), reload_kits, NULL, FOOTER_SPARE },
+	{ "Esc", "back", N_("back"), leave, NULL, FOOTER_ALWAYS },
+	{ 0 },
+};
+
+static void create_keys(void *self, Keys *keys)
+{
+	static const Keymap keymap = { "create", N_("New sandbox"), bindings };
+	Create *view = self;
+
+	if (view->stage != STAGE_CREATING) {
+		form_keys(view->fields.form, keys);
+		keys_add(keys, &keymap, view);
+	}
+	if (view->stage == STAGE_EDITING)
+		create_preview_keys(view->preview, keys);
+	else
+		pane_keys(view->progress, keys);
+}
+
+static void draw_progress(Create *view, Canvas canvas)
+{
+	const bool creating = view->stage == STAGE_CREATING;
+	Canvas inside = canvas_box(canvas, creating ? _("Creating") : _("Not created"), creating);
+
+	if (creating) {
+		const int rows = MIN(pane_height(view->progress, inside.width), inside.height - 1);
+		Canvas line = canvas_row(inside, rows);
+		canvas_printf(&line, ROLE_ACCENT, "%s ", task_spinner(app_of(view)));
+		canvas_write(&line, ROLE_MUTED, view->detail ? view->detail : "");
+		canvas_take_bottom(&inside, 1);
+	}
+	pane_draw(view->progress, inside);
+}
+
+static void create_draw(void *self, Canvas canvas)
+{
+	Create *view = self;
+	const bool creating = view->stage == STAGE_CREATING;
+	const Canvas left = canvas_take_left(&canvas, MIN(canvas.width / 2, WIDEST_FORM));
+
+	form_draw(view->fields.form, canvas_box(left, _("New sandbox"), !creating));
+	if (creating)
+		canvas_recede(left);
+	if (view->stage == STAGE_EDITING)
+		create_preview_draw(view->preview, canvas);
+	else
+		draw_progress(view, canvas);
+}
+
+static char *create_command(void *self)
+{
+	return request_command(&((Create *)self)->answers->request);
+}
+
+static void create_close(void *self)
+{
+	Create *view = self;
+
+	g_clear_pointer(&view->answers, create_answers_free);
+	form_free(view->fields.form);
+	kit_shelf_free(view->fields.shelf);
+	g_ptr_array_unref(view->fields.references);
+	create_preview_free(view->preview);
+	pane_free(view->progress);
+	g_free(view->detail);
+}
+
+void create_open(App *app, const char *mixin, void (*created)(void *data, const char *id),
+		 void *data)
+{
+	static const ViewOps ops = {
+		.size = sizeof(Create),
+		.keys = create_keys,
+		.draw = create_draw,
+		.update = create_update,
+		.command = create_command,
+		.close = create_close,
+	};
+	Create *view = app_push(app, &ops);
+	CreateFields *fields = &view->fields;
+
+	fields->form = form_new(&fields->view, on_edit);
+	fields->shelf = kit_shelf_new(&fields->view, on_kits_loaded);
+	fields->submit = submit;
+	fields->references = g_ptr_array_new_null_terminated(2, g_free, true);
+	g_ptr_array_add(fields->references, g_strdup(KIT_SHELL));
+	if (mixin)
+		g_ptr_array_add(fields->references, g_strdup(mixin));
+	view->seeking_argument = mixin != NULL;
+	view->preview = create_preview_new();
+	view->progress = pane_new();
+	view->created = created;
+	view->created_data = data;
+}

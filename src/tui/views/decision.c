@@ -1,0 +1,196 @@
+#include "tui/views/decision.h"
+
+#include "tui/app.h"
+#include "tui/task.h"
+#include "tui/views/format.h"
+#include "tui/widgets/dialog.h"
+
+enum {
+	LABEL_WIDTH = 10,
+};
+
+typedef struct {
+	View *view;
+	char *sandbox; /* NULL for all */
+	RuleAction action;
+	char *pattern;
+} Change;
+
+char *decision_destination(const LogSubject *subject)
+{
+	char *pattern = log_subject_pattern(subject);
+	return pattern ? pattern : g_strdup(_("(no host)"));
+}
+
+char *decision_cause(const LogSubject *subject)
+{
+	static const char *const causes[REASONS] = {
+		[REASON_NO_RULE] = N_("no rule"),
+		[REASON_PRIVATE_ADDRESS] = N_("private address"),
+		[REASON_BAD_REQUEST] = N_("bad request"),
+		[REASON_LIMIT] = N_("over a limit"),
+	};
+
+	if (causes[subject->reason])
+		return g_strdup(_(causes[subject->reason]));
+	if (g_str_equal(subject->origin, "global"))
+		return g_strdup(_("global rule"));
+	if (g_str_equal(subject->origin, "sandbox"))
+		return g_strdup(_("sandbox rule"));
+	return g_path_get_basename(subject->origin);
+}
+
+/* The pattern of the rule that would turn the decision round, or NULL. */
+static char *reversal(const LogSubject *subject, RuleAction action, bool everywhere)
+{
+	g_autofree char *exact = log_subject_pattern(subject);
+	/* A deny beats any allow, but one for the same pattern and scope is replaced by it. */
+	const bool replaces = subject->reason == REASON_DENY_RULE &&
+			      g_strcmp0(subject->rule, exact) == 0 &&
+			      g_str_equal(subject->origin, everywhere ? "global" : "sandbox");
+
+	return action == RULE_DENY || replaces ? g_steal_pointer(&exact)
+					       : log_subject_remedy(subject);
+}
+
+char *decision_allow_command(const LogSubject *subject)
+{
+	g_autofree char *pattern = reversal(subject, RULE_ALLOW, false);
+	return pattern ? rules_command(subject->sandbox, RULE_ALLOW, pattern) : NULL;
+}
+
+static void write_field(Pane *pane, const char *label, Role role, const char *value)
+{
+	if (!*value)
+		return;
+	pane_label(pane, label, LABEL_WIDTH);
+	pane_printf(pane, role, "%s\n", value);
+}
+
+static void write_request(Pane *pane, const LogEvent *event)
+{
+	if (*event->method) {
+		pane_label(pane, _("Request"), LABEL_WIDTH);
+		pane_printf(pane, ROLE_TEXT, "%s %s", event->method, event->path);
+		if (event->status)
+			pane_printf(pane, ROLE_TEXT, " → %d", event->status);
+		pane_write(pane, ROLE_TEXT, "\n");
+	} else if (event->subject.verdict == VERDICT_ALLOWED) {
+		write_field(pane, _("Request"), ROLE_TEXT, _("a tunnel, passed through unread"));
+	}
+	write_field(pane, _("Failure"), ROLE_WARNING, event->failure);
+}
+
+static void write_times(Pane *pane, const TrafficRow *row)
+{
+	g_autofree char *last = format_date(row->event->time);
+	g_autofree char *first = format_time(row->first_seen);
+
+	pane_label(pane, _("When"), LABEL_WIDTH);
+	pane_write(pane, ROLE_TEXT, last);
+	if (row->count > 1)
+		pane_printf(pane, ROLE_MUTED, _(", %ld times since %s"), (long)row->count, first);
+	pane_write(pane, ROLE_TEXT, "\n");
+}
+
+void decision_explain(Pane *pane, const TrafficRow *row)
+{
+	const LogSubject *subject = &row->event->subject;
+	const bool allowed = subject->verdict == VERDICT_ALLOWED;
+	g_autofree char *destination = decision_destination(subject);
+	g_autofree char *remedy = decision_allow_command(subject);
+
+	pane_printf(pane, allowed ? ROLE_GOOD : ROLE_BAD,
+		    allowed ? _("✓ %s was allowed to reach %s") : _("✗ %s was blocked from %s"),
+		    subject->sandbox, destination);
+	pane_write(pane, ROLE_TEXT, "\n");
+	write_field(pane, _("Because"), ROLE_TEXT, reason_describe(subject->reason));
+	write_field(pane, _("Rule"), ROLE_ACCENT, subject->rule);
+	write_field(pane, _("From"), ROLE_TEXT, subject->origin);
+	write_field(pane, _("Address"), ROLE_TEXT, subject->address);
+	write_field(pane, _("Phase"), ROLE_TEXT, policy_phase_names[subject->phase]);
+	write_request(pane, row->event);
+	write_times(pane, row);
+	if (remedy)
+		write_field(pane, _("To allow"), ROLE_KEY, remedy);
+}
+
+static void free_change(void *data)
+{
+	Change *change = data;
+	g_free(change->sandbox);
+	g_free(change->pattern);
+	g_free(change);
+}
+
+static bool store(void *data, Job *job, GError **error)
+{
+	const Change *change = data;
+	g_autoptr(GPtrArray) rules =
+		rules_add(change->sandbox, change->action,
+			  (const char *const[]){ change->pattern, NULL }, error);
+	return rules != NULL;
+}
+
+static void on_stored(void *view, void *data)
+{
+	const Change *change = data;
+	const bool allowed = change->action == RULE_ALLOW;
+	App *app = change->view->app;
+
+	if (change->sandbox)
+		app_say(app, ROLE_GOOD, allowed ? _("Allowed %s for %s.") : _("Denied %s for %s."),
+			change->pattern, change->sandbox);
+	else
+		app_say(app, ROLE_GOOD,
+			allowed ? _("Allowed %s for every sandbox.")
+				: _("Denied %s for every sandbox."),
+			change->pattern);
+}
+
+static void on_answer(void *data, bool yes)
+{
+	static const TaskOps ops = { store, .done = on_stored, .free = free_change };
+	Change *asked = data;
+
+	if (!yes)
+		return;
+	Change *change = g_memdup2(asked, sizeof *asked);
+	asked->sandbox = asked->pattern = NULL;
+	task_start(change->view, &ops, change, _("Changing the rules"));
+}
+
+static void confirm_private(Change *change)
+{
+	g_autofree char *command = rules_command(change->sandbox, change->action, change->pattern);
+	g_autofree char *text = g_strdup_printf(_("%s is on this machine or its private network, "
+						  "where services often trust whoever "
+						  "can connect. Allow it?"),
+						change->pattern);
+
+	dialog_confirm(change->view->app, &(Question){ _("Private address"), text, command,
+						       on_answer, change, free_change });
+}
+
+void decision_reverse(View *view, const LogSubject *subject, RuleAction action, bool everywhere)
+{
+	char *pattern = reversal(subject, action, everywhere);
+	if (!pattern && subject->reason == REASON_DENY_RULE) {
+		app_say(view->app, ROLE_WARNING, _("The deny rule %s (%s) beats any allow."),
+			subject->rule, subject->origin);
+		return;
+	}
+	if (!pattern) {
+		app_say(view->app, ROLE_WARNING, _("No new rule would change this: %s"),
+			reason_describe(subject->reason));
+		return;
+	}
+	Change *change = g_new0(Change, 1);
+	*change = (Change){ view, everywhere ? NULL : g_strdup(subject->sandbox), action, pattern };
+	if (action == RULE_ALLOW && subject->reason == REASON_PRIVATE_ADDRESS) {
+		confirm_private(change);
+		return;
+	}
+	on_answer(change, true);
+	free_change(change);
+}

@@ -1,0 +1,161 @@
+#include "tui/views/kit_shelf.h"
+
+#include "base/paths.h"
+#include "core/source/source.h"
+#include "tui/task.h"
+
+struct KitShelf {
+	View *view;
+	void (*loaded)(void *view);
+	GPtrArray *kits;       /* of ShelvedKit, in order of arrival */
+	GPtrArray *retired;    /* replaced, but the view may still point into them */
+	GHashTable *requested; /* references */
+};
+
+typedef struct {
+	KitShelf *shelf;
+	char *reference; /* NULL to search */
+	GPtrArray *kits;
+} Fetch;
+
+static void free_shelved(void *data)
+{
+	ShelvedKit *shelved = data;
+	g_free(shelved->reference);
+	g_clear_pointer(&shelved->kit, kit_free);
+	diagnostics_free(shelved->diagnostics);
+	g_clear_error(&shelved->error);
+	g_free(shelved);
+}
+
+static void load(Fetch *fetch, const char *reference, Job *job)
+{
+	ShelvedKit *shelved = g_new0(ShelvedKit, 1);
+	shelved->reference = g_strdup(reference);
+	shelved->diagnostics = diagnostics_new();
+	shelved->kit = source_load(reference, job, shelved->diagnostics, &shelved->error);
+	g_ptr_array_add(fetch->kits, shelved);
+}
+
+static bool work(void *data, Job *job, GError **error)
+{
+	Fetch *fetch = data;
+
+	if (fetch->reference) {
+		load(fetch, fetch->reference, job);
+		return true;
+	}
+	g_auto(GStrv) found = source_find(".");
+	g_autofree char *example = kit_shelf_example();
+	for (char **reference = found; *reference && job_check(job, NULL); reference++)
+		load(fetch, *reference, job);
+	if (example)
+		load(fetch, example, job);
+	return true;
+}
+
+static ShelvedKit **find(const KitShelf *shelf, const char *reference)
+{
+	for (size_t i = 0; i < shelf->kits->len; i++) {
+		ShelvedKit **slot = (ShelvedKit **)&shelf->kits->pdata[i];
+		if (g_str_equal((*slot)->reference, reference))
+			return slot;
+	}
+	return NULL;
+}
+
+static void on_done(void *view, void *data)
+{
+	Fetch *fetch = data;
+
+	while (fetch->kits->len > 0) {
+		ShelvedKit *shelved = g_ptr_array_steal_index(fetch->kits, 0);
+		ShelvedKit **slot = find(fetch->shelf, shelved->reference);
+		if (slot) {
+			g_ptr_array_add(fetch->shelf->retired, *slot);
+			*slot = shelved;
+		} else {
+			g_ptr_array_add(fetch->shelf->kits, shelved);
+		}
+	}
+	fetch->shelf->loaded(view);
+}
+
+static void free_fetch(void *data)
+{
+	Fetch *fetch = data;
+	g_ptr_array_unref(fetch->kits);
+	g_free(fetch->reference);
+	g_free(fetch);
+}
+
+static void start_fetch(KitShelf *shelf, const char *reference)
+{
+	static const TaskOps ops = { work, .done = on_done, .free = free_fetch };
+	Fetch *fetch = g_new0(Fetch, 1);
+
+	*fetch =
+		(Fetch){ shelf, g_strdup(reference), g_ptr_array_new_with_free_func(free_shelved) };
+	if (reference)
+		task_start(shelf->view, &ops, fetch, _("Loading %s"), reference);
+	else
+		task_start(shelf->view, &ops, fetch, _("Looking for kits"));
+}
+
+KitShelf *kit_shelf_new(View *view, void (*loaded)(void *view))
+{
+	KitShelf *shelf = g_new0(KitShelf, 1);
+	*shelf = (KitShelf){ view, loaded, g_ptr_array_new_with_free_func(free_shelved),
+			     g_ptr_array_new_with_free_func(free_shelved),
+			     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+	start_fetch(shelf, NULL);
+	return shelf;
+}
+
+void kit_shelf_reload(KitShelf *shelf)
+{
+	GHashTableIter requested;
+	void *reference = NULL;
+
+	g_hash_table_iter_init(&requested, shelf->requested);
+	while (g_hash_table_iter_next(&requested, &reference, NULL))
+		start_fetch(shelf, reference);
+	start_fetch(shelf, NULL);
+}
+
+void kit_shelf_free(KitShelf *shelf)
+{
+	g_ptr_array_unref(shelf->retired);
+	g_hash_table_unref(shelf->requested);
+	g_ptr_array_unref(shelf->kits);
+	g_free(shelf);
+}
+
+const ShelvedKit *kit_shelf_get(KitShelf *shelf, const char *reference)
+{
+	ShelvedKit *const *slot = find(shelf, reference);
+	if (!slot && g_hash_table_add(shelf->requested, g_strdup(reference)))
+		start_fetch(shelf, reference);
+	return slot ? *slot : NULL;
+}
+
+void kit_shelf_offer(const KitShelf *shelf, Menu *menu, bool workloads, const char *const *except)
+{
+	for (size_t i = 0; i < shelf->kits->len; i++) {
+		const ShelvedKit *shelved = shelf->kits->pdata[i];
+		const Kit *kit = shelved->kit;
+		if (except && g_strv_contains(except, shelved->reference))
+			continue;
+		if (kit && (kit->kind == KIT_WORKLOAD) == workloads)
+			menu_add(menu, shelved->reference, kit->description);
+		else if (!kit && !workloads && shelved->diagnostics->error_count > 0)
+			menu_add(menu, shelved->reference, _("✗ has errors"));
+	}
+}
+
+char *kit_shelf_example(void)
+{
+	g_autofree char *directory = paths_resource("examples");
+	g_auto(GStrv) found = source_find(directory);
+	return g_strdup(found[0]);
+}

@@ -1,0 +1,31 @@
+/* Kits by reference, each loaded once and in the background, and those found nearby. */
+#pragma once
+
+#include "core/kit/kit.h"
+#include "tui/view.h"
+#include "tui/widgets/menu.h"
+
+typedef struct {
+	char *reference;
+	Kit *kit; /* NULL if it is broken */
+	Diagnostics *diagnostics;
+	GError *error;
+} ShelvedKit;
+
+typedef struct KitShelf KitShelf;
+
+/* Starts looking under the current directory. @loaded is called on @view whenever kits arrive. */
+KitShelf *kit_shelf_new(View *view, void (*loaded)(void *view));
+void kit_shelf_free(KitShelf *shelf);
+
+/* Reads every kit again. Each stays as it is until its new form arrives. */
+void kit_shelf_reload(KitShelf *shelf);
+
+/* NULL until it has loaded, which this starts. The result lives as long as the shelf. */
+const ShelvedKit *kit_shelf_get(KitShelf *shelf, const char *reference);
+
+/* Adds the known workloads, or all other kits, but for those in @except (which may be NULL). */
+void kit_shelf_offer(const KitShelf *shelf, Menu *menu, bool workloads, const char *const *except);
+
+/* The reference of the example that ships with kitbox, or NULL if it is not installed. */
+char *kit_shelf_example(void);

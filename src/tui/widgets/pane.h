@@ -1,0 +1,47 @@
+/* Text in roles that wraps and scrolls. Fill it when what it shows changes, not on each frame. */
+#pragma once
+
+#include "tui/canvas.h"
+#include "tui/widgets/motion.h"
+
+typedef struct Pane Pane;
+
+Pane *pane_new(void);
+void pane_free(Pane *pane);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pane, pane_free)
+
+/* Empties it and keeps the scroll position. */
+void pane_reset(Pane *pane);
+
+/* Append any text. A newline ends a line. */
+void pane_write(Pane *pane, Role role, const char *text);
+void pane_printf(Pane *pane, Role role, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* The same with ROLE_MARK laid over it. */
+void pane_write_marked(Pane *pane, Role role, const char *text);
+
+/* If the present line wraps, it goes on under this column. */
+void pane_hang(Pane *pane);
+
+/* Starts a line with a label, padded to @width columns, from which the rest hangs. */
+void pane_label(Pane *pane, const char *label, int width);
+
+/* A line of its own, after a blank one unless it is the first. */
+void pane_heading(Pane *pane, const char *text);
+
+/* The next frame scrolls, if it must, to show what is written from here to pane_reveal_end(). */
+void pane_reveal_start(Pane *pane);
+void pane_reveal_end(Pane *pane);
+
+void pane_rewind(Pane *pane);
+
+/* The rows that it takes at this width. */
+int pane_height(Pane *pane, int width);
+
+void pane_keys(Pane *pane, Keys *keys);
+
+/* Draws it, with a scroll bar if @inside, the inside of a box, is too short. */
+void pane_draw(Pane *pane, Canvas inside);
+
+/* The same with no scroll bar, and so anywhere. */
+void pane_draw_plain(Pane *pane, Canvas inside);
