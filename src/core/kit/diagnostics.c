@@ -55,6 +55,12 @@ void diagnostics_add(Diagnostics *diagnostics, const Diagnostic *diagnostic, con
 	slot->path = arena_strdup(arena, diagnostic->path ? diagnostic->path : "");
 	slot->message = arena_strdup(arena, diagnostic->message);
 	slot->source_line = copy_line(arena, text, diagnostic->line);
+
+	/* It comes with text copied from a web page, and cannot be told from a space by eye. */
+	if (slot->source_line && strstr(slot->source_line, "\u00a0"))
+		slot->message = arena_printf(
+			arena, _("%s (this line has a no-break space, which YAML takes for text)"),
+			slot->message);
 }
 
 char *diagnostic_format(const Diagnostic *diagnostic)
