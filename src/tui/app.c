@@ -209,8 +209,6 @@ static void draw_views(App *app, Canvas canvas)
 
 	for (size_t i = first_visible(app); i < stack->len; i++) {
 		View *view = stack->pdata[i];
-		if (view->ops->dialog)
-			canvas_recede(canvas);
 		view->ops->draw(view, canvas);
 	}
 }

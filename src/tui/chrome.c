@@ -37,31 +37,46 @@ static void draw_tab_bar(App *app, Canvas line)
 	}
 }
 
+/* If @text does not fit, names the key of the @action that shows it whole. */
+static void write_or_offer(Canvas line, Role role, const char *text, const Keys *keys,
+			   const char *action)
+{
+	g_autofree char *clean = text_clean(text);
+
+	if (text_width(clean) > line.width && keys_find(keys, action)) {
+		g_autofree char *hint = g_strdup_printf(_(" %s all"), keys_hint(keys, action));
+		canvas_write_right(&line, ROLE_KEY, hint);
+	}
+	canvas_write(&line, role, clean);
+}
+
 static void draw_message(const App *app, const Keys *keys, Canvas line)
 {
 	const Role role = app->message_role;
-	g_autofree char *text = text_clean(app->message);
 
 	canvas_write(&line, role, role == ROLE_GOOD ? "✓ " : role == ROLE_BAD ? "✗ " : "");
-	if (role == ROLE_BAD && text_width(text) > line.width) {
-		g_autofree char *hint =
-			g_strdup_printf(_(" %s shows all"), keys_hint(keys, "error"));
-		canvas_write_right(&line, ROLE_KEY, hint);
+	if (role == ROLE_BAD)
+		write_or_offer(line, role, app->message, keys, "error");
+	else
+		canvas_write(&line, role, app->message);
+}
+
+static void draw_command(View *view, const Keys *keys, Canvas line)
+{
+	g_autofree char *command = view->ops->command ? view->ops->command(view) : NULL;
+
+	if (command) {
+		canvas_write(&line, ROLE_MUTED, "$ ");
+		write_or_offer(line, ROLE_MUTED, command, keys, "show-command");
 	}
-	canvas_write(&line, role, text);
 }
 
 static void draw_status(App *app, const Keys *keys, Canvas line)
 {
-	View *view = app_top(app);
-
-	if (app->message) {
+	if (app->message)
 		draw_message(app, keys, line);
-	} else if (!tasks_draw_status(app, keys, line) && view->ops->command) {
-		g_autofree char *command = view->ops->command(view);
-		if (command)
-			canvas_printf(&line, ROLE_MUTED, "$ %s", command);
-	}
+	else if (!tasks_draw_status(app, keys, line))
+		draw_command(app_top(app), keys, line);
 }
 
 static int footer_width(const KeyAction *action)

@@ -6,7 +6,7 @@
 #include "tui/widgets/menu.h"
 
 enum {
-	HELP_KEYS_WIDTH = 20,
+	HELP_KEYS_WIDTH = 18,
 	HELP_LABEL_WIDTH = 28,
 };
 

@@ -185,6 +185,11 @@ static void typing_on_a_choice_offers_the_best_match_first(void **state)
 	assert_null(strstr(stage_text(app), "test"));
 	stage_press(app, "Enter");
 	assert_contains(stage_text(app), "▸ stage   production");
+	stage_press(app, "Enter Down");
+	assert_string_equal(
+		form_field_value(form_focused(((Survey *)app_stack(app)->pdata[0])->form)), "test");
+	stage_press(app, "Esc");
+	assert_contains(stage_text(app), "▸ stage   production");
 	stage_press(app, "Delete z Enter");
 	assert_contains(stage_text(app), "nothing matches");
 	stage_press(app, "Esc");

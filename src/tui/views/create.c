@@ -8,6 +8,7 @@
 #include "tui/widgets/dialog.h"
 
 enum {
+	NARROWEST_FORM = 36,
 	WIDEST_FORM = 68,
 };
 
@@ -194,7 +195,7 @@ static void reload_kits(void *self)
 
 static const KeyBinding bindings[] = {
 	{ "^S", "create", N_("create"), submit, NULL, FOOTER_ALWAYS },
-	{ "^R", "reload", N_("reload the kits"), reload_kits, NULL, FOOTER_SPARE },
+	{ "^R", "reload", N_("reload kits"), reload_kits, NULL, FOOTER_SPARE },
 	{ "Esc", "back", N_("back"), leave, NULL, FOOTER_ALWAYS },
 	{ 0 },
 };
@@ -233,7 +234,8 @@ static void create_draw(void *self, Canvas canvas)
 {
 	Create *view = self;
 	const bool creating = view->stage == STAGE_CREATING;
-	const Canvas left = canvas_take_left(&canvas, MIN(canvas.width / 2, WIDEST_FORM));
+	const Canvas left =
+		canvas_take_left(&canvas, CLAMP(canvas.width * 2 / 5, NARROWEST_FORM, WIDEST_FORM));
 
 	form_draw(view->fields.form, canvas_box(left, _("New sandbox"), !creating));
 	if (creating)
@@ -284,7 +286,7 @@ void create_open(App *app, const char *mixin, void (*created)(void *data, const 
 	if (mixin)
 		g_ptr_array_add(fields->references, g_strdup(mixin));
 	view->seeking_argument = mixin != NULL;
-	view->preview = create_preview_new();
+	view->preview = create_preview_new(app);
 	view->progress = pane_new();
 	view->created = created;
 	view->created_data = data;

@@ -1,5 +1,6 @@
 #include "tui/views/create_preview.h"
 
+#include "tui/widgets/dialog.h"
 #include "tui/widgets/kit_text.h"
 
 enum {
@@ -8,16 +9,18 @@ enum {
 };
 
 struct CreatePreview {
+	App *app;
 	Pane *descriptor;
 	Pane *access;
 	Pane *scrolled; /* the one that the keys move */
-	size_t changed_lines;
-	bool failed; /* @descriptor says why */
+	PlanDiff *diff; /* NULL while there is no plan */
+	bool failed;	/* @descriptor says why */
 };
 
-CreatePreview *create_preview_new(void)
+CreatePreview *create_preview_new(App *app)
 {
 	CreatePreview *preview = g_new0(CreatePreview, 1);
+	preview->app = app;
 	preview->scrolled = preview->descriptor = pane_new();
 	preview->access = pane_new();
 	return preview;
@@ -27,6 +30,7 @@ void create_preview_free(CreatePreview *preview)
 {
 	pane_free(preview->descriptor);
 	pane_free(preview->access);
+	g_clear_pointer(&preview->diff, plan_diff_free);
 	g_free(preview);
 }
 
@@ -69,12 +73,11 @@ static void write_plans(CreatePreview *preview, const GPtrArray *kits, const Kit
 	}
 	/* If the defaults do not make a plan, all of the chosen one is new. */
 	g_autoptr(Plan) defaults = plan_new(kits, NULL, PLAN_PREVIEW, NULL);
-	g_autoptr(PlanDiff) diff = plan_diff(defaults, chosen);
 
-	preview->changed_lines = diff->changed_lines;
-	kit_text_diff(preview->descriptor, diff, argument);
+	preview->diff = plan_diff(defaults, chosen);
+	kit_text_diff(preview->descriptor, preview->diff, argument, true);
 	write_skipped(preview->access, chosen);
-	kit_text_access(preview->access, diff, chosen);
+	kit_text_access(preview->access, preview->diff, chosen);
 }
 
 void create_preview_update(CreatePreview *preview, KitShelf *shelf, const char *const *references,
@@ -86,6 +89,7 @@ void create_preview_update(CreatePreview *preview, KitShelf *shelf, const char *
 	pane_reset(preview->access);
 	preview->scrolled = preview->descriptor;
 	preview->failed = false;
+	g_clear_pointer(&preview->diff, plan_diff_free);
 	for (; *references; references++) {
 		const ShelvedKit *shelved = kit_shelf_get(shelf, *references);
 		if (shelved && shelved->kit)
@@ -106,7 +110,20 @@ static void switch_pane(void *self)
 		preview->scrolled == preview->access ? preview->descriptor : preview->access;
 }
 
+static bool has_diff(const void *self)
+{
+	return ((const CreatePreview *)self)->diff != NULL;
+}
+
+static void show_whole(void *self)
+{
+	CreatePreview *preview = self;
+	kit_text_diff(dialog_text(preview->app, _("Effective descriptor")), preview->diff, NULL,
+		      false);
+}
+
 static const KeyBinding bindings[] = {
+	{ "^V", "descriptor", N_("whole descriptor"), show_whole, has_diff, FOOTER_SPARE },
 	{ "^G", "other-pane", N_("scroll the other pane"), switch_pane },
 	{ 0 },
 };
@@ -142,9 +159,10 @@ void create_preview_draw(CreatePreview *preview, Canvas canvas)
 		draw_access(preview, &canvas);
 	canvas_on_click(canvas, click_pane, preview, false);
 	pane_draw(preview->descriptor, canvas_box(canvas, title, false));
-	if (!preview->failed) {
+	if (preview->diff) {
 		Canvas corner = canvas_box_corner(canvas, title);
 		canvas_write_right(&corner, ROLE_MUTED,
-				   preview->changed_lines ? _(" vs defaults ") : _(" defaults "));
+				   preview->diff->changed_lines ? _(" vs defaults ")
+								: _(" defaults "));
 	}
 }

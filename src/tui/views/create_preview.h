@@ -7,7 +7,7 @@
 
 typedef struct CreatePreview CreatePreview;
 
-CreatePreview *create_preview_new(void);
+CreatePreview *create_preview_new(App *app);
 void create_preview_free(CreatePreview *preview);
 
 /* Shows the diagnostics instead if a kit is broken. Scrolls to what @argument (or NULL) changes. */

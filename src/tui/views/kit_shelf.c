@@ -1,5 +1,7 @@
 #include "tui/views/kit_shelf.h"
 
+#include <string.h>
+
 #include "base/paths.h"
 #include "core/source/source.h"
 #include "tui/task.h"
@@ -157,5 +159,10 @@ char *kit_shelf_example(void)
 {
 	g_autofree char *directory = paths_resource("examples");
 	g_auto(GStrv) found = source_find(directory);
-	return g_strdup(found[0]);
+	g_autofree char *here = g_get_current_dir();
+	const char *rest =
+		found[0] && g_str_has_prefix(found[0], here) ? found[0] + strlen(here) : "";
+
+	/* Spelt as the search under the current directory spells it. */
+	return *rest == '/' ? g_strconcat(".", rest, NULL) : g_strdup(found[0]);
 }

@@ -5,7 +5,7 @@
 
 enum {
 	QUESTION_WIDTH = 64,
-	TEXT_WIDTH = 78,
+	TEXT_WIDTH = 72,
 	FRAME_WIDTH = 4,
 	FRAME_HEIGHT = 2,
 	BUTTON_ROWS = 2,
@@ -42,7 +42,10 @@ static Dialog *dialog_open(App *app, const ViewOps *ops, const char *title)
 static Canvas draw_frame(Dialog *dialog, Canvas canvas, int width, int extra)
 {
 	const int height = pane_height(dialog->pane, width - FRAME_WIDTH) + FRAME_HEIGHT + extra;
-	Canvas inside = canvas_box(canvas_centre(canvas, width, height), dialog->title, true);
+
+	canvas_recede(canvas);
+	Canvas inside = canvas_box(canvas_centre(canvas, width, MIN(height, canvas.height - 2)),
+				   dialog->title, true);
 	const Canvas below = canvas_take_bottom(&inside, extra);
 
 	pane_draw(dialog->pane, inside);

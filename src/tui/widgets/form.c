@@ -23,6 +23,7 @@ void form_free(Form *form)
 {
 	g_ptr_array_unref(form->fields);
 	arena_free(form->arena);
+	g_free(form->before_menu);
 	g_free(form);
 }
 
@@ -202,13 +203,25 @@ static void unset_choice(void *self)
 	set_choice(self, NULL);
 }
 
+static void try_choice(void *self, const char *value)
+{
+	set_choice(self, value ? value : ((Form *)self)->before_menu);
+}
+
 static Menu *open_menu(Form *form)
 {
 	const FormField *field = form_focused(form);
-	const MenuSpec spec = { field->spec.label, field->spec.invitation, &form->anchor,
-				set_choice, form };
+	/* The effect of a fixed choice shows while the user browses; half-typed text has none. */
+	const MenuSpec spec = { *field->spec.label ? field->spec.label : NULL,
+				field->spec.invitation,
+				&form->anchor,
+				set_choice,
+				form,
+				field->spec.invitation ? NULL : try_choice };
 	Menu *menu = menu_open(form->owner->app, &spec);
 
+	g_free(form->before_menu);
+	form->before_menu = g_strdup(field->choice);
 	field->spec.offer(form->owner, field, menu);
 	if (field->choice)
 		menu_select(menu, field->choice);

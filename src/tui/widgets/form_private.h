@@ -20,8 +20,9 @@ struct Form {
 	Arena *arena; /* the text of the specs */
 	GPtrArray *fields;
 	size_t focus;
-	int top;       /* the first row in sight */
-	Canvas anchor; /* where the focused value was drawn */
+	int top;	   /* the first row in sight */
+	char *before_menu; /* the choice to go back to if the menu is dismissed */
+	Canvas anchor;	   /* where the focused value was drawn */
 
 	/* Between form_begin() and form_end(). */
 	Arena *old_arena;

@@ -98,7 +98,7 @@ static void write_hunk(Pane *pane, const DiffLine *lines, size_t removed, size_t
 		write_line(pane, &lines[removed + i], i < removed ? &lines[i] : NULL);
 }
 
-void kit_text_diff(Pane *pane, const PlanDiff *diff, const char *argument)
+void kit_text_diff(Pane *pane, const PlanDiff *diff, const char *argument, bool brief)
 {
 	for (size_t at = 0; at < diff->lines.count;) {
 		const DiffLine *lines = &diff->lines.items[at];
@@ -108,6 +108,8 @@ void kit_text_diff(Pane *pane, const PlanDiff *diff, const char *argument)
 
 		if (wanted)
 			pane_reveal_start(pane);
+		if (lines->kind == DIFF_SAME && brief)
+			pane_clip(pane);
 		if (lines->kind == DIFF_SAME)
 			write_line(pane, lines, NULL);
 		write_hunk(pane, lines, removed, added);
@@ -165,7 +167,8 @@ static void write_source_line(Pane *pane, const Diagnostic *diagnostic)
 
 	pane_printf(pane, ROLE_MUTED, "%4u │ ", diagnostic->line);
 	pane_hang(pane);
-	write_with_mark(pane, ROLE_TEXT, line, (size_t)(start - line), (size_t)(end - line));
+	const char *shown = MIN(line + strspn(line, " "), start);
+	write_with_mark(pane, ROLE_TEXT, shown, (size_t)(start - shown), (size_t)(end - shown));
 	pane_write(pane, ROLE_TEXT, "\n");
 }
 

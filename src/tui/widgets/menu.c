@@ -9,7 +9,7 @@
 #include "tui/widgets/table.h"
 
 enum {
-	LEAST_WIDTH = 26,
+	LEAST_WIDTH = 22,
 	MOST_WIDTH = 72,
 	MOST_ROWS = 14,
 	FRAME_WIDTH = 6,  /* border, margins and the marker */
@@ -50,6 +50,24 @@ static Fit fit(const char *value, const char *typed)
 	return !found ? FIT_NONE : found == value ? FIT_START : FIT_INSIDE;
 }
 
+static const char *identify(void *owner, size_t row)
+{
+	return g_array_index(((Menu *)owner)->shown, Item, row).value;
+}
+
+static bool can_choose(const void *self)
+{
+	return ((const Menu *)self)->shown->len > 0;
+}
+
+static void try_selected(void *self)
+{
+	Menu *menu = self;
+	if (menu->spec.tried)
+		menu->spec.tried(menu->spec.data,
+				 can_choose(menu) ? identify(menu, menu->table.cursor) : NULL);
+}
+
 static void narrow(void *self)
 {
 	Menu *menu = self;
@@ -69,11 +87,7 @@ static void narrow(void *self)
 		g_array_append_val(menu->shown, typed);
 	table_set_count(&menu->table, menu->shown->len);
 	table_select(&menu->table, 0);
-}
-
-static const char *identify(void *owner, size_t row)
-{
-	return g_array_index(((Menu *)owner)->shown, Item, row).value;
+	try_selected(menu);
 }
 
 static void draw_item(void *owner, size_t row, size_t column, Canvas cell)
@@ -88,9 +102,17 @@ static void draw_item(void *owner, size_t row, size_t column, Canvas cell)
 		canvas_write(&cell, ROLE_MUTED, item->note);
 }
 
-static bool can_choose(const void *self)
+static void dismiss(void *self)
 {
-	return ((const Menu *)self)->shown->len > 0;
+	Menu *menu = self;
+	app_close(menu);
+	if (menu->spec.tried)
+		menu->spec.tried(menu->spec.data, NULL);
+}
+
+static void click_outside(void *self, size_t index)
+{
+	dismiss(self);
 }
 
 static void choose(void *self)
@@ -102,7 +124,7 @@ static void choose(void *self)
 
 static const KeyBinding bindings[] = {
 	{ "Enter Tab", "choose", N_("choose"), choose, can_choose, FOOTER_ALWAYS },
-	{ "Esc", "close", N_("close"), app_close, NULL, FOOTER_ALWAYS },
+	{ "Esc", "close", N_("close"), dismiss, NULL, FOOTER_ALWAYS },
 	{ 0 },
 };
 
@@ -137,6 +159,8 @@ static void menu_draw(void *self, Canvas canvas)
 {
 	Menu *menu = self;
 	const char *hint = menu->spec.invitation ? menu->spec.invitation : _("type to narrow");
+
+	canvas_on_click(canvas, click_outside, menu, 0);
 	Canvas inside = canvas_box(place(menu, canvas), menu->spec.title, true);
 	Canvas line = canvas_take_top(&inside, 1);
 
@@ -159,7 +183,7 @@ static void menu_close(void *self)
 Menu *menu_open(App *app, const MenuSpec *spec)
 {
 	static const TableColumn columns[] = { { NULL, 1, 1 }, { 0 } };
-	static const TableOps table_ops = { columns, draw_item, identify, .clicked = choose };
+	static const TableOps table_ops = { columns, draw_item, identify, try_selected, choose };
 	static const ViewOps ops = {
 		.size = sizeof(Menu),
 		.dialog = true,

@@ -12,6 +12,8 @@ typedef struct {
 	const Canvas *anchor; /* it opens under this, which must outlive it; NULL for the centre */
 	void (*chosen)(void *data, const char *value); /* once the menu has closed */
 	void *data;
+	/* If set, told of each value that the cursor comes to, and of NULL if none is chosen. */
+	void (*tried)(void *data, const char *value);
 } MenuSpec;
 
 /* With no items and an invitation, it is a prompt for a line of text. */

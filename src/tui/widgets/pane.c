@@ -5,7 +5,8 @@
 #include "base/text.h"
 
 enum {
-	HANG = '\001', /* cleaned text has none of its own */
+	HANG = '\001', /* cleaned text has none of these two */
+	CLIP = '\002',
 	MARKED = 0x80, /* beside a Role */
 	TAB_WIDTH = 4,
 	REVEAL_CONTEXT = 3,
@@ -110,6 +111,11 @@ void pane_hang(Pane *pane)
 	append(pane, ROLE_TEXT, (const char[]){ HANG, '\0' });
 }
 
+void pane_clip(Pane *pane)
+{
+	append(pane, ROLE_TEXT, (const char[]){ CLIP, '\0' });
+}
+
 void pane_label(Pane *pane, const char *label, int width)
 {
 	g_autofree char *clean = text_clean(label);
@@ -145,6 +151,8 @@ static size_t find_end(const char *text, const Row *row, int width, int *hang)
 	const char *at = text + row->start;
 	bool begun = false;
 
+	if (*at == CLIP)
+		return row->start + strcspn(at, "\n");
 	for (int column = row->indent; *at && *at != '\n'; at = g_utf8_next_char(at)) {
 		if (*at == HANG) {
 			*hang = MIN(column, width / 2);
@@ -222,8 +230,13 @@ static void draw_row(const Pane *pane, const Row *row, Canvas line)
 	for (const char *at = text + row->start; at < text + row->end; at = g_utf8_next_char(at)) {
 		const unsigned role = pane->roles->data[at - text];
 		Canvas cell = line;
-		if (*at == HANG)
+		if (*at == HANG || *at == CLIP)
 			continue;
+		if (line.width == 1 && g_utf8_next_char(at) < text + row->end &&
+		    text[row->start] == CLIP) {
+			canvas_put(&line, ROLE_MUTED, u'…');
+			break;
+		}
 		canvas_put(&line, role & ~MARKED, g_utf8_get_char(at));
 		if (role & MARKED)
 			canvas_tint(canvas_take_left(&cell, line.x - cell.x), ROLE_MARK);

@@ -23,6 +23,9 @@ void pane_write_marked(Pane *pane, Role role, const char *text);
 /* If the present line wraps, it goes on under this column. */
 void pane_hang(Pane *pane);
 
+/* The present line is cut off at the edge instead of wrapping. Call it at the line's start. */
+void pane_clip(Pane *pane);
+
 /* Starts a line with a label, padded to @width columns, from which the rest hangs. */
 void pane_label(Pane *pane, const char *label, int width);
 
