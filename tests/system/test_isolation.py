@@ -69,12 +69,12 @@ class Swapping(harness.Case):
     def test_a_workspace_swapped_for_a_link_is_not_shared(self):
         self.kb.write("outside/secret", "host secret")
         self.kb.write("project/docs/page", "")
-        box = self.kb.create("box", "project", "project/docs:ro")
+        box = self.kb.create("box", "project", "project/docs:/docs")
         self.kb.ok("stop", "box")
         (self.kb.work / "project/docs").rename(self.kb.work / "project/old")
         (self.kb.work / "project/docs").symlink_to("../outside")
 
-        result = box.sh("cat docs/secret")
+        result = box.sh("cat /docs/secret")
         self.assertNotEqual(result.returncode, 0)
         self.assertIn("link", result.stderr)
         self.assertEqual(result.stdout, "")
