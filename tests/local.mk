@@ -2,6 +2,8 @@
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = tests/support/fixture.c tests/support/fixture.h
 libsupport_a_SOURCES += tests/support/stage.c tests/support/stage.h
+libsupport_a_SOURCES += tests/support/record.c tests/support/record.h
+libsupport_a_SOURCES += tests/support/wire.c tests/support/wire.h
 LDADD = libsupport.a $(kitbox_LDADD) $(CMOCKA_LIBS)
 
 TESTS = $(check_PROGRAMS)

@@ -10,3 +10,4 @@ libkitbox_a_SOURCES += \
 	src/core/gateway/proxy.c src/core/gateway/proxy.h \
 	src/core/gateway/resolver.c src/core/gateway/resolver.h \
 	src/core/gateway/tls.c src/core/gateway/tls.h
+check_PROGRAMS += tests/unit/gateway_http tests/unit/gateway_policy tests/unit/http

@@ -5,3 +5,4 @@ libkitbox_a_SOURCES += \
 	src/core/match/pattern.c src/core/match/pattern.h \
 	src/core/match/pattern_syntax.c src/core/match/pattern_syntax.h
 check_PROGRAMS += tests/unit/pattern
+check_PROGRAMS += tests/unit/host
