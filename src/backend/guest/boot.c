@@ -18,8 +18,7 @@
 
 #define DISK "/mnt/disk"
 #define ROOT "/mnt/root"
-#define LOWEST_DEVICE "/dev/vdb"
-#define LOWEST "/mnt/vdb"
+#define WORKLOAD "/mnt/vdc"
 #define SHARES "/run/kitbox/shares"
 
 enum {
@@ -37,30 +36,35 @@ static bool mount_at(Call *call, const char *source, const char *target, const c
 	       call_fail(call, "cannot mount %s on %s", source, target);
 }
 
+static bool mount_early(const char *device, const char *target)
+{
+	if (make_directories(target, strlen(target)) &&
+	    mount(device, target, "squashfs", MS_RDONLY, NULL) == 0)
+		return true;
+	rmdir(target);
+	return false;
+}
+
 void boot_prepare(void)
 {
 	/* What nearly every start reads. A missing file does no harm. */
 	static const char *const wanted[] = {
-		LOWEST "/etc/passwd",
-		LOWEST "/etc/group",
-		LOWEST "/etc/hosts",
-		LOWEST "/etc/ld.so.cache",
-		LOWEST "/etc/ssl/certs/ca-certificates.crt",
-		LOWEST "/usr/bin/sh",
-		LOWEST "/usr/bin/true",
-		LOWEST "/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2",
-		LOWEST "/usr/lib/x86_64-linux-gnu/libc.so.6",
+		WORKLOAD "/etc/passwd",
+		WORKLOAD "/etc/group",
+		WORKLOAD "/etc/hosts",
+		WORKLOAD "/etc/ld.so.cache",
+		WORKLOAD "/etc/ssl/certs/ca-certificates.crt",
+		WORKLOAD "/usr/bin/sh",
+		WORKLOAD "/usr/bin/true",
+		WORKLOAD "/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2",
+		WORKLOAD "/usr/lib/x86_64-linux-gnu/libc.so.6",
 	};
-	if (!make_directories(LOWEST, strlen(LOWEST)) ||
-	    mount(LOWEST_DEVICE, LOWEST, "squashfs", MS_RDONLY, NULL) < 0) {
-		rmdir(LOWEST);
+	if (!mount_early("/dev/vdb", "/mnt/vdb") || !mount_early("/dev/vdc", WORKLOAD))
 		return;
-	}
 	for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) {
 		const int fd = open(wanted[i], O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 		char chunk[64 * 1024];
-		for (int count = 0; count < MOST_WARM_CHUNKS && read(fd, chunk, sizeof chunk) > 0;
-		     count++)
+		for (int n = 0; n < MOST_WARM_CHUNKS && read(fd, chunk, sizeof chunk) > 0; n++)
 			continue;
 		close(fd);
 	}

@@ -3,7 +3,7 @@
 
 #include "backend/channel/call.h"
 
-/* Does ahead what is the same for every sandbox with this lowest layer. */
+/* Does ahead what is the same for every sandbox with the same two lowest layers. */
 void boot_prepare(void);
 
 void boot_call(Call *call);

@@ -66,7 +66,8 @@ static const char *disk_file(const QemuSpec *spec, unsigned index)
 {
 	if (index == 0)
 		return spec->disk;
-	return spec->disk || index == 1 ? spec->machine->layers[index - 1] : NULL;
+	return spec->disk || index <= QEMU_TEMPLATE_LAYERS ? spec->machine->layers[index - 1]
+							   : NULL;
 }
 
 static void add_files(Confined *qemu, const QemuSpec *spec)

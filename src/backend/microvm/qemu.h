@@ -7,11 +7,14 @@
 
 #define QEMU_PROGRAM "qemu-system-x86_64"
 
+/* The lowest layers, the kernel's modules and the workload, are mounted in a template. */
+#define QEMU_TEMPLATE_LAYERS 2
+
 typedef struct {
 	const MachineSpec *machine; /* its layers may be NULL, for a guest with no disks */
 	bool kvm;
 	bool restoring; /* it waits for qemu_restore() instead of booting the kernel */
-	/* NULL for a template, which gets stand-ins for this and for all layers but the lowest. */
+	/* NULL for a template, which gets stand-ins for this and for the upper layers. */
 	const char *disk;
 	int lock_fd; /* held for as long as QEMU lives, or -1 */
 	int log_fd;

@@ -56,7 +56,8 @@ static char *key_for(const QemuSpec *spec)
 	add_file(key, qemu);
 	add_file(key, init);
 	add_file(key, kernel);
-	add_file(key, machine->layers[0]);
+	for (unsigned i = 0; i < QEMU_TEMPLATE_LAYERS && machine->layers[i]; i++)
+		add_file(key, machine->layers[i]);
 	return g_string_free(key, FALSE);
 }
 

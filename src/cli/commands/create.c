@@ -13,7 +13,7 @@
 static const Option request_options[] = {
 	{ "name", 0, "NAME", N_("The sandbox's name") },
 	{ "cpus", 0, "COUNT", N_("CPUs; by default all of the host's") },
-	{ "memory", 'm', "SIZE", N_("Memory, as in 8g; by default half the host's") },
+	{ "memory", 'm', "SIZE", N_("Memory, as in 8g; by default half the host's, at most 4g") },
 	{ "backend", 0, "BACKEND", N_("What runs the sandbox") },
 	{ "kit", 0, "KIT", N_("Add a mixin kit"), .repeatable = true },
 	{ 0 },

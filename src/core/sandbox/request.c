@@ -9,7 +9,8 @@
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-."
 #define MIB (UINT64_C(1) << 20)
 #define LEAST_MEMORY (512 * MIB)
-#define MOST_DEFAULT_MEMORY (32768 * MIB)
+/* The guest kernel spends 16 MiB on each GiB, which every start copies and every sandbox holds. */
+#define MOST_DEFAULT_MEMORY (4096 * MIB)
 
 enum {
 	LONGEST_NAME = 63,

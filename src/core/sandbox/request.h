@@ -31,7 +31,7 @@ bool request_find_existing(const SandboxRequest *request, Sandbox **existing, GE
 /* Fails, naming the difference, if @request asks for something that @sandbox was not made with. */
 bool request_check_satisfied(const SandboxRequest *request, const Sandbox *sandbox, GError **error);
 
-/* All of the host's CPUs, and half of its memory within 512 MiB to 32 GiB. */
+/* All of the host's CPUs, and half of its memory within 512 MiB to 4 GiB. */
 unsigned request_default_cpus(void);
 uint64_t request_default_memory(void);
 
