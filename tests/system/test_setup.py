@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import threading
+import urllib.parse
 from pathlib import Path
 
 import harness
@@ -174,3 +175,41 @@ class Results(harness.SharedCase):
         self.assertEqual(self.read(self.shell, "--cat", "etc/resolv.conf"), "")
         self.assertNotIn("machine-id", self.read(self.shell, "--list", "etc"))
         self.assertNotIn("mmdebstrap", self.read(self.shell, "--list", "etc/apt/apt.conf.d"))
+
+
+class ShellImage(harness.SharedCase):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        mirror = Path(cls.kb.json("setup")["shell"]).with_name("mirror").read_text()
+        cls.uri = urllib.parse.urlsplit(mirror)
+        cls.mirror = cls.kb.origin(cls.uri.hostname, tls=cls.uri.scheme == "https",
+                                   port=cls.uri.port, respond=lambda request: (404, {}, ""))
+        cls.box = cls.kb.create("image")
+
+    def test_has_its_programs(self):
+        programs = ["bash", "curl", "git", "jq", "ssh", "ps", "mount", "less", "sudo"]
+        found = self.box.out(f"bash -c 'type -P {' '.join(programs)}'")
+        self.assertEqual([Path(path).name for path in found.split()], programs)
+
+    def test_sudo_is_quiet_and_keeps_the_proxy_and_the_ca(self):
+        result = self.box.sh("sudo sh -c 'id -u; printenv https_proxy SSL_CERT_FILE'")
+        self.assertEqual((result.stdout.split(), result.stderr), (
+            ["0", "http://gateway.docker.internal:3128", "/etc/ssl/certs/ca-certificates.crt"], ""))
+
+    def test_every_kind_of_shell_reads_the_persistent_file(self):
+        self.box.out("echo 'export KEPT=yes' >>/etc/sandbox-persistent.sh")
+        for shell in ("bash", "bash -l", "bash -i", "sh -l"):
+            with self.subTest(shell):
+                self.assertEqual(self.box.out(f"{shell} -c 'echo $KEPT'"), "yes")
+
+    def test_a_login_shell_keeps_the_path(self):
+        self.assertIn("/from/kit:", self.box.out("PATH=/from/kit:$PATH sh -lc 'echo $PATH'"))
+
+    def test_apt_reaches_the_mirror_through_the_gateway(self):
+        self.box.sh("sudo apt-get update")
+        self.assertIn(f"{self.uri.path}/dists/trixie/InRelease",
+                      [request.path for request in self.mirror.requests])
+
+    def test_kernel_modules_load(self):
+        self.assertIn("nf_conntrack", self.box.out("sudo modprobe nf_nat && cat /proc/modules"))
