@@ -42,7 +42,7 @@ const char *fixture_write(Fixture *fixture, const char *name, const char *text)
 	const char *path = fixture_path(fixture, name);
 	g_autofree char *parent = g_path_get_dirname(path);
 	assert_true(files_make_directory(parent, NULL));
-	assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+	assert_true(g_file_set_contents(path, text, -1, NULL));
 	return path;
 }
 

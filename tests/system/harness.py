@@ -398,8 +398,12 @@ class Terminal:
 
     def wait_exit(self):
         """The program's exit code, once it has ended by itself."""
-        return int(wait_for(lambda: self.tmux("display", "-p", "#{pane_dead_status}").strip(),
-                            lambda: f"the exit; the screen is:\n{self.screen()}"))
+        def status():
+            pid, _, code = self.tmux("display", "-p", "#{pid} #{pane_dead_status}").partition(" ")
+            # tmux can miss the signal of its child's end, and then never collects the code.
+            os.kill(int(pid), signal.SIGCHLD)
+            return code.strip()
+        return int(wait_for(status, lambda: f"the exit; the screen is:\n{self.screen()}"))
 
     def close(self):
         with contextlib.suppress(subprocess.CalledProcessError):
