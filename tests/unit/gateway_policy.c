@@ -182,7 +182,7 @@ static void the_end_of_install_and_a_new_deny_end_their_connections(void **state
 static void unreadable_settings_block_everything(void **state)
 {
 	Wire *wire = *state;
-	fixture_write(wire->fixture, "settings.json", "{");
+	fixture_write(wire->fixture, "home/settings.json", "{");
 	assert_false(gateway_reload(wire->gateway, NULL));
 	g_autofree char *answer = fetch(wire, "api.test");
 	assert_contains(answer, "could not be read");

@@ -223,13 +223,12 @@ static bool agree(const char *question, void *data)
 static void create_asks_about_a_kits_loopback_rule(void **state)
 {
 	g_autoptr(Sandbox) box =
-		record_store("box", "{runtime: {allow: ['localhost:81', 'a.test:1-9', b.test]}}");
+		record_store("box", "{runtime: {allow: ['localhost:81', b.test]}}");
 	g_autoptr(GString) said = g_string_new(NULL);
 	static const JobOps unattended = { note_report };
 	g_autoptr(Job) silent = job_new(&unattended, said);
 	assert_true(policy_review_kits(box, silent, NULL));
 	assert_contains(said->str, "kitbox policy allow network --sandbox box localhost:81");
-	assert_contains(said->str, "net.yaml:5: this rule matches nothing");
 	assert_int_equal(judge_stored(box, "localhost:81", "127.0.0.1"), REASON_PRIVATE_ADDRESS);
 
 	static const JobOps attended = { note_report, agree };

@@ -131,8 +131,6 @@ static void print_rules(const GPtrArray *rules, bool wide)
 			rule->id,
 		};
 		table_add_cells(table, cells, wide ? 6 : 5);
-		if (rule->problem)
-			output_warning(rule->problem);
 	}
 	table_print(table, 0);
 }

@@ -31,9 +31,6 @@ bool policy_review_kits(const Sandbox *record, Job *job, GError **error)
 
 	for (guint i = 0; i < rules->len; i++) {
 		const Rule *rule = rules->pdata[i];
-		if (rule->problem)
-			job_report(job, JOB_WARNING, _("%s: this rule matches nothing: %s"),
-				   rule->origin, rule->problem);
 		HostPattern pattern;
 		if (!rule->kit || rule->action != RULE_ALLOW ||
 		    !host_pattern_parse(&pattern, rule->pattern, NULL) ||

@@ -82,10 +82,6 @@ static Rule *kit_rule_new(const Sandbox *record, const PlanRule *planned, size_t
 		.phase = planned->phase == KIT_PHASE_INSTALL ? POLICY_INSTALL : POLICY_RUNTIME,
 		.origin = origin_format(&planned->origin),
 	};
-	HostPattern pattern;
-	g_autoptr(GError) problem = NULL;
-	if (!host_pattern_parse(&pattern, rule->pattern, &problem))
-		rule->problem = g_strdup(problem->message);
 	return rule;
 }
 
@@ -206,15 +202,13 @@ json_t *rule_to_json(const Rule *rule)
 		scope ? scope : "global", "applies_to", scope ? scope : "all", "resource_type",
 		"network", "decision", rule_action_name(rule->action), "resources",
 		json_text(rule->pattern), "origin", scope ? "scoped" : "local", "layer", "local",
-		"status", rule->problem ? "inactive" : "active", "editable", !rule->kit,
-		"sandbox_id", rule->sandbox, "provenance", "created_via",
-		rule->kit ? "provisioned" : "added", "actions", "net:connect:tcp");
+		"status", "active", "editable", !rule->kit, "sandbox_id", rule->sandbox,
+		"provenance", "created_via", rule->kit ? "provisioned" : "added", "actions",
+		"net:connect:tcp");
 	if (rule->kit)
 		json_object_set_new(json, "kit",
 				    json_pack("{so so ss}", "name", json_text(rule->kit), "source",
 					      json_text(rule->origin), "phase",
 					      policy_phase_names[rule->phase]));
-	if (rule->problem)
-		json_object_set_new(json, "problem", json_text(rule->problem));
 	return json;
 }

@@ -24,7 +24,7 @@ typedef struct {
 	char *kit;	   /* NULL for the user's rule, which holds in every phase */
 	PolicyPhase phase; /* of a kit's rule */
 	char *origin;	   /* "global", "sandbox", or a kit's "FILE:LINE" */
-	char *problem;	   /* why it has no effect, or NULL */
+	char *problem;	   /* from rules_add(): why a new allow has no effect, or NULL */
 } Rule;
 
 /* A rule of the user's. */
