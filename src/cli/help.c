@@ -1,6 +1,33 @@
 #include "cli/help.h"
 
+#include "base/text.h"
 #include "cli/output.h"
+
+enum {
+	HELP_WIDTH = 80,
+};
+
+/* Prints @text after a blank line, breaking its long lines at spaces. */
+static void print_paragraph(const char *text)
+{
+	g_autofree char *wrapped = text_clean_lines(text);
+	char *space = NULL;
+	int column = 0;
+
+	for (char *at = wrapped; *at; at = g_utf8_next_char(at)) {
+		if (*at == ' ')
+			space = at;
+		column += text_char_width(g_utf8_get_char(at));
+		if (*at != '\n' && (column <= HELP_WIDTH || !space))
+			continue;
+		if (*at != '\n')
+			at = space;
+		*at = '\n';
+		space = NULL;
+		column = 0;
+	}
+	output_line("\n%s", wrapped);
+}
 
 static void print_commands(const Command *commands)
 {
@@ -49,9 +76,9 @@ void help_print(const Call *call)
 	else
 		output_line(_("Usage: %s [FLAGS]"), call->path);
 	if (command->summary)
-		output_line("\n%s", _(command->summary));
+		print_paragraph(_(command->summary));
 	if (command->details)
-		output_line("\n%s", _(command->details));
+		print_paragraph(_(command->details));
 	if (command->subcommands)
 		print_commands(command->subcommands);
 	print_options(command);

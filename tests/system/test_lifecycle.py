@@ -1,7 +1,9 @@
 """Stopping, starting again and removing sandboxes, and the hooks that run on the way."""
 
 import json
+import random
 import shutil
+import time
 
 import harness
 
@@ -98,4 +100,37 @@ class Lifecycle(harness.Case):
         terminal.wait_for("[y/N]")
         terminal.type("y\n")
         self.assertEqual(terminal.wait_exit(), 0)
+        self.assertEqual(list(self.kb.home.glob("sandboxes/*")), [])
+
+    def test_commands_killed_at_any_point_leave_a_sandbox_usable_or_absent(self):
+        chance = random.Random(2)
+        create = ("create", "shell", "--name", "box", *SMALL)
+        for words in (create, create, ("stop", "box"), ("exec", "box", "true"), ("rm", "box")) * 2:
+            if words is create:
+                self.kb.ok("rm", "--all", "--force")
+            elif not self.kb.names():
+                self.kb.ok(*create)
+            if words[0] == "exec":
+                self.kb.ok("stop", "box")
+            process = self.kb.start(*words)
+            # Not a wait for anything: the delay only picks the point of the kill.
+            time.sleep(0.004 * 100 ** chance.random())
+            process.kill()
+            process.wait()
+            if self.kb.names():
+                self.assertEqual(self.kb.ok("exec", "box", "echo", "alive"), "alive\n")
+        self.kb.ok("rm", "--all", "--force")
+        harness.wait_for(lambda: not self.kb.processes(), self.kb.processes)
+        self.assertEqual(list(self.kb.home.glob("sandboxes/*")), [])
+
+    def test_sixteen_commands_at_once_succeed_or_say_why_not(self):
+        self.kb.create("box", *SMALL)
+        mix = [("exec", "box", "true"), ("stop", "box"), ("ls",), ("inspect", "box")] * 3
+        mix += [("rm", "-f", "box"), ("exec", "box", "true")] * 2
+        for process in [self.kb.start(*words) for words in mix]:
+            _, problem = process.communicate(timeout=harness.COMMAND_TIMEOUT)
+            if process.returncode in (1, 125):
+                self.assertRegex(problem, "not found|stopped|removed", process.args)
+        self.assertEqual(self.kb.names(), [])
+        harness.wait_for(lambda: not self.kb.processes(), self.kb.processes)
         self.assertEqual(list(self.kb.home.glob("sandboxes/*")), [])

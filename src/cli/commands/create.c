@@ -188,7 +188,7 @@ const Command create_commands[] = {
 		.operands = "[AGENT [PATH[:ro]...]] [-- ARGUMENT...]",
 		.summary = N_("Run an agent, in a new sandbox or the one that it had"),
 		.details =
-			N_("Each PATH is a workspace; with none, the current directory is shared.\n"
+			N_("Each PATH is a workspace; with none, the current directory is shared. "
 			   "With --name and no AGENT, it attaches to that sandbox."),
 		.max_args = ARGS_ANY,
 		.tail = TAIL_AFTER_DASHES,
@@ -202,8 +202,8 @@ const Command create_commands[] = {
 		.summary = N_("Create a sandbox and leave it running"),
 		.details = N_(
 			"AGENT is the built-in \"shell\". Each PATH is a workspace: a directory "
-			"that\n"
-			"the sandbox sees at the same path, or at TARGET if given as PATH:TARGET.\n"
+			"that "
+			"the sandbox sees at the same path, or at TARGET if given as PATH:TARGET. "
 			"With none, nothing is shared."),
 		.min_args = 1,
 		.max_args = ARGS_ANY,

@@ -29,7 +29,7 @@ const Command exec_commands[] = {
 		.summary = N_("Run a command in a sandbox, starting it if it is stopped"),
 		.details = N_(
 			"No shell reads the command. The exit code is the command's own; 127 if "
-			"it\n"
+			"it "
 			"is missing, 126 if it is no program, and 125 if kitbox could not run it."),
 		.min_args = 1,
 		.max_args = 1,

@@ -28,7 +28,7 @@ static const char *const formats[] = {
 	"  position INTEGER PRIMARY KEY,"
 	"  id TEXT NOT NULL UNIQUE,"
 	"  sandbox_id TEXT REFERENCES sandboxes (id) ON DELETE CASCADE," /* NULL: global */
-	"  action TEXT NOT NULL," /* allow or deny */
+	"  action TEXT NOT NULL,"					 /* allow or deny */
 	"  pattern TEXT NOT NULL,"
 	"  created_at INTEGER NOT NULL"
 	");"
