@@ -5,12 +5,13 @@
 
 enum {
 	HELP_WIDTH = 80,
+	LIST_INDENT = 2,
 };
 
-/* Prints @text after a blank line, breaking its long lines at spaces. */
-static void print_paragraph(const char *text)
+/* @text with its lines broken at spaces to fit @width columns. */
+static char *wrap(const char *text, int width)
 {
-	g_autofree char *wrapped = text_clean_lines(text);
+	char *wrapped = text_clean_lines(text);
 	char *space = NULL;
 	int column = 0;
 
@@ -18,7 +19,7 @@ static void print_paragraph(const char *text)
 		if (*at == ' ')
 			space = at;
 		column += text_char_width(g_utf8_get_char(at));
-		if (*at != '\n' && (column <= HELP_WIDTH || !space))
+		if (*at != '\n' && (column <= width || !space))
 			continue;
 		if (*at != '\n')
 			at = space;
@@ -26,20 +27,45 @@ static void print_paragraph(const char *text)
 		space = NULL;
 		column = 0;
 	}
+	return wrapped;
+}
+
+static void print_paragraph(const char *text)
+{
+	g_autofree char *wrapped = wrap(text, HELP_WIDTH);
 	output_line("\n%s", wrapped);
+}
+
+/* @list holds a term, then its description, and so on. */
+static void print_list(const char *title, GStrvBuilder *list)
+{
+	g_auto(GStrv) texts = g_strv_builder_end(list);
+	int widest = 0;
+	for (char **term = texts; *term; term += 2)
+		widest = MAX(widest, text_width(*term));
+
+	g_autoptr(Table) table = table_new(2);
+	for (char **term = texts; *term; term += 2) {
+		g_autofree char *wrapped =
+			wrap(term[1], HELP_WIDTH - LIST_INDENT - widest - TABLE_GAP);
+		g_auto(GStrv) lines = g_strsplit(wrapped, "\n", -1);
+		for (size_t i = 0; lines[i]; i++)
+			table_add(table, i == 0 ? *term : NULL, lines[i]);
+	}
+	output_line("\n%s", title);
+	table_print(table, LIST_INDENT);
 }
 
 static void print_commands(const Command *commands)
 {
-	g_autoptr(Table) table = table_new(2);
+	g_autoptr(GStrvBuilder) list = g_strv_builder_new();
 	for (const Command *command = commands; command->name; command++)
 		if (command->summary)
-			table_add(table, command->name, _(command->summary));
-	output_line("\n%s", _("Commands:"));
-	table_print(table, 2);
+			g_strv_builder_add_many(list, command->name, _(command->summary), NULL);
+	print_list(_("Commands:"), list);
 }
 
-static void add_options(Table *table, const Option *options)
+static void add_options(GStrvBuilder *list, const Option *options)
 {
 	for (const Option *option = options; option->name; option++) {
 		if (!option->help)
@@ -51,18 +77,17 @@ static void add_options(Table *table, const Option *options)
 		if (option->value)
 			g_string_append_printf(form, " %s%s", option->value,
 					       option->repeatable ? "..." : "");
-		table_add(table, form->str, _(option->help));
+		g_strv_builder_add_many(list, form->str, _(option->help), NULL);
 	}
 }
 
 static void print_options(const Command *command)
 {
-	g_autoptr(Table) table = table_new(2);
+	g_autoptr(GStrvBuilder) list = g_strv_builder_new();
 	for (const Option *const *set = command->options; *set; set++)
-		add_options(table, *set);
-	add_options(table, global_options);
-	output_line("\n%s", _("Flags:"));
-	table_print(table, 2);
+		add_options(list, *set);
+	add_options(list, global_options);
+	print_list(_("Flags:"), list);
 }
 
 void help_print(const Call *call)

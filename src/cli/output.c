@@ -8,10 +8,6 @@
 #include "base/text.h"
 #include "cli/progress.h"
 
-enum {
-	COLUMN_GAP = 3,
-};
-
 const Option output_options[] = {
 	{ "format", 0, "FORMAT", N_("Print as table (the default) or json") },
 	{ "json", 0, NULL, N_("Print as JSON") },
@@ -161,7 +157,7 @@ void table_print(const Table *table, int indent)
 			for (; *cell && owed > 0; owed--)
 				g_string_append_c(line, ' ');
 			g_string_append(line, cell);
-			owed += table->widths[i] - text_width(cell) + COLUMN_GAP;
+			owed += table->widths[i] - text_width(cell) + TABLE_GAP;
 		}
 		put_line(line->str);
 	}

@@ -41,6 +41,10 @@ void output_error(const GError *error);
 /* Aligned columns. Cells are copied and kept to one line; a NULL cell is empty. */
 typedef struct Table Table;
 
+enum {
+	TABLE_GAP = 3, /* spaces between columns */
+};
+
 Table *table_new(unsigned columns);
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)

@@ -35,6 +35,10 @@ bool session_join(Call *call, const Sandbox *sandbox, const SessionSpec *spec, G
 	progress_clear();
 	if (started && session_run(sandbox->directory, spec, &call->exit_code, error))
 		return true;
+	if (started && error_is(*error, ERROR_NOT_FOUND)) {
+		g_clear_error(error);
+		error_set(error, ERROR_NOT_FOUND, _("sandbox '%s' was stopped"), sandbox->name);
+	}
 	call->exit_code = EXIT_NOT_RUN;
 	return false;
 }

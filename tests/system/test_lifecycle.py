@@ -75,6 +75,7 @@ class Lifecycle(harness.Case):
         terminal.wait_for("Remove sandbox box", "[y/N]")
         terminal.press("Enter")
         self.assertEqual(terminal.wait_exit(), 1)
+        terminal.close()
 
         session = self.kb.start("exec", "box", "sh", "-c", "echo ready; sleep 1000")
         self.assertEqual(session.stdout.readline(), "ready\n")

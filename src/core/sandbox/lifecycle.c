@@ -13,14 +13,27 @@ bool sandbox_is_running(const Sandbox *sandbox)
 	return supervisor_is_running(sandbox->directory);
 }
 
+static bool is_removed(const Sandbox *sandbox)
+{
+	g_autoptr(GError) problem = NULL;
+	g_autoptr(Sandbox) stored = sandbox_load(sandbox->id, &problem);
+	return stored ? stored->stage == SANDBOX_REMOVING : error_is(problem, ERROR_NOT_FOUND);
+}
+
 bool sandbox_start(const Sandbox *sandbox, Job *job, GError **error)
 {
 	if (sandbox->layers && !*sandbox->layers)
 		return error_set(error, ERROR_FAILED,
 				 _("cannot start sandbox '%s': its record is damaged"),
 				 sandbox->name);
-	if (!supervisor_start(sandbox->id, sandbox->directory, job, error))
+	if (!supervisor_start(sandbox->id, sandbox->directory, job, error)) {
+		if (is_removed(sandbox)) {
+			g_clear_error(error);
+			error_set(error, ERROR_NOT_FOUND, _("sandbox '%s' was removed"),
+				  sandbox->name);
+		}
 		return false;
+	}
 	/* On a full disk, a sandbox that can be entered is worth more than this time. */
 	sandbox_touch(sandbox, NULL);
 	return true;

@@ -1,5 +1,8 @@
 #include "core/sandbox/sandbox.h"
 
+#include <errno.h>
+#include <stdio.h>
+
 #include "base/changes.h"
 #include "base/files.h"
 #include "base/paths.h"
@@ -301,12 +304,21 @@ bool sandbox_mark_removing(const char *id, GError **error)
 		      id, error) >= 0;
 }
 
-bool sandbox_discard(const char *id, GError **error)
+static bool remove_directory(const char *id, GError **error)
 {
 	/* The id becomes a path to delete, so not even a damaged record may make it another. */
-	g_autofree char *directory = g_uuid_string_is_valid(id) ? sandbox_directory(id) : NULL;
-	return sandbox_mark_removing(id, error) &&
-	       (!directory || files_remove_tree(directory, error)) &&
+	if (!g_uuid_string_is_valid(id))
+		return true;
+	/* Once it is moved, a start that raced with the removal can put no new file in it. */
+	g_autofree char *directory = sandbox_directory(id);
+	g_autofree char *moved = g_strconcat(directory, ".removed", NULL);
+	return files_remove_tree(
+		rename(directory, moved) == 0 || errno == ENOENT ? moved : directory, error);
+}
+
+bool sandbox_discard(const char *id, GError **error)
+{
+	return sandbox_mark_removing(id, error) && remove_directory(id, error) &&
 	       change("DELETE FROM sandboxes WHERE id = ?", id, error) >= 0;
 }
 
