@@ -19,13 +19,14 @@ static char *wrap(const char *text, int width)
 		if (*at == ' ')
 			space = at;
 		column += text_char_width(g_utf8_get_char(at));
-		if (*at != '\n' && (column <= width || !space))
-			continue;
-		if (*at != '\n')
+		if (column > width && space && *at != '\n') {
 			at = space;
-		*at = '\n';
-		space = NULL;
-		column = 0;
+			*at = '\n';
+		}
+		if (*at == '\n') {
+			space = NULL;
+			column = 0;
+		}
 	}
 	return wrapped;
 }

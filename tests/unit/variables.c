@@ -17,6 +17,7 @@ static void a_file_reads_the_same_however_it_was_saved(void **state)
 	static const char *const texts[] = {
 		"A=x y\nB=1=2#3\n",
 		"\uFEFFA=x y\r\nB=1=2#3",
+		"A=x y  # note # more\nB=1=2#3\n",
 		"A=x y\rB=1=2#3\r",
 		"# note\n\n  A = x y  \nexport B=1=2#3\n",
 		"A=\"x y\" # note\nB='1=2#3'\n",

@@ -39,12 +39,22 @@ static bool set(Variables *variables, const char *name, const char *value, GErro
 	return true;
 }
 
-/* Takes off the quotes that dotenv files put around a value. */
+static void cut_comment(char *value)
+{
+	for (char *hash = strchr(value, '#'); hash; hash = strchr(hash + 1, '#'))
+		if (hash > value && g_ascii_isspace(hash[-1]))
+			*hash = '\0';
+	g_strchomp(value);
+}
+
+/* Takes off the quotes that dotenv files put around a value, and the comment after it. */
 static bool unquote(char **value, GError **error)
 {
 	const char quote = **value;
-	if (quote != '"' && quote != '\'')
+	if (quote != '"' && quote != '\'') {
+		cut_comment(*value);
 		return true;
+	}
 	char *end = strrchr(*value, quote);
 	const char *rest = end + 1 + strspn(end + 1, " \t");
 	if (end == *value || (*rest && *rest != '#'))
