@@ -166,7 +166,7 @@ class Commands(harness.Case):
 
     def test_an_allow_that_a_deny_overrides_says_so(self):
         self.kb.ok("policy", "deny", "network", "**.a.test")
-        self.assertIn("stays blocked by the deny rule for **.a.test",
+        self.assertIn("stays blocked wherever the deny rule for **.a.test",
                       self.kb.run("policy", "allow", "network", "x.a.test").stderr)
 
     def test_mistakes_are_named_and_change_nothing(self):

@@ -185,7 +185,7 @@ Decision policy_try_pattern(const Policy *policy, PolicyPhase phase, const char 
 	if (!policy || !host_pattern_parse(&parsed, pattern, NULL))
 		return (Decision){ VERDICT_BLOCKED, REASON_NO_POLICY };
 
-	/* Port 0 and wildcards read as plain characters match only rules that are as wide. */
+	/* Port 0 stands for any port, and a wildcard, read as a plain character, for any name. */
 	Host host = { .port = parsed.port, .is_address = parsed.kind == PATTERN_RANGE };
 	host.address = host.is_address ? parsed.address : address_loopback;
 	if (host.is_address)

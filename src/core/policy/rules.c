@@ -141,7 +141,10 @@ Rule *rules_find_id(const char *id, GError **error)
 	if (rules->len == 1)
 		return g_ptr_array_steal_index(rules, 0);
 	if (rules->len == 0)
-		error_set(error, ERROR_NOT_FOUND, _("you have no rule with the id \"%s\""), id);
+		error_set(error, ERROR_NOT_FOUND,
+			  _("you have no rule with the id \"%s\"; a kit's rule is not removed but "
+			    "overridden, with a deny rule"),
+			  id);
 	else
 		error_set(error, ERROR_INVALID,
 			  _("several rules have an id that starts with \"%s\""), id);

@@ -24,7 +24,8 @@ typedef struct {
 	char *kit;	   /* NULL for the user's rule, which holds in every phase */
 	PolicyPhase phase; /* of a kit's rule */
 	char *origin;	   /* "global", "sandbox", or a kit's "FILE:LINE" */
-	char *problem;	   /* from rules_add(): why a new allow has no effect, or NULL */
+	char *problem; /* from rules_add(): the deny that overrides a new allow, in words, or NULL
+			*/
 } Rule;
 
 /* A rule of the user's. */

@@ -84,8 +84,8 @@ static void note_overruled(const Sandbox *record, GPtrArray *allows)
 		const Decision decision = policy_try_pattern(policy, POLICY_RUNTIME, rule->pattern);
 		if (decision.reason == REASON_DENY_RULE)
 			rule->problem = g_strdup_printf(
-				_("%s stays blocked by the deny rule for %s (%s)"), rule->pattern,
-				decision.rule->pattern, decision.rule->origin);
+				_("%s stays blocked wherever the deny rule for %s (%s) matches"),
+				rule->pattern, decision.rule->pattern, decision.rule->origin);
 	}
 }
 
