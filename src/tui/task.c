@@ -4,7 +4,7 @@
 #include "tui/widgets/dialog.h"
 
 enum {
-	SPINNER_MS = 120,
+	SPINNER_MS = 150,
 };
 
 typedef enum {
@@ -192,7 +192,7 @@ void task_start_quietly(void *view, const TaskOps *ops, void *data)
 
 const char *task_spinner(App *app)
 {
-	static const char *const frames[] = { "⠋", "⠙", "⠸", "⠴", "⠦", "⠇" };
+	static const char *const frames[] = { "◐", "◓", "◑", "◒" };
 	app_redraw_after(app, SPINNER_MS);
 	return frames[g_get_monotonic_time() / 1000 / SPINNER_MS % G_N_ELEMENTS(frames)];
 }

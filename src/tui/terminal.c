@@ -188,8 +188,8 @@ int terminal_colours(void)
 
 static wchar_t to_ascii(gunichar character)
 {
-	static const wchar_t symbols[] = L"\u00a0─│┃┌┐└┘…·●○◐▸▾◀▲▼✓✗×→▁▂▃▄▅▆▇█⠋⠙⠸⠴⠦⠇";
-	static const char stand_ins[] = " -|#++++~-*o~>v<^v+xx>_.,-=+*#|/-\\|/";
+	static const wchar_t symbols[] = L"\u00a0─│┃┌┐└┘…·●○▸▾◀▲▼✓✗×→▁▂▃▄▅▆▇█◐◓◑◒";
+	static const char stand_ins[] = " -|#++++~-*o>v<^v+xx>_.,-=+*#|/-\\";
 	G_STATIC_ASSERT(G_N_ELEMENTS(symbols) == sizeof stand_ins);
 
 	if (character != 0 && character < 0x80)

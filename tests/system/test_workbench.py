@@ -113,7 +113,7 @@ class Frame(harness.Case):
         self.assertEqual(len(terminal.wait_for("No sandboxes yet").splitlines()[1]), 120)
 
     def test_a_click_switches_views(self):
-        terminal = self.kb.terminal()
+        terminal = self.kb.terminal("TERM=xterm-256color", harness.BINARY, program="env")
         column = terminal.wait_for("Network").index("Network") + 1
         terminal.type(f"\033[<0;{column};1M\033[<0;{column};1m")
         terminal.wait_for("No requests yet")
@@ -270,7 +270,7 @@ class Running(harness.SharedCase):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        cls.kb.origin("denied.test", "global.test", tls=False)
+        cls.origin = cls.kb.origin("denied.test", "global.test", tls=False)
         cls.box = cls.kb.create("box", "--cpus", 1, "--memory", "512m")
 
     def workbench(self, *keys):
@@ -330,6 +330,20 @@ class Running(harness.SharedCase):
         terminal.press("a")
         terminal.wait_for("Allowed denied.test:80 for box.")
         self.assertEqual(self.curl("denied.test"), "hello from denied.test")
+
+    def test_opening_the_hosts_loopback_asks_first(self):
+        terminal = self.network("localhost")
+        destination = f"host.docker.internal:{self.origin.port}"
+        self.assertIn("Blocked", self.curl(destination))
+        terminal.wait_for("✗ blocked")
+        terminal.press("a")
+        terminal.wait_for("Private address", "▸ No")
+        terminal.press("Enter")
+        terminal.wait_gone("Private address")
+        self.assertIn("Blocked", self.curl(destination))
+        terminal.press("a", "y")
+        terminal.wait_for(f"Allowed localhost:{self.origin.port} for box.")
+        self.assertIn("hello from", self.curl(destination))
 
     def test_stop_and_attach_starts_it_again(self):
         self.box.out("true")

@@ -145,7 +145,10 @@ static void draw_access(CreatePreview *preview, Canvas *canvas)
 {
 	const bool scrolled = preview->scrolled == preview->access;
 	const int rows = pane_height(preview->access, canvas->width - BOX_COLUMNS) + BOX_ROWS;
-	const Canvas box = canvas_take_bottom(canvas, MIN(rows, canvas->height * 2 / 5));
+	const int spare = canvas->height -
+			  pane_height(preview->descriptor, canvas->width - BOX_COLUMNS) - BOX_ROWS;
+	const Canvas box =
+		canvas_take_bottom(canvas, MAX(spare, MIN(rows, canvas->height * 2 / 5)));
 
 	canvas_on_click(box, click_pane, preview, true);
 	pane_draw(preview->access, canvas_box(box, _("Access"), scrolled));

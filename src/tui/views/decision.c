@@ -1,5 +1,6 @@
 #include "tui/views/decision.h"
 
+#include "core/match/host.h"
 #include "tui/app.h"
 #include "tui/task.h"
 #include "tui/views/format.h"
@@ -160,6 +161,12 @@ static void on_answer(void *data, bool yes)
 	task_start(change->view, &ops, change, _("Changing the rules"));
 }
 
+static bool is_private(const char *text)
+{
+	HostPattern pattern;
+	return host_pattern_parse(&pattern, text, NULL) && host_pattern_is_private(&pattern);
+}
+
 static void confirm_private(Change *change)
 {
 	g_autofree char *command = rules_command(change->sandbox, change->action, change->pattern);
@@ -187,7 +194,7 @@ void decision_reverse(View *view, const LogSubject *subject, RuleAction action, 
 	}
 	Change *change = g_new0(Change, 1);
 	*change = (Change){ view, everywhere ? NULL : g_strdup(subject->sandbox), action, pattern };
-	if (action == RULE_ALLOW && subject->reason == REASON_PRIVATE_ADDRESS) {
+	if (action == RULE_ALLOW && is_private(pattern)) {
 		confirm_private(change);
 		return;
 	}

@@ -1,5 +1,6 @@
 #include "tui/views/network.h"
 
+#include "base/text.h"
 #include "tui/app.h"
 #include "tui/views/decision.h"
 #include "tui/views/format.h"
@@ -43,8 +44,12 @@ typedef struct {
 	Filter filter;
 	Pane *why;
 	bool started;
-	char *target;	     /* the last command offered for allowing a row */
-	int64_t replaced_at; /* when one target last gave way to another by itself */
+
+	/* See allow(). */
+	char *target; /* the last command offered for allowing a row */
+	bool target_selected;
+	int64_t target_seen_at;
+	int64_t replaced_at; /* when a different one was last selected */
 } Network;
 
 static const TrafficRow *row_at(const Network *view, size_t index)
@@ -100,10 +105,13 @@ static void track_target(Network *view)
 {
 	char *target = network_command(view);
 
+	if (view->target_selected)
+		view->target_seen_at = g_get_monotonic_time();
+	view->target_selected = target != NULL;
 	if (!target)
 		return;
 	if (view->target && !g_str_equal(target, view->target))
-		view->replaced_at = g_get_monotonic_time();
+		view->replaced_at = view->target_seen_at;
 	g_free(view->target);
 	view->target = target;
 }
@@ -155,7 +163,9 @@ static unsigned network_badge(void *self)
 
 static void on_filter(void *self)
 {
-	((Network *)self)->traffic->changed = true;
+	Network *view = self;
+	view->traffic->changed = true;
+	g_clear_pointer(&view->target, g_free);
 }
 
 static void on_move(void *self)
@@ -221,7 +231,10 @@ static void deny_everywhere(void *self)
 
 static void explain(void *self)
 {
-	decision_explain(dialog_text(((View *)self)->app, _("Why")), selected(self));
+	Network *view = self;
+	/* The next key is most likely about the same row. */
+	traffic_hold(view->traffic, true);
+	decision_explain(dialog_text(view->view.app, _("Why")), selected(view));
 }
 
 static const KeyBinding bindings[] = {
@@ -255,10 +268,12 @@ static void draw_destination(const TrafficRow *row, Canvas cell)
 {
 	g_autofree char *destination = decision_destination(&row->event->subject);
 	g_autofree char *repeats = g_strdup_printf(" ×%" G_GINT64_FORMAT, row->count);
+	const int room = cell.width - (row->count > 1 ? text_width(repeats) : 0);
+	Canvas name = canvas_take_left(&cell, MIN(text_width(destination), room));
 
+	canvas_write_tail(&name, ROLE_TEXT, destination);
 	if (row->count > 1)
-		canvas_write_right(&cell, ROLE_ACCENT, repeats);
-	canvas_write_tail(&cell, ROLE_TEXT, destination);
+		canvas_write(&cell, ROLE_ACCENT, repeats);
 }
 
 static void draw_request(const LogEvent *event, Canvas cell)

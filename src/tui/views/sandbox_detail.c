@@ -1,5 +1,6 @@
 #include "tui/views/sandbox_detail.h"
 
+#include "core/kit/effective.h"
 #include "core/policy/log.h"
 #include "core/policy/rules.h"
 #include "core/sandbox/workspace.h"
@@ -43,15 +44,11 @@ static void write_record(Pane *pane, const Sandbox *sandbox)
 	write_field(pane, _("Created"), created);
 }
 
-static void write_arguments(Pane *pane, const Sandbox *sandbox)
+static void write_arguments(Pane *pane, const Plan *plan)
 {
-	g_autoptr(GError) error = NULL;
-	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, &error);
 	const char *label = _("Arguments");
 
-	write_failure(pane, error);
-	for (size_t i = 0; plan && i < plan->args.count; i++) {
-		const PlanArg *arg = &plan->args.items[i];
+	LIST_EACH(arg, plan->args) {
 		if (!arg->value)
 			continue;
 		pane_label(pane, label, LABEL_WIDTH);
@@ -108,8 +105,18 @@ static void write_rules(Pane *pane, const Sandbox *sandbox)
 
 void sandbox_detail_write(Pane *pane, const Sandbox *sandbox)
 {
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, &error);
+
 	write_record(pane, sandbox);
-	write_arguments(pane, sandbox);
+	write_failure(pane, error);
+	if (plan)
+		write_arguments(pane, plan);
 	write_blocks(pane, sandbox);
 	write_rules(pane, sandbox);
+	if (plan) {
+		g_autofree char *descriptor = plan_effective_yaml(plan);
+		pane_heading(pane, _("Effective descriptor"));
+		pane_write(pane, ROLE_MUTED, descriptor);
+	}
 }
