@@ -15,6 +15,7 @@ typedef struct {
 	char *sandbox; /* NULL for all */
 	RuleAction action;
 	char *pattern;
+	bool lifts; /* the deny rule for the same pattern and scope goes first */
 } Change;
 
 char *decision_destination(const LogSubject *subject)
@@ -41,22 +42,9 @@ char *decision_cause(const LogSubject *subject)
 	return g_path_get_basename(subject->origin);
 }
 
-/* The pattern of the rule that would turn the decision round, or NULL. */
-static char *reversal(const LogSubject *subject, RuleAction action, bool everywhere)
-{
-	g_autofree char *exact = log_subject_pattern(subject);
-	/* A deny beats any allow, but one for the same pattern and scope is replaced by it. */
-	const bool replaces = subject->reason == REASON_DENY_RULE &&
-			      g_strcmp0(subject->rule, exact) == 0 &&
-			      g_str_equal(subject->origin, everywhere ? "global" : "sandbox");
-
-	return action == RULE_DENY || replaces ? g_steal_pointer(&exact)
-					       : log_subject_remedy(subject);
-}
-
 char *decision_allow_command(const LogSubject *subject)
 {
-	g_autofree char *pattern = reversal(subject, RULE_ALLOW, false);
+	g_autofree char *pattern = log_subject_remedy(subject);
 	return pattern ? rules_command(subject->sandbox, RULE_ALLOW, pattern) : NULL;
 }
 
@@ -127,6 +115,12 @@ static void free_change(void *data)
 static bool store(void *data, Job *job, GError **error)
 {
 	const Change *change = data;
+
+	if (change->lifts) {
+		g_autoptr(Rule) deny = rules_find_pattern(change->sandbox, change->pattern, error);
+		if (!deny || !rules_remove(deny, error))
+			return false;
+	}
 	g_autoptr(GPtrArray) rules =
 		rules_add(change->sandbox, change->action,
 			  (const char *const[]){ change->pattern, NULL }, error);
@@ -167,37 +161,56 @@ static bool is_private(const char *text)
 	return host_pattern_parse(&pattern, text, NULL) && host_pattern_is_private(&pattern);
 }
 
-static void confirm_private(Change *change)
+/* What to ask before @change, or NULL. */
+static char *doubt(const Change *change)
 {
-	g_autofree char *command = rules_command(change->sandbox, change->action, change->pattern);
-	g_autofree char *text = g_strdup_printf(_("%s is on this machine or its private network, "
-						  "where services often trust whoever "
-						  "can connect. Allow it?"),
-						change->pattern);
+	if (change->action == RULE_ALLOW && is_private(change->pattern))
+		return g_strdup_printf(
+			_("%s is on this machine or its private network, where services "
+			  "often trust whoever can connect. Allow it?"),
+			change->pattern);
+	if (change->lifts)
+		return g_strdup_printf(_("Remove your deny rule for %s, and allow it?"),
+				       change->pattern);
+	return NULL;
+}
 
-	dialog_confirm(change->view->app, &(Question){ _("Private address"), text, command,
-						       on_answer, change, free_change });
+static void propose(Change *change)
+{
+	g_autofree char *question = doubt(change);
+
+	if (question) {
+		dialog_confirm(change->view->app, &(Question){ _("Allow"), question, NULL,
+							       on_answer, change, free_change });
+	} else {
+		on_answer(change, true);
+		free_change(change);
+	}
+}
+
+/* Whether the user blocked exactly this destination, in this scope. */
+static bool is_own_deny(const LogSubject *subject, bool everywhere)
+{
+	g_autofree char *exact = log_subject_pattern(subject);
+	return subject->reason == REASON_DENY_RULE && g_strcmp0(subject->rule, exact) == 0 &&
+	       g_str_equal(subject->origin, everywhere ? "global" : "sandbox");
 }
 
 void decision_reverse(View *view, const LogSubject *subject, RuleAction action, bool everywhere)
 {
-	char *pattern = reversal(subject, action, everywhere);
-	if (!pattern && subject->reason == REASON_DENY_RULE) {
+	const bool lifts = action == RULE_ALLOW && is_own_deny(subject, everywhere);
+	char *pattern = action == RULE_DENY || lifts ? log_subject_pattern(subject)
+						     : log_subject_remedy(subject);
+
+	if (pattern) {
+		const Change change = { view, everywhere ? NULL : g_strdup(subject->sandbox),
+					action, pattern, lifts };
+		propose(g_memdup2(&change, sizeof change));
+	} else if (subject->reason == REASON_DENY_RULE) {
 		app_say(view->app, ROLE_WARNING, _("The deny rule %s (%s) beats any allow."),
 			subject->rule, subject->origin);
-		return;
-	}
-	if (!pattern) {
+	} else {
 		app_say(view->app, ROLE_WARNING, _("No new rule would change this: %s"),
 			reason_describe(subject->reason));
-		return;
 	}
-	Change *change = g_new0(Change, 1);
-	*change = (Change){ view, everywhere ? NULL : g_strdup(subject->sandbox), action, pattern };
-	if (action == RULE_ALLOW && is_private(pattern)) {
-		confirm_private(change);
-		return;
-	}
-	on_answer(change, true);
-	free_change(change);
 }

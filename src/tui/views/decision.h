@@ -16,7 +16,7 @@ void decision_explain(Pane *pane, const TrafficRow *row);
 /* The command that would let it through for its sandbox, or NULL. The caller frees it. */
 char *decision_allow_command(const LogSubject *subject);
 
-/* Adds a rule about it, for the sandbox or for all, and says how it went. Asks before a private
- * address.
+/* Adds a rule about it, for the sandbox or for all, and says how it went. Asks before lifting a
+ * deny or opening a private address.
  */
 void decision_reverse(View *view, const LogSubject *subject, RuleAction action, bool everywhere);
