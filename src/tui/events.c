@@ -1,13 +1,16 @@
 #include "tui/events.h"
 
 #include <curses.h>
+#include <string.h>
+
+#define PASTE_END "\033[201~"
 
 enum {
 	KEY_PASTE_BEGIN = KEY_MAX + 1000,
 	KEY_PASTE_END,
 	KEY_WORD_LEFT,
 	KEY_WORD_RIGHT,
-	LONGEST_PASTE = 1024 * 1024,
+	LONGEST_PASTE = 1024 * 1024, /* a longer one is dropped */
 	FUNCTION_KEYS = 12,
 };
 
@@ -23,7 +26,7 @@ typedef struct {
 
 /* What terminfo lacks, or lists in only one of the forms that terminals send. */
 static const CodeText sequences[] = {
-	{ KEY_PASTE_BEGIN, "\033[200~" }, { KEY_PASTE_END, "\033[201~" },
+	{ KEY_PASTE_BEGIN, "\033[200~" }, { KEY_PASTE_END, PASTE_END },
 	{ KEY_WORD_LEFT, "\033[1;5D" },	  { KEY_WORD_RIGHT, "\033[1;5C" },
 	{ KEY_HOME, "\033[1~" },	  { KEY_END, "\033[4~" },
 	{ KEY_HOME, "\033[H" },		  { KEY_END, "\033[F" },
@@ -102,10 +105,22 @@ static bool read_mouse(Event *event)
 
 static bool read_pasted(Events *events, wint_t code, bool special, Event *event)
 {
-	if (!special && code && events->text->len < LONGEST_PASTE)
-		g_string_append_unichar(events->text, code == '\r' ? '\n' : code);
-	events->pasting = !special || code != KEY_PASTE_END;
-	*event = (Event){ EVENT_PASTE, events->text->str };
+	GString *text = events->text;
+	const size_t marker = strlen(PASTE_END);
+
+	if (special && code == KEY_PASTE_END)
+		g_string_append(text, PASTE_END);
+	else if (!special && code)
+		g_string_append_unichar(text, code == '\r' ? '\n' : code);
+
+	/* On a slow line the marker comes in pieces, which curses passes on as text. */
+	events->pasting =
+		text->len < marker || strcmp(text->str + text->len - marker, PASTE_END) != 0;
+	if (!events->pasting)
+		g_string_truncate(text, text->len > LONGEST_PASTE ? 0 : text->len - marker);
+	else if (text->len > LONGEST_PASTE + 2 * marker)
+		g_string_erase(text, LONGEST_PASTE, (gssize)(text->len - LONGEST_PASTE - marker));
+	*event = (Event){ EVENT_PASTE, text->str };
 	return !events->pasting;
 }
 

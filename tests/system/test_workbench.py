@@ -186,6 +186,15 @@ class Form(harness.Case):
         self.assertNotIn("✗", screen)
         self.assertEqual(self.kb.names(), [])
 
+    def test_a_paste_whose_end_comes_in_pieces_still_ends(self):
+        terminal = self.form()
+        terminal.wait_for("team *")
+        focus(terminal, "team")
+        for piece in ("\033[200~pay", *"\033[201~", "-3"):
+            terminal.type(piece)
+            terminal.tmux("run-shell", "sleep 0.05")
+        terminal.wait_for("--kit-arg team=pay-3")
+
     def test_a_choice_shows_its_diff_and_the_access_that_changes(self):
         terminal = self.form()
         terminal.wait_for("staging (default)", "✓ allows api.staging.shop.test:443")
@@ -264,6 +273,28 @@ class WholeJob(harness.Case):
         terminal.press("a")
         terminal.wait_for("Allowed cdn.shop.test:443 for shop-prod.")
         self.curl_from_a_shell(terminal, "cdn.shop.test", "hello from cdn.shop.test")
+
+    def test_esc_cancels_a_create_and_leaves_nothing(self):
+        terminal = self.kb.terminal(columns=160, rows=48)
+        open_form(terminal, self.kb.kit("slow", """
+            schemaVersion: "3"
+            kind: mixin
+            capabilities:
+              - type: com.docker.sandbox/lifecycle@1
+                config:
+                  install:
+                    - command: printf 'half-%s\\n' way; sleep 600
+            """))
+        terminal.wait_for("sleep 600")
+        focus(terminal, "Memory")
+        terminal.type("512m")
+        terminal.press("C-s")
+        terminal.wait_for("half-way", "Esc cancel")
+        terminal.press("Escape")
+        terminal.wait_for("Cancelled.", "512m", "^S create")
+        self.assertEqual(self.kb.names(), [])
+        harness.wait_for(lambda: not any("qemu" in line for line in self.kb.processes().values()),
+                         "the machine to end")
 
 
 class Running(harness.SharedCase):
