@@ -27,6 +27,7 @@ include src/backend/local.mk
 include src/core/match/local.mk
 include src/core/kit/local.mk
 include src/core/source/local.mk
+include src/core/author/local.mk
 include src/core/image/local.mk
 include src/core/policy/local.mk
 include src/core/gateway/local.mk

@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <poll.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -64,6 +65,18 @@ bool files_write(const char *path, const void *data, gssize size, mode_t mode, G
 	return g_file_set_contents_full(
 		path, data, size, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
 		(int)mode, error);
+}
+
+bool files_create(const char *path, const char *text, GError **error)
+{
+	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+	if (fd >= 0 && fd_write_all(fd, text, strlen(text)))
+		return true;
+	error_set_errno(error, _("cannot create %s"), path);
+	if (fd >= 0)
+		unlink(path);
+	return false;
 }
 
 bool files_make_directory(const char *path, GError **error)

@@ -18,6 +18,10 @@ char *files_read(const char *path, size_t limit, size_t *size, GError **error);
 /* Replaces @path atomically and durably. A negative @size means a string. */
 bool files_write(const char *path, const void *data, gssize size, mode_t mode, GError **error);
 
+/* Writes a new file for the user, or nothing. Whatever is at @path stays, and gives ERROR_EXISTS.
+ */
+bool files_create(const char *path, const char *text, GError **error);
+
 /* Makes @path and its missing parents, for the owner alone. */
 bool files_make_directory(const char *path, GError **error);
 

@@ -1,15 +1,37 @@
 /* The command table, joined from those that commands.def names. */
 #include "cli/command.h"
 
-#define COMMANDS(table) extern const Command table[];
-#include "cli/commands.def"
-#undef COMMANDS
+#define COMMANDS(table) SUBCOMMANDS(NULL, table)
 
-static const Command *const tables[] = {
-#define COMMANDS(table) table,
+#define SUBCOMMANDS(group, table) extern const Command table[];
 #include "cli/commands.def"
-#undef COMMANDS
+#undef SUBCOMMANDS
+
+static const struct {
+	const char *group; /* NULL for the top level */
+	const Command *commands;
+} tables[] = {
+#define SUBCOMMANDS(group, table) { group, table },
+#include "cli/commands.def"
+#undef SUBCOMMANDS
 };
+
+static const Command *join_tables(const char *group)
+{
+	GArray *all = g_array_new(TRUE, TRUE, sizeof(Command));
+
+	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+		if (g_strcmp0(tables[i].group, group) != 0)
+			continue;
+		for (const Command *row = tables[i].commands; row->name; row++) {
+			Command command = *row;
+			if (!command.run && !command.subcommands)
+				command.subcommands = join_tables(command.name);
+			g_array_append_val(all, command);
+		}
+	}
+	return (const Command *)g_array_free(all, FALSE);
+}
 
 static const Option root_options[] = {
 	{ "version", 0, NULL, N_("Show the version") },
@@ -24,13 +46,7 @@ const Command *command_root(void)
 		.details = N_("With no command, on a terminal, kitbox opens the workbench."),
 		.options = { root_options },
 	};
-	if (root.subcommands)
-		return &root;
-
-	GArray *all = g_array_new(TRUE, TRUE, sizeof(Command));
-	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-		for (const Command *command = tables[i]; command->name; command++)
-			g_array_append_vals(all, command, 1);
-	root.subcommands = (const Command *)g_array_free(all, FALSE);
+	if (!root.subcommands)
+		root.subcommands = join_tables(NULL);
 	return &root;
 }

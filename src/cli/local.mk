@@ -22,4 +22,8 @@ libkitbox_a_SOURCES += src/cli/commands/setup.c
 libkitbox_a_SOURCES += \
 	src/cli/commands/policy.c \
 	src/cli/commands/policy_log.c src/cli/commands/policy_log.h
-libkitbox_a_SOURCES += src/cli/commands/kit.c
+libkitbox_a_SOURCES += \
+	src/cli/commands/kit.c \
+	src/cli/commands/kit_init.c \
+	src/cli/commands/kit_inspect.c \
+	src/cli/commands/kit_validate.c

@@ -1,0 +1,2 @@
+libkitbox_a_SOURCES += \
+	src/core/author/starter.c src/core/author/starter.h
