@@ -1,4 +1,5 @@
 libkitbox_a_SOURCES += \
+	src/core/image/build.h \
 	src/core/image/host.c src/core/image/host.h \
 	src/core/image/image.c src/core/image/image.h \
 	src/core/image/mirror.c src/core/image/mirror.h \
