@@ -80,7 +80,8 @@ int wire_guest(Wire *wire)
 {
 	int pair[2];
 	assert_int_equal(socketpair(AF_UNIX, SOCKET_TYPE, 0, pair), 0);
-	gateway_accept(wire->gateway, stream_from_fd(wire->loop, pair[0]));
+	gateway_accept(wire->gateway, stream_from_fd(wire->loop, pair[0]), &(GatewayClient){ 0 },
+		       &(Buffer){ 0 });
 	g_array_append_val(wire->sockets, pair[1]);
 	return pair[1];
 }

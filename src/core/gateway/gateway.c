@@ -42,9 +42,9 @@ void gateway_free(Gateway *gateway)
 	g_free(gateway);
 }
 
-void gateway_accept(Gateway *gateway, Stream *stream)
+void gateway_accept(Gateway *gateway, Stream *stream, const GatewayClient *client, Buffer *received)
 {
-	proxy_accept(&gateway->proxy, stream);
+	proxy_accept(&gateway->proxy, stream, received);
 }
 
 void gateway_set_phase(Gateway *gateway, PolicyPhase phase)

@@ -21,8 +21,17 @@ Gateway *gateway_new(Loop *loop, const Sandbox *sandbox, GError **error);
 void gateway_free(Gateway *gateway);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gateway, gateway_free)
 
-/* Takes @stream, which a guest program opened to the proxy port. */
-void gateway_accept(Gateway *gateway, Stream *stream);
+/* What the guest said of a connection. None of it is trusted, and the text is copied. */
+typedef struct {
+	const char *program; /* or NULL */
+	const char *host; /* a name or address (no brackets); NULL if it came to the proxy port */
+	int64_t port;	  /* with @host */
+} GatewayClient;
+
+/* Takes @stream, which a guest program opened. Empties @received, the bytes already read from it.
+ */
+void gateway_accept(Gateway *gateway, Stream *stream, const GatewayClient *client,
+		    Buffer *received);
 
 /* Open connections that @phase would not allow end inside this call. */
 void gateway_set_phase(Gateway *gateway, PolicyPhase phase);

@@ -360,9 +360,10 @@ static void turn_away(const Proxy *proxy, Stream *stream)
 	egress_log_refusal(proxy->context, REASON_LIMIT, &(LogOutcome){ .status = 503 });
 }
 
-void proxy_accept(Proxy *proxy, Stream *stream)
+void proxy_accept(Proxy *proxy, Stream *stream, Buffer *received)
 {
 	if (proxy->connections.length >= PROXY_MAX_CONNECTIONS) {
+		buffer_clear(received);
 		turn_away(proxy, stream);
 		return;
 	}
@@ -375,6 +376,8 @@ void proxy_accept(Proxy *proxy, Stream *stream)
 		.egress = { .context = proxy->context, .owner = &connection->pump },
 	};
 	g_queue_push_tail_link(&proxy->connections, &connection->link);
+	connection->client.in = *received;
+	*received = (Buffer){ 0 };
 	peer_attach(&connection->client, stream, &connection->pump);
 	enter(connection, AWAITING_REQUEST, REQUEST_TIMEOUT_MS);
 }

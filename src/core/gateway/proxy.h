@@ -15,7 +15,7 @@ typedef struct {
 	GQueue connections;
 } Proxy;
 
-void proxy_accept(Proxy *proxy, Stream *stream);
+void proxy_accept(Proxy *proxy, Stream *stream, Buffer *received);
 
 /* Ends what policy no longer allows, and drops idle connections to servers. */
 void proxy_enforce(Proxy *proxy);

@@ -38,7 +38,7 @@ static void accept_stream(Stream *stream, unsigned kind, void *data)
 {
 	const Guest *guest = data;
 	if (kind == STREAM_PROXY)
-		gateway_accept(guest->gateway, stream);
+		gateway_accept(guest->gateway, stream, &(GatewayClient){ 0 }, &(Buffer){ 0 });
 	else
 		stream_close(stream);
 }
