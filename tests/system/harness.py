@@ -56,6 +56,11 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def describe(result):
     return (f"{result.args} exited with {result.returncode}\n"
             f"stdout: {result.stdout[-2000:]}\nstderr: {result.stderr[-2000:]}")
@@ -77,7 +82,11 @@ class Kitbox:
                     if not name.lower().endswith("_proxy")
                     and name not in ("TMUX", "LANGUAGE", "NO_COLOR", "SSH_AUTH_SOCK")}
         self.env.update(KITBOX_HOME=str(self.home), LC_ALL="C.UTF-8")
+        # No test reads the user's registry logins.
+        self.env.update(DOCKER_CONFIG=str(self.root / "docker"),
+                        REGISTRY_AUTH_FILE=str(self.root / "auth.json"))
         self.routes = {}
+        self.sources = ["docker.io/"]
         self._authority = None
         # unittest skips its clean-up when it is interrupted.
         atexit.register(self.close)
@@ -149,6 +158,10 @@ class Kitbox:
         """Changes a setting. A value other than text or a path is given as JSON."""
         self.ok("settings", "set", key,
                 value if isinstance(value, (str, Path)) else json.dumps(value))
+
+    def allow_source(self, prefix):
+        self.sources.append(prefix)
+        self.set("kit.allowedSources", self.sources)
 
     def create(self, name, *args, workload="shell", **options):
         self.ok("create", workload, "--name", name, *args, **options)

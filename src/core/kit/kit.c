@@ -51,6 +51,8 @@ KitSource kit_source_copy(Arena *arena, const KitSource *source)
 		.recipe = arena_strdup(arena, source->recipe),
 		.entrypoint = arena_strdupv(arena, source->entrypoint),
 		.command = arena_strdupv(arena, source->command),
+		.pin = arena_strdup(arena, source->pin),
+		.image = arena_strdup(arena, source->image),
 		.builtin = source->builtin,
 	};
 }

@@ -23,6 +23,9 @@ typedef struct {
 	const char *recipe;	       /* the file name of a companion Dockerfile, or NULL */
 	const char *const *entrypoint; /* from a workload's image; NULL for none */
 	const char *const *command;
+	const char *pin; /* the commit or digest that a remote kit resolved to; else NULL */
+	/* For a published v3 kit, "host/repository@digest": the image that holds its layers. */
+	const char *image;
 	bool builtin;
 } KitSource;
 

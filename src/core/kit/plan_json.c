@@ -51,6 +51,8 @@ static const Member source_members[] = {
 	{ "recipe", MEMBER_STRING, offsetof(KitSource, recipe), .optional = true },
 	{ "entrypoint", MEMBER_STRINGS, offsetof(KitSource, entrypoint), .optional = true },
 	{ "command", MEMBER_STRINGS, offsetof(KitSource, command), .optional = true },
+	{ "pin", MEMBER_STRING, offsetof(KitSource, pin), .optional = true },
+	{ "image", MEMBER_STRING, offsetof(KitSource, image), .optional = true },
 	{ "builtin", MEMBER_BOOL, offsetof(KitSource, builtin) },
 	{ 0 },
 };
