@@ -31,7 +31,12 @@ kitbox_init_SOURCES = $(channel_sources) \
 	src/backend/guest/launch.c src/backend/guest/launch.h \
 	src/backend/guest/machine.c src/backend/guest/machine.h \
 	src/backend/guest/main.c \
-	src/backend/guest/proxy.c src/backend/guest/proxy.h
+	src/backend/guest/netlink.c src/backend/guest/netlink.h \
+	src/backend/guest/network.c src/backend/guest/network.h \
+	src/backend/guest/owner.c src/backend/guest/owner.h \
+	src/backend/guest/proxy.c src/backend/guest/proxy.h \
+	src/backend/guest/resolver.c src/backend/guest/resolver.h \
+	src/backend/guest/uplink.c src/backend/guest/uplink.h
 kitbox_init_CPPFLAGS = $(COMMON_CPPFLAGS)
 kitbox_init_CFLAGS = $(COMMON_CFLAGS)
 kitbox_init_LDFLAGS = -static -s

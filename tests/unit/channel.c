@@ -32,7 +32,7 @@ enum {
 	CLOSE,
 };
 
-static void keep_stream(Stream *stream, unsigned kind, void *data)
+static void keep_stream(Stream *stream, void *data)
 {
 	g_ptr_array_add(((Pair *)data)->accepted, stream);
 }
@@ -105,7 +105,7 @@ static size_t fill(Pair *pair, Stream *stream)
 static void bytes_and_ends_cross_in_both_directions(void **state)
 {
 	Pair *pair = with_guest(state);
-	Stream *ours = channel_open(pair->host, STREAM_CALL);
+	Stream *ours = channel_open(pair->host);
 	char text[8];
 
 	assert_int_equal(stream_write(ours, "ask\0x", 5), 5);
@@ -128,8 +128,8 @@ static void bytes_and_ends_cross_in_both_directions(void **state)
 static void a_stalled_stream_holds_one_window_and_delays_no_other(void **state)
 {
 	Pair *pair = with_guest(state);
-	Stream *stalled = channel_open(pair->host, STREAM_CALL);
-	Stream *lively = channel_open(pair->host, STREAM_CALL);
+	Stream *stalled = channel_open(pair->host);
+	Stream *lively = channel_open(pair->host);
 	g_autofree char *sink = g_malloc(CHANNEL_WINDOW);
 
 	assert_int_equal(fill(pair, stalled), CHANNEL_WINDOW);
@@ -149,14 +149,14 @@ static void ids_are_limited_and_come_back_when_both_sides_close(void **state)
 {
 	Pair *pair = with_guest(state);
 	for (int i = 0; i < CHANNEL_MAX_STREAMS; i++)
-		stream_close(channel_open(pair->guest, STREAM_PROXY));
+		stream_close(channel_open(pair->guest));
 	settle(pair);
 	assert_int_equal(pair->accepted->len, CHANNEL_MAX_STREAMS);
-	assert_null(channel_open(pair->guest, STREAM_PROXY));
+	assert_null(channel_open(pair->guest));
 
 	g_ptr_array_remove_index(pair->accepted, 7);
 	settle(pair);
-	Stream *again = channel_open(pair->guest, STREAM_PROXY);
+	Stream *again = channel_open(pair->guest);
 	assert_non_null(again);
 	stream_close(again);
 }
@@ -164,14 +164,14 @@ static void ids_are_limited_and_come_back_when_both_sides_close(void **state)
 static void streams_break_when_the_channel_ends(void **state)
 {
 	Pair *pair = *state;
-	Stream *stream = channel_open(pair->host, STREAM_CALL);
+	Stream *stream = channel_open(pair->host);
 	shutdown(pair->raw, SHUT_RDWR);
 	settle(pair);
 
 	assert_string_equal(pair->end, "the channel was closed");
 	assert_int_equal(stream_read(stream, &(char){ 0 }, 1), -1);
 	assert_int_equal(errno, ECONNRESET);
-	assert_null(channel_open(pair->host, STREAM_CALL));
+	assert_null(channel_open(pair->host));
 	stream_close(stream);
 }
 

@@ -13,6 +13,7 @@ enum {
 
 typedef struct {
 	Call call;
+	size_t limit;
 	CallHandler *handler;
 } Arrival;
 
@@ -33,7 +34,8 @@ static void read_request(void *data)
 	Buffer *bytes = &call->request_bytes;
 
 	MessageState state = MESSAGE_PARTIAL;
-	while ((state = message_take(bytes, &call->request)) == MESSAGE_PARTIAL) {
+	while ((state = message_take(bytes, &call->request)) == MESSAGE_PARTIAL &&
+	       buffer_size(bytes) <= arrival->limit) {
 		const ssize_t count = stream_read_into(call->stream, bytes, READ_SIZE);
 		if (count < 0 && errno == EAGAIN)
 			return;
@@ -49,11 +51,12 @@ static void read_request(void *data)
 	arrival->handler(call);
 }
 
-void call_accept(Stream *stream, CallHandler *handler, void *data)
+void call_accept(Stream *stream, size_t limit, CallHandler *handler, void *data)
 {
 	Arrival *arrival = allocate(sizeof *arrival);
 	arrival->call.stream = stream;
 	arrival->call.data = data;
+	arrival->limit = limit;
 	arrival->handler = handler;
 	stream_set_handler(stream, read_request, arrival);
 }

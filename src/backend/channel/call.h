@@ -16,8 +16,8 @@ typedef struct {
 /* Takes @call, and ends it, now or later, with one of the functions below. */
 typedef void CallHandler(Call *call);
 
-/* Reads a request from @stream and gives it to @handler. */
-void call_accept(Stream *stream, CallHandler *handler, void *data);
+/* Reads a request from @stream and gives it to @handler. One above @limit bytes is dropped. */
+void call_accept(Stream *stream, size_t limit, CallHandler *handler, void *data);
 
 /* Frees @call and returns its stream, which is then the caller's. */
 Stream *call_steal_stream(Call *call);

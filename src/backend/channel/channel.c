@@ -5,11 +5,11 @@
 #include <string.h>
 
 typedef enum {
-	FRAME_OPEN = 1, /* value: the kind */
-	FRAME_DATA,	/* value: how many bytes follow */
-	FRAME_CREDIT,	/* value: how many more bytes the peer may send */
-	FRAME_END,	/* no more data from the sender */
-	FRAME_CLOSE,	/* nothing more at all; an id is free once both sides have said so */
+	FRAME_OPEN = 1,
+	FRAME_DATA,   /* value: how many bytes follow */
+	FRAME_CREDIT, /* value: how many more bytes the peer may send */
+	FRAME_END,    /* no more data from the sender */
+	FRAME_CLOSE,  /* nothing more at all; an id is free once both sides have said so */
 } FrameType;
 
 /* Both ends run on one machine, so this is in its byte order. */
@@ -189,8 +189,7 @@ static const char *receive_frame(Channel *channel, const Frame *frame, const cha
 	if (frame->type == FRAME_OPEN) {
 		if (lane || frame->id % 2 == channel->side)
 			return "a stream was opened under an id that is not free";
-		channel->ops->accept(&lane_new(channel, frame->id)->base, frame->value,
-				     channel->data);
+		channel->ops->accept(&lane_new(channel, frame->id)->base, channel->data);
 		return NULL;
 	}
 	if (!lane || lane->got_close)
@@ -319,13 +318,13 @@ void channel_free(Channel *channel)
 	free(channel);
 }
 
-Stream *channel_open(Channel *channel, unsigned kind)
+Stream *channel_open(Channel *channel)
 {
 	for (size_t id = channel->side; channel->transport && id < ID_COUNT; id += 2) {
 		if (channel->lanes[id])
 			continue;
 		Lane *lane = lane_new(channel, (uint16_t)id);
-		send_frame(lane, FRAME_OPEN, kind);
+		send_frame(lane, FRAME_OPEN, 0);
 		return &lane->base;
 	}
 	return NULL;

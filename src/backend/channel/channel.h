@@ -20,8 +20,8 @@ typedef enum {
 typedef struct Channel Channel;
 
 typedef struct {
-	/* The peer opened @stream, now the callee's. @kind is not checked. */
-	void (*accept)(Stream *stream, unsigned kind, void *data);
+	/* The peer opened @stream, now the callee's. */
+	void (*accept)(Stream *stream, void *data);
 	/* The channel has ended, and every stream on it is broken. */
 	void (*ended)(const char *reason, void *data);
 } ChannelOps;
@@ -33,4 +33,4 @@ Channel *channel_new(Stream *transport, ChannelSide side, const ChannelOps *ops,
 void channel_free(Channel *channel);
 
 /* A new stream, writable at once. NULL if the channel has ended or is full. */
-Stream *channel_open(Channel *channel, unsigned kind);
+Stream *channel_open(Channel *channel);

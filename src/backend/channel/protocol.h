@@ -8,6 +8,7 @@
 
 #define GUEST_PROXY_HOST "gateway.docker.internal"
 #define GUEST_PROXY_PORT 3128
+#define GUEST_GATEWAY_ADDRESS "198.18.0.1" /* also the name server's */
 
 /* kitbox-init sends this byte, waits to get it back, and sends it again. Frames follow. */
 #define GUEST_GREETING 'K'
@@ -15,15 +16,10 @@
 /* The virtiofs tag of the shares. */
 #define GUEST_SHARES_TAG "shares"
 
-typedef enum {
-	STREAM_CALL,  /* from the host: a request, then its input; replies come back */
-	STREAM_PROXY, /* from the guest: a connection to the proxy port */
-} StreamKind;
-
 /*
- * A call is one request, whose payload is fields, and replies that end with DONE or ERROR. Of a
- * field that is given twice the last counts, unless it is marked * here. The numbers cross between
- * versions on a supervisor's socket, so they are never reused.
+ * Each stream is a call: one request, whose payload is fields, then its input, and replies that end
+ * with DONE or ERROR. Of a field that is given twice the last counts, unless it is marked * here.
+ * The numbers cross between versions on a supervisor's socket, so they are never reused.
  */
 typedef enum {
 	REPLY_DONE = 1, /* fields */
@@ -49,12 +45,16 @@ typedef enum {
 	CALL_WAIT_READY = 64,
 	CALL_RELOAD,
 	CALL_STATUS, /* -> started, sessions */
+
+	/* All that a guest may ask. These have no replies: a connection's bytes go both ways. */
+	CALL_CONNECT = 96, /* program; host and port, unless it was made to the proxy port */
 } MessageType;
 
 typedef enum {
 	FILE_REPLACE,
 	FILE_IF_MISSING,
 	FILE_APPEND,
+	FILE_ANEW, /* replaces a link, where FILE_REPLACE follows it */
 } FileWhen;
 
 enum {

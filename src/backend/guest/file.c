@@ -106,6 +106,8 @@ static void receive_content(void *data)
 
 	const char *path = message_field(&call->request, "path");
 	const FileWhen when = (FileWhen)message_number(&call->request, "when", FILE_REPLACE);
+	if (when == FILE_ANEW)
+		unlink(path);
 	struct statfs holder;
 	const bool exists = statfs(path, &holder) == 0;
 

@@ -98,13 +98,13 @@ int machine_prepare(void)
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ OPEN_FILES, OPEN_FILES });
 	if (!mount_kernel_file_systems() || !load_modules())
 		return -1;
-	const int port = open_port();
 	boot_prepare();
+	return open_port();
+}
 
-	/* A boot template is saved during this read, and each of its clones returns from it. */
+bool machine_greet(int port)
+{
 	char greeting = GUEST_GREETING;
 	return write(port, &greeting, 1) == 1 && read(port, &greeting, 1) == 1 &&
-			       write(port, &greeting, 1) == 1
-		       ? port
-		       : -1;
+	       write(port, &greeting, 1) == 1;
 }

@@ -7,12 +7,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "backend/channel/channel.h"
 #include "backend/guest/boot.h"
 #include "backend/guest/exec.h"
 #include "backend/guest/file.h"
 #include "backend/guest/machine.h"
+#include "backend/guest/network.h"
 #include "backend/guest/proxy.h"
+#include "backend/guest/resolver.h"
+#include "backend/guest/uplink.h"
 
 static const struct {
 	MessageType type;
@@ -33,17 +35,6 @@ static void dispatch(Call *call)
 	}
 	errno = ENOSYS;
 	call_fail(call, "request %u", call->request.type);
-}
-
-static void accept_stream(Stream *stream, unsigned kind, void *data)
-{
-	call_accept(stream, dispatch, NULL);
-}
-
-static void channel_ended(const char *reason, void *data)
-{
-	fprintf(stderr, "kitbox-init: %s\n", reason);
-	exit(EXIT_FAILURE);
 }
 
 static void reap_children(void *data, uint32_t events)
@@ -67,23 +58,30 @@ static bool watch_children(Loop *loop)
 	return watch_start(&watch, loop, signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC), EPOLLIN);
 }
 
+static int fail(const char *subject)
+{
+	perror(subject);
+	return EXIT_FAILURE;
+}
+
 int main(void)
 {
-	static const ChannelOps ops = { accept_stream, channel_ended };
-
 	if (getpid() != 1) {
 		fputs("kitbox-init runs only as the first process of a sandbox\n", stderr);
 		return EXIT_FAILURE;
 	}
 	signal(SIGPIPE, SIG_IGN);
 	const int port = machine_prepare();
-	Loop *loop = port < 0 ? NULL : loop_new();
-	Stream *transport = loop ? stream_from_fd(loop, port) : NULL;
-	if (!transport || !watch_children(loop) ||
-	    !proxy_start(loop, channel_new(transport, CHANNEL_GUEST, &ops, NULL))) {
-		perror("kitbox-init");
+	if (port < 0)
 		return EXIT_FAILURE;
-	}
+	Loop *loop = loop_new();
+	if (!loop || !watch_children(loop))
+		return fail("kitbox-init");
+	if (!network_configure() || !network_redirect() || !resolver_start(loop) ||
+	    !proxy_start(loop))
+		return fail("kitbox-init: network");
+	if (!machine_greet(port) || !uplink_start(loop, port, dispatch))
+		return fail("kitbox-init: channel");
 	for (;;)
 		loop_turn(loop);
 }

@@ -1,7 +1,7 @@
-/* The guest's only way out: each connection to the proxy port becomes a stream to the gateway. */
+/* The guest's way out: each connection that reaches the proxy port goes to the gateway. */
 #pragma once
 
-#include "backend/channel/channel.h"
+#include "backend/channel/loop.h"
 
-/* Brings up the loopback interface and starts listening. Sets errno. */
-bool proxy_start(Loop *loop, Channel *channel);
+/* Sets errno. */
+bool proxy_start(Loop *loop);

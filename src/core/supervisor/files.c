@@ -28,9 +28,10 @@ bool guest_files_write_system(Supervisor *supervisor, GError **error)
 	g_autofree char *machine_id =
 		g_compute_checksum_for_string(G_CHECKSUM_MD5, sandbox->id, -1);
 	g_autofree char *machine_line = g_strconcat(machine_id, "\n", NULL);
-	g_autofree char *hosts = g_strconcat("127.0.0.1\tlocalhost\n::1\tlocalhost\n"
-					     "127.0.0.1\t" GUEST_PROXY_HOST "\n127.0.1.1\t",
-					     hostname, NULL);
+	g_autofree char *hosts =
+		g_strconcat("127.0.0.1\tlocalhost\n::1\tlocalhost\n" GUEST_GATEWAY_ADDRESS
+			    "\t" GUEST_PROXY_HOST "\n127.0.1.1\t",
+			    hostname, NULL);
 
 	/* The copies in CA_DIRECTORY return to the bundle whenever a package rebuilds it. */
 	const struct {
@@ -38,9 +39,13 @@ bool guest_files_write_system(Supervisor *supervisor, GError **error)
 		const char *text;
 		FileWhen when;
 	} files[] = {
-		{ "/etc/hostname", hostname },		 { "/etc/hosts", hosts },
-		{ "/etc/machine-id", machine_line },	 { CA_DIRECTORY "/proxy-ca.crt", ca },
-		{ CA_DIRECTORY "/extra-ca.crt", extra }, { GUEST_CA_BUNDLE, trusted, FILE_APPEND },
+		{ "/etc/hostname", hostname, FILE_ANEW },
+		{ "/etc/hosts", hosts, FILE_ANEW },
+		{ "/etc/resolv.conf", "nameserver " GUEST_GATEWAY_ADDRESS "\n", FILE_ANEW },
+		{ "/etc/machine-id", machine_line, FILE_ANEW },
+		{ CA_DIRECTORY "/proxy-ca.crt", ca },
+		{ CA_DIRECTORY "/extra-ca.crt", extra },
+		{ GUEST_CA_BUNDLE, trusted, FILE_APPEND },
 	};
 	g_autoptr(GPtrArray) calls =
 		g_ptr_array_new_with_free_func((GDestroyNotify)guest_call_free);

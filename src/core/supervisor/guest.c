@@ -11,12 +11,14 @@
 enum {
 	MOUNT_TIMEOUT_MS = 120000,
 	READ_SIZE = 64 * 1024,
+	MAX_GUEST_REQUEST = 1024,
 	SEED_BYTES = 48,
 };
 
 struct Guest {
 	Loop *loop;
-	Gateway *gateway;
+	CallHandler *serve;
+	void *data;
 	Machine *machine;
 	Channel *channel;
 	Watch machine_end;
@@ -34,13 +36,10 @@ struct GuestCall {
 	void *data;
 };
 
-static void accept_stream(Stream *stream, unsigned kind, void *data)
+static void accept_stream(Stream *stream, void *data)
 {
 	const Guest *guest = data;
-	if (kind == STREAM_PROXY)
-		gateway_accept(guest->gateway, stream, &(GatewayClient){ 0 }, &(Buffer){ 0 });
-	else
-		stream_close(stream);
+	call_accept(stream, MAX_GUEST_REQUEST, guest->serve, guest->data);
 }
 
 static void channel_ended(const char *reason, void *data)
@@ -97,7 +96,8 @@ static Machine *start_machine(const Sandbox *sandbox, Job *job, GError **error)
 	return backend->start(&spec, job, error);
 }
 
-Guest *guest_start(const Sandbox *sandbox, Loop *loop, Gateway *gateway, Job *job, GError **error)
+Guest *guest_start(const Sandbox *sandbox, Loop *loop, CallHandler *serve, void *data, Job *job,
+		   GError **error)
 {
 	static const ChannelOps ops = { accept_stream, channel_ended };
 	Machine *machine = start_machine(sandbox, job, error);
@@ -105,7 +105,7 @@ Guest *guest_start(const Sandbox *sandbox, Loop *loop, Gateway *gateway, Job *jo
 		return NULL;
 
 	Guest *guest = g_new(Guest, 1);
-	*guest = (Guest){ loop, gateway, machine, .machine_end = { machine_ended, guest } };
+	*guest = (Guest){ loop, serve, data, machine, .machine_end = { machine_ended, guest } };
 	Stream *transport = stream_from_fd(loop, g_steal_fd(&machine->channel_fd));
 	guest->channel = transport ? channel_new(transport, CHANNEL_HOST, &ops, guest) : NULL;
 	if (!transport || !watch_start(&guest->machine_end, loop, machine->ended_fd, EPOLLIN))
@@ -126,7 +126,7 @@ void guest_free(Guest *guest)
 
 Stream *guest_open(Guest *guest, GError **error)
 {
-	Stream *stream = channel_open(guest->channel, STREAM_CALL);
+	Stream *stream = channel_open(guest->channel);
 	if (!stream && guest_check(guest, error))
 		error_set(error, ERROR_FAILED,
 			  _("the sandbox already runs its limit of %d commands"),

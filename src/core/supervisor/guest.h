@@ -4,15 +4,14 @@
  */
 #pragma once
 
-#include "backend/channel/protocol.h"
-#include "backend/channel/stream.h"
-#include "core/gateway/gateway.h"
+#include "backend/channel/call.h"
 #include "core/sandbox/sandbox.h"
 
 typedef struct Guest Guest;
 
-/* Starts the machine and mounts its root. Its connections go to @gateway. */
-Guest *guest_start(const Sandbox *sandbox, Loop *loop, Gateway *gateway, Job *job, GError **error);
+/* Starts the machine and mounts its root. What it asks of us goes to @serve. */
+Guest *guest_start(const Sandbox *sandbox, Loop *loop, CallHandler *serve, void *data, Job *job,
+		   GError **error);
 
 /* Ends the machine at once. */
 void guest_free(Guest *guest);

@@ -182,7 +182,7 @@ static void accept_client(void *data, uint32_t events)
 	const int fd = accept4(server->listener.fd, NULL, NULL, SOCK_CLOEXEC);
 	Stream *stream = fd < 0 ? NULL : stream_from_fd(server->supervisor->loop, fd);
 	if (stream)
-		call_accept(stream, dispatch, server);
+		call_accept(stream, MESSAGE_MAX_SIZE, dispatch, server);
 }
 
 Server *server_new(Supervisor *supervisor, int starter_fd)

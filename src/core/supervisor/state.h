@@ -1,6 +1,7 @@
 /* What the parts of a supervisor share. It all lives on one thread. */
 #pragma once
 
+#include "core/gateway/gateway.h"
 #include "core/supervisor/environment.h"
 #include "core/supervisor/guest.h"
 

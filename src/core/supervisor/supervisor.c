@@ -12,6 +12,7 @@
 #include "core/supervisor/contact.h"
 #include "core/supervisor/files.h"
 #include "core/supervisor/hooks.h"
+#include "core/supervisor/requests.h"
 #include "core/supervisor/server.h"
 
 enum {
@@ -117,8 +118,8 @@ static bool boot(Supervisor *supervisor, GError **error)
 
 	changes_announce(CHANGE_SANDBOXES, supervisor->sandbox->id);
 	job_report(supervisor->job, JOB_STEP, _("Starting %s"), supervisor->sandbox->name);
-	supervisor->guest = guest_start(supervisor->sandbox, supervisor->loop, supervisor->gateway,
-					supervisor->job, error);
+	supervisor->guest = guest_start(supervisor->sandbox, supervisor->loop, requests_serve,
+					supervisor, supervisor->job, error);
 	return supervisor->guest && (!creating || guest_files_write_system(supervisor, error)) &&
 	       guest_files_write_stage(supervisor, PLAN_FILE_BEFORE_INSTALL, error) &&
 	       (!creating || install(supervisor, error)) &&

@@ -2,7 +2,8 @@
 # The guest kernel: Debian's cloud kernel, unpacked and never installed.
 
 # What kitbox-init loads before it has a root filesystem. Dependencies are added for you.
-boot_modules=(virtio_mmio virtio_blk virtio_balloon squashfs overlay)
+boot_modules=(virtio_mmio virtio_blk virtio_balloon squashfs overlay
+	nft_chain_nat nft_nat nft_fib_ipv4 nft_reject_ipv4 tcp_diag)
 
 bootstrap --mode=chrootless --skip=check/chrootless --variant=extract \
 	--include=linux-image-cloud-amd64
