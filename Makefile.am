@@ -30,6 +30,7 @@ include src/core/source/local.mk
 include src/core/author/local.mk
 include src/core/image/local.mk
 include src/core/policy/local.mk
+include src/core/secret/local.mk
 include src/core/gateway/local.mk
 include src/core/sandbox/local.mk
 include src/core/workspace/local.mk

@@ -10,7 +10,8 @@
 
 /* A notice is a file, made and removed at once, whose name is the kind's letter and the id. */
 static const char kind_letters[] = {
-	[CHANGE_SANDBOXES] = 's', [CHANGE_RULES] = 'r', [CHANGE_LOG] = 'l'
+	[CHANGE_SANDBOXES] = 's', [CHANGE_RULES] = 'r',	  [CHANGE_LOG] = 'l',
+	[CHANGE_QUESTIONS] = 'q', [CHANGE_SECRETS] = 'k',
 };
 
 void changes_announce(ChangeKind kind, const char *sandbox_id)

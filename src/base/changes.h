@@ -9,7 +9,9 @@
 typedef enum {
 	CHANGE_SANDBOXES, /* one was created, started, stopped or removed */
 	CHANGE_RULES,
-	CHANGE_LOG, /* new decisions of one sandbox */
+	CHANGE_LOG,	  /* new decisions of one sandbox, or how earlier ones ended */
+	CHANGE_QUESTIONS, /* a request is held for an answer, or no longer */
+	CHANGE_SECRETS,	  /* or their bindings */
 } ChangeKind;
 
 /* Call after the commit. @sandbox_id may be NULL. Safe from any thread. */

@@ -44,7 +44,7 @@ static void on_change(ChangeKind kind, const char *sandbox_id, void *data)
 {
 	Follower *follower = data;
 	/* A followed sandbox that is removed ends the command, as its log is then not found. */
-	if (kind != CHANGE_RULES && !follower->error)
+	if ((kind == CHANGE_LOG || kind == CHANGE_SANDBOXES) && !follower->error)
 		print_events(follower->feed, kind == CHANGE_LOG ? sandbox_id : NULL,
 			     &follower->error);
 }

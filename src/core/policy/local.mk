@@ -1,4 +1,6 @@
 libkitbox_a_SOURCES += \
+	src/core/policy/ask.h src/core/policy/mode.h src/core/policy/preset.h \
+	src/core/policy/questions.h \
 	src/core/policy/log.c src/core/policy/log.h \
 	src/core/policy/log_batch.c src/core/policy/log_batch.h \
 	src/core/policy/log_format.c \

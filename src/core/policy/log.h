@@ -17,9 +17,9 @@ typedef struct {
 	Verdict verdict;
 	Reason reason;
 	PolicyPhase phase;
-	char *rule;   /* the pattern of the deciding rule */
-	char *origin; /* that Rule's origin */
-	char *proxy;  /* "forward" for HTTP that the gateway reads, "forward-bypass" for a tunnel */
+	char *rule;    /* the deciding Rule's text */
+	char *origin;  /* that Rule's origin */
+	char *proxy;   /* "forward" for HTTP that is read, "forward-bypass" or "transparent" */
 	char *address; /* the private address that was refused */
 } LogSubject;
 
@@ -37,6 +37,9 @@ typedef struct {
 	int64_t time;
 	char *method; /* these two are "" for a tunnel */
 	char *path;   /* with no query */
+	char *program;
+	CredentialOutcome credential;
+	char *service; /* whose credential that was */
 
 	/* Known once the request or tunnel has ended. */
 	bool ended;
@@ -72,6 +75,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogFeed, log_feed_free)
  * is the sandbox id of a CHANGE_LOG notice, to read only that log, or NULL to read them all.
  */
 GPtrArray *log_feed_read(LogFeed *feed, const char *changed_id, unsigned limit, GError **error);
+
+/*
+ * Fills in those of the LogEvents in @events that had not ended when they were read, and now have.
+ * CHANGE_LOG announces that too. Returns how many, or -1.
+ */
+int log_complete(const GPtrArray *events, GError **error);
 
 /* The pattern for a rule about exactly this destination, "host:port", or NULL if it has none. */
 char *log_subject_pattern(const LogSubject *subject);

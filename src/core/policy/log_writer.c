@@ -84,7 +84,7 @@ LogWriter *log_writer_new(const char *sandbox_id, const char *directory, int64_t
 {
 	LogWriter *writer = g_new0(LogWriter, 1);
 	writer->sandbox_id = g_strdup(sandbox_id);
-	writer->max_events = max_events;
+	writer->max_events = max_events == LOG_MAX_EVENTS ? 1000000 : max_events;
 	writer->pending_fd = -1;
 	writer->batch = log_batch_new();
 	g_mutex_init(&writer->mutex);

@@ -10,6 +10,8 @@ typedef struct {
 	Verdict verdict;
 	Reason reason;
 	const Rule *rule; /* the Policy's; NULL if none matched */
+	bool ask;	  /* no rule matched, and the sandbox is in ask mode: see ask.h */
+	bool by_request;  /* the host has HTTP rules, so method and path counted */
 } Decision;
 
 /* Keeps a reference to @rules. Of several rules that match alike, the first is the one named. */
@@ -19,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_free)
 
 /* The stored rules and settings for @record; with NULL, those that all sandboxes share. */
 Policy *policy_load(const Sandbox *record, GError **error);
+
+/* The same, as if @record had been created with @plan. */
+Policy *policy_load_with_plan(const Sandbox *record, const Plan *plan, GError **error);
 
 /* The user's consent to private addresses: the checked values of two settings, and apt's mirror. */
 void policy_add_routes(Policy *policy, const json_t *network_hosts);
@@ -33,9 +38,19 @@ const Endpoint *policy_route(const Policy *policy, const Host *host);
 /*
  * Judges @host as reached at @endpoint. With no @endpoint, judges only whether its name may be
  * looked up: nothing may be dialled on that. A NULL @policy blocks everything.
+ *
+ * This is for bytes that are not read. REASON_NEEDS_HTTP means that the host needs inspection: end
+ * its TLS and judge each request, or else refuse.
  */
 Decision policy_decide(const Policy *policy, PolicyPhase phase, const Host *host,
 		       const Endpoint *endpoint);
+
+/*
+ * Judges one HTTP request in the same way. @target is its path as sent, with or without the query.
+ * With a NULL @method this is policy_decide().
+ */
+Decision policy_decide_request(const Policy *policy, PolicyPhase phase, const Host *host,
+			       const Endpoint *endpoint, const char *method, const char *target);
 
 /* The decision for a destination that @pattern covers, as far as it is known with no look-up. */
 Decision policy_try_pattern(const Policy *policy, PolicyPhase phase, const char *pattern);

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/json.h"
+#include "core/kit/plan.h"
 #include "core/policy/verdict.h"
 
 typedef struct Sandbox Sandbox;
@@ -16,17 +17,39 @@ typedef enum {
 	RULE_DENY,
 } RuleAction;
 
+typedef enum {
+	RULE_FROM_USER,
+	RULE_FROM_KIT,
+	RULE_FROM_PRESET,
+	RULE_FROM_ORGANISATION,
+} RuleSource;
+
 typedef struct {
 	char *id;
 	RuleAction action;
+	RuleSource source; /* only the user's can be removed */
 	char *pattern;
-	char *sandbox;	   /* NULL for a global rule */
-	char *kit;	   /* NULL for the user's rule, which holds in every phase */
-	PolicyPhase phase; /* of a kit's rule */
-	char *origin;	   /* "global", "sandbox", or a kit's "FILE:LINE" */
-	char *problem; /* from rules_add(): the deny that overrides a new allow, in words, or NULL
-			*/
+	char *methods; /* of an HTTP rule, such as "GET,HEAD" or "ANY"; else NULL */
+	char *path;    /* likewise */
+	char *text;    /* all three for people, such as "GET api.example.com/v1/users" */
+	char *sandbox; /* NULL for a global rule */
+	char *kit;     /* NULL unless it is a kit's; all others hold in every phase */
+	PolicyPhase phase;
+	char *argument; /* the kit's arguments that went into it, or NULL */
+	char *origin;	/* "global", "sandbox", "preset NAME", or "FILE:LINE" */
+	bool approved;	/* it answered a question */
+	bool inactive;	/* an allow that does not count, as under an organisation's policy */
+	char *problem;	/* from rules_add(): why a new allow has no effect, in words; or NULL */
 } Rule;
+
+/* The NULL-terminated host @patterns of new rules. With @methods or @path they are HTTP rules. */
+typedef struct {
+	RuleAction action;
+	const char *const *patterns;
+	const char *methods; /* with commas between; NULL means any */
+	const char *path;    /* NULL means every path */
+	bool approved;
+} RuleDraft;
 
 /* A rule of the user's. */
 Rule *rule_new(const char *id, const char *sandbox, RuleAction action, const char *pattern);
@@ -57,6 +80,9 @@ GPtrArray *rules_add(const char *sandbox, RuleAction action, const char *const *
 /* The same for @record, at any stage, or NULL. */
 GPtrArray *rules_add_to(const Sandbox *record, RuleAction action, const char *const *patterns,
 			GError **error);
+
+/* The same, for rules of any kind. */
+GPtrArray *rules_add_draft(const Sandbox *record, const RuleDraft *draft, GError **error);
 
 /* The user's rule with this id, unique start of an id, or pattern in the scope of @sandbox. */
 Rule *rules_find_id(const char *id, GError **error);

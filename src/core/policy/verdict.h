@@ -7,6 +7,9 @@ typedef enum {
 	POLICY_RUNTIME,
 	POLICY_INSTALL,
 	POLICY_PHASES,
+	/* For an install hook that also has the runtime phase's rules. It is logged as "install".
+	 */
+	POLICY_INSTALL_AND_RUNTIME = POLICY_PHASES,
 } PolicyPhase;
 
 typedef enum {
@@ -23,14 +26,42 @@ typedef enum {
 				 */
 	REASON_BAD_REQUEST,
 	REASON_LIMIT,
-	REASON_NO_POLICY, /* the rules or settings could not be read */
+	REASON_NO_POLICY,  /* the rules or settings could not be read */
+	REASON_NEEDS_HTTP, /* the host has HTTP rules, so only requests that are read can pass */
+	REASON_AMBIGUOUS_PATH, /* the host has HTTP rules, and servers read this path in several
+				  ways */
+	REASON_WRONG_NAME,     /* the TLS server name, Host or :authority is not the host that was
+				  allowed */
 	REASONS,
 } Reason;
 
+/* Whether a request got a credential, or why not. */
+typedef enum {
+	CREDENTIAL_NONE, /* its host has none */
+	CREDENTIAL_NO_PLACEHOLDER,
+	CREDENTIAL_WRONG_PHASE,
+	CREDENTIAL_NO_SECRET,
+	CREDENTIAL_NOT_BOUND,
+	CREDENTIAL_INSECURE,
+	CREDENTIAL_CAPTURED,
+	CREDENTIAL_INJECTED,
+	CREDENTIAL_FAILED,
+	CREDENTIAL_OUTCOMES,
+} CredentialOutcome;
+
+typedef struct {
+	CredentialOutcome outcome;
+	const char *service; /* or a custom secret's variable; NULL with CREDENTIAL_NONE */
+} CredentialUse;
+
 /* The names in JSON and in the log, such as "runtime", "blocked" and "no-rule". */
-extern const char *const policy_phase_names[POLICY_PHASES];
+extern const char *const policy_phase_names[POLICY_PHASES + 1];
 extern const char *const verdict_names[VERDICTS];
 extern const char *const reason_names[REASONS];
+extern const char *const credential_outcome_names[CREDENTIAL_OUTCOMES];
+
+/* A short translated phrase, such as "No secret is stored". */
+const char *credential_outcome_describe(CredentialOutcome outcome);
 
 /* A short translated phrase, such as "No matching allow rule (default deny)". */
 const char *reason_describe(Reason reason);
