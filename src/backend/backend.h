@@ -38,6 +38,12 @@ typedef enum {
 typedef void CheckReport(const char *name, CheckStatus status, const char *message,
 			 const char *hint, void *data);
 
+/* What a machine costs the host. */
+typedef struct {
+	int64_t cpu_time; /* microseconds, since it started */
+	int64_t memory;	  /* bytes */
+} MachineUsage;
+
 typedef struct Backend Backend;
 
 /* The first member of each backend's own state. */
@@ -53,6 +59,7 @@ struct Backend {
 	Machine *(*start)(const MachineSpec *spec, Job *job, GError **error);
 	/* The machine's last words, for an error message. */
 	char *(*describe_end)(Machine *machine);
+	MachineUsage (*usage)(const Machine *machine);
 	/* Ends every process of the machine at once, and frees it. */
 	void (*destroy)(Machine *machine);
 	/* Checks what the backend needs of the host. @kernel is NULL until one is fetched. */

@@ -130,6 +130,32 @@ void process_free(Process *process)
 	g_free(process);
 }
 
+static char **read_words(GPid pid, const char *name)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", pid, pid, name);
+	g_autofree char *text = files_read(path, KEPT_LOG_BYTES, NULL, NULL);
+	return g_strsplit(text ? g_strchomp(text) : "", " ", -1);
+}
+
+void process_add_usage(GPid pid, int64_t *cpu_time, int64_t *memory)
+{
+	clockid_t clock = 0;
+	struct timespec used;
+	if (clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &used) == 0)
+		*cpu_time += used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+
+	/* In pages: the size, what is resident, and how much of that is shared. */
+	g_auto(GStrv) pages = read_words(pid, "statm");
+	if (g_strv_length(pages) >= 3)
+		*memory += (g_ascii_strtoll(pages[1], NULL, 10) -
+			    g_ascii_strtoll(pages[2], NULL, 10)) *
+			   getpagesize();
+
+	g_auto(GStrv) children = read_words(pid, "children");
+	for (char **child = children; *child; child++)
+		process_add_usage((GPid)g_ascii_strtoll(*child, NULL, 10), cpu_time, memory);
+}
+
 /* Appends what @fd has to @text. At its end, takes it out of the poll set. */
 static void drain(struct pollfd *fd, GString *text)
 {

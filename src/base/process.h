@@ -1,6 +1,8 @@
 /* Child processes. They start by exec, in a session of their own, with only the fds given. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/job.h"
 
 /* Makes the parent's @source the child's @target. Unmapped standard streams are /dev/null. */
@@ -39,6 +41,9 @@ bool process_wait(Process *process, int timeout_ms);
 /* Kills the child's process group unless the child was reaped, then frees @process. */
 void process_free(Process *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_free)
+
+/* Adds the CPU time, in microseconds, and the private memory of @pid and its descendants. */
+void process_add_usage(GPid pid, int64_t *cpu_time, int64_t *memory);
 
 /*
  * Runs a program to its end. Each line that it writes to an unmapped stdout or stderr is reported

@@ -4,10 +4,13 @@
 
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/workspace.h"
+#include "core/supervisor/client.h"
 
 const char *describe_status(const Sandbox *sandbox)
 {
-	return sandbox_is_running(sandbox) ? "running" : "stopped";
+	if (!sandbox_is_running(sandbox))
+		return "stopped";
+	return supervisor_is_unresponsive(sandbox->directory) ? "unresponsive" : "running";
 }
 
 static json_t *json_time(int64_t microseconds)

@@ -15,6 +15,7 @@ libkitbox_a_SOURCES += \
 	src/cli/commands/create.c \
 	src/cli/commands/exec.c \
 	src/cli/commands/list.c \
+	src/cli/commands/logs.c \
 	src/cli/commands/program.c \
 	src/cli/commands/remove.c \
 	src/cli/commands/settings.c

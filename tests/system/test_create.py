@@ -52,7 +52,9 @@ class CreateCase(harness.Case):
     def assert_nothing_left(self):
         """Looks before `ls`, which would sweep."""
         self.assertEqual(self.kb.processes(), {})
-        self.assertEqual(list(self.kb.home.glob("sandboxes/*")), [])
+        # The logs of a hook that failed are kept.
+        self.assertEqual([path for path in self.kb.home.glob("sandboxes/*/*")
+                          if path.name != "hooks" and not path.name.startswith("log.")], [])
         self.assertEqual(self.kb.names(), [])
 
 

@@ -40,11 +40,12 @@ typedef enum {
 	CALL_FILE,
 	CALL_SYNC,
 	CALL_SHUTDOWN,
+	CALL_CLOCK, /* time (ns) */
 
 	/* For the supervisor itself. Every request on its socket has the field protocol. */
 	CALL_WAIT_READY = 64,
 	CALL_RELOAD,
-	CALL_STATUS, /* -> started, sessions */
+	CALL_STATUS, /* -> started, sessions, cpu, memory */
 
 	/* All that a guest may ask. These have no replies: a connection's bytes go both ways. */
 	CALL_CONNECT = 96, /* program; host and port, unless it was made to the proxy port */

@@ -6,6 +6,7 @@
 #include <linux/random.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
@@ -23,6 +24,7 @@
 
 enum {
 	NANOSECONDS = 1000000000,
+	CLOCK_TOLERANCE_S = 3,
 	MOST_WARM_CHUNKS = 64,
 	TERM_GRACE_MS = 2000,
 	KILL_GRACE_MS = 2000,
@@ -85,13 +87,28 @@ static bool seed_randomness(const char *seed)
 	return seeded;
 }
 
+static bool set_clock(const Message *request, int64_t tolerance_s)
+{
+	const int64_t time = message_number(request, "time", 0);
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return llabs(now.tv_sec - time / NANOSECONDS) < tolerance_s ||
+	       clock_settime(CLOCK_REALTIME,
+			     &(struct timespec){ time / NANOSECONDS, time % NANOSECONDS }) == 0;
+}
+
+/* The request may have waited on a busy guest, and a clock that jumps about harms builds. */
+void boot_clock_call(Call *call)
+{
+	set_clock(&call->request, CLOCK_TOLERANCE_S);
+	call_done(call, NULL, 0);
+}
+
 static bool take_identity(Call *call)
 {
 	const char *name = message_field(&call->request, "hostname");
-	const int64_t time = message_number(&call->request, "time", 0);
-	const struct timespec now = { time / NANOSECONDS, time % NANOSECONDS };
 
-	return (clock_settime(CLOCK_REALTIME, &now) == 0 && sethostname(name, strlen(name)) == 0 &&
+	return (set_clock(&call->request, 0) && sethostname(name, strlen(name)) == 0 &&
 		seed_randomness(message_field(&call->request, "seed"))) ||
 	       call_fail(call, "cannot set the clock, name and random seed");
 }

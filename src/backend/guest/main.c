@@ -20,9 +20,13 @@ static const struct {
 	MessageType type;
 	CallHandler *handler;
 } handlers[] = {
-	{ CALL_BOOT, boot_call },	   { CALL_EXEC, exec_call },
-	{ CALL_SIGNAL, exec_signal_call }, { CALL_FILE, file_call },
-	{ CALL_SYNC, boot_sync_call },	   { CALL_SHUTDOWN, boot_shutdown_call },
+	{ CALL_BOOT, boot_call },
+	{ CALL_EXEC, exec_call },
+	{ CALL_SIGNAL, exec_signal_call },
+	{ CALL_FILE, file_call },
+	{ CALL_SYNC, boot_sync_call },
+	{ CALL_CLOCK, boot_clock_call },
+	{ CALL_SHUTDOWN, boot_shutdown_call },
 };
 
 static void dispatch(Call *call)

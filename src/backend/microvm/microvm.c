@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "backend/channel/protocol.h"
@@ -49,6 +50,18 @@ static char *log_last_lines(int fd)
 static char *microvm_describe_end(Machine *machine)
 {
 	return log_last_lines(((MicroVm *)machine)->log_fd);
+}
+
+static MachineUsage microvm_usage(const Machine *machine)
+{
+	const MicroVm *vm = (const MicroVm *)machine;
+	struct stat ram = { 0 };
+	fstat(vm->qemu->memory_fd, &ram);
+	MachineUsage usage = { .memory = ram.st_blocks * S_BLKSIZE };
+	process_add_usage(vm->qemu->process->pid, &usage.cpu_time, &usage.memory);
+	if (vm->virtiofs)
+		process_add_usage(vm->virtiofs->pid, &usage.cpu_time, &usage.memory);
+	return usage;
 }
 
 static void microvm_destroy(Machine *machine)
@@ -185,6 +198,7 @@ const Backend microvm_backend = {
 	.name = "microvm",
 	.start = microvm_start,
 	.describe_end = microvm_describe_end,
+	.usage = microvm_usage,
 	.destroy = microvm_destroy,
 	.diagnose = microvm_diagnose,
 };

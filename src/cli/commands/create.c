@@ -15,6 +15,7 @@ static const Option request_options[] = {
 	{ "cpus", 0, "COUNT", N_("CPUs; by default all of the host's") },
 	{ "memory", 'm', "SIZE", N_("Memory, as in 8g; by default half the host's, at most 4g") },
 	{ "backend", 0, "BACKEND", N_("What runs the sandbox") },
+	{ "keep-failed", 0, NULL, N_("If a hook fails, keep the sandbox to look into") },
 	{ "kit", 0, "KIT", N_("Add a mixin kit"), .repeatable = true },
 	{ 0 },
 };
@@ -50,6 +51,7 @@ static bool order_read(Order *order, const Call *call, GError **error)
 		.values = order->values,
 		.env = (const char *const *)order->env,
 		.name = call_value(call, "name"),
+		.keep_failed = call_has(call, "keep-failed"),
 		.backend = call_value(call, "backend"),
 	};
 	if (!order->env || !call_number(call, "cpus", G_MAXUINT16, &order->request.cpus, error))

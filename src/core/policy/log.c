@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "core/policy/log_store.h"
-#include "core/sandbox/sandbox.h"
+#include "core/sandbox/failed.h"
 
 enum {
 	SETTLE_TIMEOUT_MS = 2000,
@@ -88,7 +88,7 @@ static GPtrArray *find_records(const char *sandbox, GError **error)
 {
 	if (!sandbox)
 		return sandbox_list(error);
-	Sandbox *record = sandbox_find(sandbox, error);
+	Sandbox *record = failed_find_logs(sandbox, error);
 	return record ? only(record) : NULL;
 }
 

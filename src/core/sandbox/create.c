@@ -4,6 +4,7 @@
 #include "core/image/image.h"
 #include "core/policy/review.h"
 #include "core/sandbox/assets.h"
+#include "core/sandbox/failed.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/settings.h"
 #include "core/sandbox/workspace.h"
@@ -73,6 +74,7 @@ static Sandbox *record_new(const SandboxRequest *request)
 	Sandbox *sandbox = g_new0(Sandbox, 1);
 	sandbox->id = g_uuid_string_random();
 	sandbox->stage = SANDBOX_CREATING;
+	sandbox->keep_failed = request->keep_failed;
 	sandbox->directory = sandbox_directory(sandbox->id);
 	sandbox->created_at = sandbox->last_used_at = g_get_real_time();
 	sandbox->env = request->env ? g_strdupv((char **)request->env) : g_new0(char *, 1);
@@ -136,6 +138,16 @@ Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 	    supervisor_start(sandbox->id, sandbox->directory, job, error))
 		return sandbox_load(sandbox->id, error);
 
+	g_autoptr(Sandbox) kept = sandbox->keep_failed ? sandbox_find(sandbox->name, NULL) : NULL;
+	if (kept) {
+		job_report(job, JOB_WARNING,
+			   _("sandbox '%s' is kept as it failed; \"kitbox exec -it %s sh\" looks "
+			     "inside"),
+			   kept->name, kept->name);
+		return NULL;
+	}
+	if (job_check(job, NULL))
+		failed_keep(sandbox);
 	g_autoptr(GError) problem = NULL;
 	if (!sandbox_remove_claimed(sandbox->id, &problem))
 		job_report(job, JOB_WARNING, "%s", problem->message);

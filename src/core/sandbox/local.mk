@@ -1,6 +1,7 @@
 libkitbox_a_SOURCES += \
 	src/core/sandbox/assets.c src/core/sandbox/assets.h \
 	src/core/sandbox/create.c src/core/sandbox/create.h \
+	src/core/sandbox/failed.c src/core/sandbox/failed.h \
 	src/core/sandbox/lifecycle.c src/core/sandbox/lifecycle.h \
 	src/core/sandbox/request.c src/core/sandbox/request.h \
 	src/core/sandbox/sandbox.c src/core/sandbox/sandbox.h \

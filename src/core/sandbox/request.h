@@ -14,6 +14,7 @@ typedef struct {
 	const char *backend;
 	unsigned cpus;
 	uint64_t memory;
+	bool keep_failed; /* if a hook or file fails, the sandbox stays, to be looked into */
 } SandboxRequest;
 
 /* Checks the form of a name; whether it is taken is another matter. */

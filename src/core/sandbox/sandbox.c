@@ -31,6 +31,7 @@ static const char *const stage_names[] = {
 	[SANDBOX_CREATING] = "creating",
 	[SANDBOX_CREATED] = "created",
 	[SANDBOX_REMOVING] = "removing",
+	[SANDBOX_FAILED] = "failed",
 };
 
 void sandbox_free(Sandbox *sandbox)
@@ -106,6 +107,7 @@ static char *write_details(const Sandbox *sandbox)
 	g_autoptr(json_t) details =
 		json_pack("{so so so}", "env", json_from_strv((const char *const *)sandbox->env),
 			  "kernel", write_path(sandbox, sandbox->kernel), "layers", layers);
+	json_object_set_new(details, "keepFailed", json_boolean(sandbox->keep_failed));
 	return json_format(details, JSON_COMPACT);
 }
 
@@ -115,6 +117,7 @@ static void read_details(Sandbox *sandbox, const char *text)
 	sandbox->env = json_to_strv(json_object_get(details, "env"));
 	sandbox->kernel =
 		g_build_filename(sandbox->directory, json_get_string(details, "kernel"), NULL);
+	sandbox->keep_failed = json_get_boolean(details, "keepFailed");
 	sandbox->layers = json_to_strv(json_object_get(details, "layers"));
 	for (char **layer = sandbox->layers; *layer; layer++) {
 		g_autofree char *name = *layer;

@@ -11,6 +11,7 @@ typedef enum {
 	SANDBOX_CREATING, /* not listed, and not found by name */
 	SANDBOX_CREATED,
 	SANDBOX_REMOVING, /* likewise */
+	SANDBOX_FAILED,	  /* likewise; see failed.h */
 } SandboxStage;
 
 /* Its lists are NULL-terminated. Times are microseconds since the epoch. */
@@ -30,9 +31,10 @@ typedef struct Sandbox {
 	int64_t last_used_at; /* to the minute */
 
 	/* These are NULL in a listing. */
-	char **env;    /* NAME=value, from the user; it beats the plan's */
-	char *kernel;  /* as in MachineSpec, inside @directory */
-	char **layers; /* likewise; empty if the record is damaged */
+	char **env;	  /* NAME=value, from the user; it beats the plan's */
+	char *kernel;	  /* as in MachineSpec, inside @directory */
+	char **layers;	  /* likewise; empty if the record is damaged */
+	bool keep_failed; /* as in SandboxRequest */
 } Sandbox;
 
 void sandbox_free(Sandbox *sandbox);

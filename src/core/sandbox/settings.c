@@ -77,6 +77,14 @@ static bool check_certificates(const json_t *value, GError **error)
 	return found || error_set(error, ERROR_INVALID, _("%s holds no PEM certificate"), path);
 }
 
+static bool check_seconds(const json_t *value, GError **error)
+{
+	return (json_is_integer(value) && json_integer_value(value) >= 0 &&
+		json_integer_value(value) <= G_MAXINT32) ||
+	       error_set(error, ERROR_INVALID,
+			 _("expected a whole number of seconds, or 0 for no limit"));
+}
+
 const Setting settings_table[] = {
 	{ SETTING_BACKEND, SETTING_STRING, "KITBOX_BACKEND", "microvm",
 	  N_("What runs new sandboxes"), check_backend },
@@ -86,6 +94,8 @@ const Setting settings_table[] = {
 	  N_("Names that may lead to private addresses"), check_domains },
 	{ SETTING_EXTRA_CA_FILE, SETTING_PATH, "KITBOX_TLS_EXTRA_CA_FILE", "",
 	  N_("PEM file of further authorities to trust"), .check_new = check_certificates },
+	{ SETTING_STARTUP_TIMEOUT, SETTING_JSON, "KITBOX_HOOKS_STARTUP_TIMEOUT", "300",
+	  N_("Seconds that a start waits for each startup hook"), check_seconds },
 	{ SETTING_THEME, SETTING_STRING, "KITBOX_THEME", "dark", N_("The workbench's colours") },
 	{ 0 },
 };

@@ -13,6 +13,8 @@
 #define SETTING_PRIVATE_DOMAINS "network.privateDomains"
 /* An absolute path, or "" for none. */
 #define SETTING_EXTRA_CA_FILE "tls.extraCAFile"
+/* Seconds, as an integer; 0 is no limit. */
+#define SETTING_STARTUP_TIMEOUT "hooks.startupTimeout"
 #define SETTING_THEME "workbench.theme"
 
 typedef enum {

@@ -8,7 +8,7 @@ static const char *const formats[] = {
 	"CREATE TABLE sandboxes ("
 	"  id TEXT PRIMARY KEY,"
 	"  name TEXT NOT NULL UNIQUE COLLATE NOCASE,"
-	"  stage TEXT NOT NULL," /* creating, created or removing */
+	"  stage TEXT NOT NULL," /* creating, created, removing or failed */
 	"  agent TEXT NOT NULL,"
 	"  backend TEXT NOT NULL,"
 	"  cpus INTEGER NOT NULL,"

@@ -31,6 +31,12 @@ bool supervisor_is_running(const char *directory)
 	return files_is_locked(path);
 }
 
+bool supervisor_is_unresponsive(const char *directory)
+{
+	g_autofree char *path = g_build_filename(directory, SUPERVISOR_UNRESPONSIVE, NULL);
+	return access(path, F_OK) == 0;
+}
+
 /* A pidfd of the lock's holder, or -1 while it has not named itself, and after it has gone. */
 static int open_holder(const char *directory)
 {
@@ -160,6 +166,8 @@ bool supervisor_status(const char *directory, SupervisorStatus *status, GError *
 			  error))
 		return false;
 	*status = (SupervisorStatus){ .started_at = message_number(&done, "started", 0),
-				      .sessions = (unsigned)message_number(&done, "sessions", 0) };
+				      .sessions = (unsigned)message_number(&done, "sessions", 0),
+				      .cpu_time = message_number(&done, "cpu", 0),
+				      .memory = message_number(&done, "memory", 0) };
 	return true;
 }

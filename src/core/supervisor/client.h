@@ -10,12 +10,15 @@
 /* Asks a lock, not the supervisor. True from the start of a boot to the end of a stop. */
 bool supervisor_is_running(const char *directory);
 
+/* Whether a running sandbox's guest has not answered for some seconds. It asks nobody either. */
+bool supervisor_is_unresponsive(const char *directory);
+
 /*
  * Returns once sandbox @id is running and its startup hooks are done, starting it if needed.
  *
  * For a sandbox that is still being created, the supervisor also runs the install stage, and marks
- * the record as created just before this returns. If that fails, or the caller is cancelled or
- * killed first, the supervisor discards the sandbox.
+ * the record as created just before this returns. If the caller is cancelled or killed first, the
+ * supervisor discards the sandbox. After any other failure that is left to the caller.
  */
 bool supervisor_start(const char *id, const char *directory, Job *job, GError **error);
 
@@ -31,6 +34,8 @@ bool supervisor_reload(const char *directory, GError **error);
 typedef struct {
 	int64_t started_at; /* microseconds since the epoch */
 	unsigned sessions;
+	int64_t cpu_time; /* microseconds that it has cost the host since then */
+	int64_t memory;	  /* bytes that it holds now */
 } SupervisorStatus;
 
 /* Gives ERROR_NOT_FOUND when the sandbox is stopped. */

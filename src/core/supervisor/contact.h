@@ -9,6 +9,7 @@
 /* In the sandbox's directory. The supervisor holds the lock, whose text is its pid. */
 #define SUPERVISOR_LOCK "supervisor.lock"
 #define SUPERVISOR_SOCKET "supervisor.sock"
+#define SUPERVISOR_UNRESPONSIVE "unresponsive" /* there while the guest does not answer */
 
 enum {
 	SUPERVISOR_PROTOCOL = 1,

@@ -33,6 +33,8 @@ struct GuestCall {
 	Message done;
 	GError *error;
 	GuestOutput *output;
+	Task ended;
+	GuestEnd *end;
 	void *data;
 };
 
@@ -124,6 +126,11 @@ void guest_free(Guest *guest)
 	g_free(guest);
 }
 
+MachineUsage guest_usage(const Guest *guest)
+{
+	return guest->machine->backend->usage(guest->machine);
+}
+
 Stream *guest_open(Guest *guest, GError **error)
 {
 	Stream *stream = channel_open(guest->channel);
@@ -167,6 +174,14 @@ static void call_ready(void *data)
 	if (count <= 0 && guest_check(call->guest, &call->error))
 		error_set(&call->error, ERROR_FAILED, _("the guest dropped a request"));
 	stream_close(g_steal_pointer(&call->stream));
+	task_queue(&call->ended, call->guest->loop);
+}
+
+static void tell_end(void *data)
+{
+	const GuestCall *call = data;
+	if (call->end)
+		call->end(call->error ? NULL : &call->done, call->error, call->data);
 }
 
 GuestCall *guest_call(Guest *guest, MessageType type, Buffer *fields, const void *input,
@@ -174,17 +189,21 @@ GuestCall *guest_call(Guest *guest, MessageType type, Buffer *fields, const void
 {
 	GuestCall *call = g_new0(GuestCall, 1);
 	call->guest = guest;
+	call->ended = (Task){ tell_end, call };
 	message_append_fields(&call->request, type, fields);
 	buffer_append(&call->request, input, size);
 	call->stream = guest_open(guest, &call->error);
 	if (call->stream)
 		stream_set_handler(call->stream, call_ready, call);
+	else
+		task_queue(&call->ended, guest->loop);
 	return call;
 }
 
-void guest_call_on_output(GuestCall *call, GuestOutput *output, void *data)
+void guest_call_follow(GuestCall *call, GuestOutput *output, GuestEnd *end, void *data)
 {
 	call->output = output;
+	call->end = end;
 	call->data = data;
 }
 
@@ -215,6 +234,7 @@ const Message *guest_call_wait(GuestCall *call, int timeout_ms, Job *job, GError
 
 void guest_call_free(GuestCall *call)
 {
+	task_cancel(&call->ended);
 	stream_close(call->stream);
 	buffer_clear(&call->request);
 	buffer_clear(&call->replies);

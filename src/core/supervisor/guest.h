@@ -19,6 +19,8 @@ void guest_free(Guest *guest);
 /* False, with the reason, once the machine or the channel has ended. */
 bool guest_check(const Guest *guest, GError **error);
 
+MachineUsage guest_usage(const Guest *guest);
+
 /* A stream for a call that the caller makes itself, or NULL. */
 Stream *guest_open(Guest *guest, GError **error);
 
@@ -27,13 +29,18 @@ typedef struct GuestCall GuestCall;
 /* Gets what a command writes to stdout and stderr. */
 typedef void GuestOutput(const char *bytes, size_t size, void *data);
 
+/* Gets the last reply, or else why there is none. It may free the call. */
+typedef void GuestEnd(const Message *done, const GError *problem, void *data);
+
 /*
  * Sends a request of @fields, which it clears, and then @input. Calls are served in the order in
  * which their input ends. One that could not be sent fails when it is waited for.
  */
 GuestCall *guest_call(Guest *guest, MessageType type, Buffer *fields, const void *input,
 		      size_t size);
-void guest_call_on_output(GuestCall *call, GuestOutput *output, void *data);
+
+/* For a call that nobody waits for. @output may be NULL. Both run only from the loop. */
+void guest_call_follow(GuestCall *call, GuestOutput *output, GuestEnd *end, void *data);
 
 /*
  * Turns the loop until the call is done, and returns that reply, which the call owns. A

@@ -4,7 +4,9 @@ libkitbox_a_SOURCES += \
 	src/core/supervisor/environment.c src/core/supervisor/environment.h \
 	src/core/supervisor/files.c src/core/supervisor/files.h \
 	src/core/supervisor/guest.c src/core/supervisor/guest.h \
+	src/core/supervisor/hook_log.c src/core/supervisor/hook_log.h \
 	src/core/supervisor/hooks.c src/core/supervisor/hooks.h \
+	src/core/supervisor/pulse.c src/core/supervisor/pulse.h \
 	src/core/supervisor/requests.c src/core/supervisor/requests.h \
 	src/core/supervisor/server.c src/core/supervisor/server.h \
 	src/core/supervisor/session.c src/core/supervisor/session.h \

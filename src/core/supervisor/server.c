@@ -69,10 +69,10 @@ void server_report(Server *server, JobEvent event, const char *text)
 	tell_waiters(server, (MessageType)(REPLY_STEP + event - JOB_STEP), text);
 }
 
-void server_set_ready(Server *server)
+void server_set_ready(Server *server, const GError *failure)
 {
 	server->ready = true;
-	tell_waiters(server, REPLY_DONE, "");
+	tell_waiters(server, failure ? REPLY_ERROR : REPLY_DONE, failure ? failure->message : "");
 
 	/* One that is slow to read stays, to be sent the rest. */
 	for (unsigned i = server->waiters->len; i-- > 0;)
@@ -102,6 +102,11 @@ static bool serve_status(Server *server, Call *call, GError **error)
 	Buffer fields = { 0 };
 	fields_add_number(&fields, "started", server->supervisor->started_at);
 	fields_add_number(&fields, "sessions", server->sessions);
+	if (server->supervisor->guest) {
+		const MachineUsage usage = guest_usage(server->supervisor->guest);
+		fields_add_number(&fields, "cpu", usage.cpu_time);
+		fields_add_number(&fields, "memory", usage.memory);
+	}
 	message_append_fields(&call->replies, REPLY_DONE, &fields);
 	call_finish(call);
 	return true;

@@ -13,8 +13,8 @@ bool server_listen(Server *server, GError **error);
 /* Passes progress to those who wait for the start. */
 void server_report(Server *server, JobEvent event, const char *text);
 
-/* Answers them, and from now on serves sessions. */
-void server_set_ready(Server *server);
+/* Answers them, with @failure if there is one, and from now on serves sessions. */
+void server_set_ready(Server *server, const GError *failure);
 
 /* Takes no more connections. */
 void server_stop_listening(Server *server);

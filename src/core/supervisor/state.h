@@ -13,7 +13,7 @@ typedef struct {
 	Gateway *gateway;
 	Environment *environment;
 	Guest *guest;
-	GPtrArray *background; /* GuestCalls of startup hooks that nobody waits for */
+	GPtrArray *hooks; /* private to hooks.c */
 	int64_t started_at;
 } Supervisor;
 

@@ -12,6 +12,7 @@
 #include "core/supervisor/contact.h"
 #include "core/supervisor/files.h"
 #include "core/supervisor/hooks.h"
+#include "core/supervisor/pulse.h"
 #include "core/supervisor/requests.h"
 #include "core/supervisor/server.h"
 
@@ -91,14 +92,6 @@ static bool load(Supervisor *supervisor, Server *server, const char *id, GError 
 	return true;
 }
 
-static bool install(Supervisor *supervisor, GError **error)
-{
-	gateway_set_phase(supervisor->gateway, POLICY_INSTALL);
-	const bool installed = hooks_run_install(supervisor, error);
-	gateway_set_phase(supervisor->gateway, POLICY_RUNTIME);
-	return installed;
-}
-
 /* What a create did is on the disk before the sandbox is listed, so no crash can half undo it. */
 static bool commit(Supervisor *supervisor, GError **error)
 {
@@ -112,29 +105,48 @@ static bool commit(Supervisor *supervisor, GError **error)
 	return true;
 }
 
+static bool furnish(Supervisor *supervisor, bool creating, GError **error)
+{
+	return (!creating || guest_files_write_system(supervisor, error)) &&
+	       guest_files_write_stage(supervisor, PLAN_FILE_BEFORE_INSTALL, error) &&
+	       (!creating || hooks_run_install(supervisor, error)) &&
+	       guest_files_write_stage(supervisor, PLAN_FILE_AFTER_INSTALL, error) &&
+	       hooks_run_startup(supervisor, error);
+}
+
+/* A create that fails and is kept counts as booted, with @error set. */
 static bool boot(Supervisor *supervisor, GError **error)
 {
-	const bool creating = supervisor->sandbox->stage == SANDBOX_CREATING;
+	const Sandbox *sandbox = supervisor->sandbox;
+	const bool creating = sandbox->stage == SANDBOX_CREATING;
 
-	changes_announce(CHANGE_SANDBOXES, supervisor->sandbox->id);
-	job_report(supervisor->job, JOB_STEP, _("Starting %s"), supervisor->sandbox->name);
-	supervisor->guest = guest_start(supervisor->sandbox, supervisor->loop, requests_serve,
-					supervisor, supervisor->job, error);
-	return supervisor->guest && (!creating || guest_files_write_system(supervisor, error)) &&
-	       guest_files_write_stage(supervisor, PLAN_FILE_BEFORE_INSTALL, error) &&
-	       (!creating || install(supervisor, error)) &&
-	       guest_files_write_stage(supervisor, PLAN_FILE_AFTER_INSTALL, error) &&
-	       hooks_run_startup(supervisor, error) && (!creating || commit(supervisor, error));
+	changes_announce(CHANGE_SANDBOXES, sandbox->id);
+	job_report(supervisor->job, JOB_STEP, _("Starting %s"), sandbox->name);
+	supervisor->guest = guest_start(sandbox, supervisor->loop, requests_serve, supervisor,
+					supervisor->job, error);
+	if (!supervisor->guest)
+		return false;
+	if (furnish(supervisor, creating, error))
+		return !creating || commit(supervisor, error);
+	return creating && sandbox->keep_failed && commit(supervisor, NULL);
+}
+
+static void serve(Supervisor *supervisor)
+{
+	Pulse *pulse = pulse_start(supervisor);
+	while (job_check(running, NULL) && guest_check(supervisor->guest, NULL))
+		loop_turn(supervisor->loop);
+	pulse_stop(pulse);
 }
 
 static void end_guest(Supervisor *supervisor)
 {
+	hooks_end(supervisor);
 	if (supervisor->sandbox->stage == SANDBOX_CREATED) {
 		g_autoptr(GuestCall) call =
 			guest_call(supervisor->guest, CALL_SHUTDOWN, &(Buffer){ 0 }, NULL, 0);
 		guest_call_wait(call, SHUTDOWN_TIMEOUT_MS, shutting_down, NULL);
 	}
-	g_ptr_array_set_size(supervisor->background, 0);
 	g_clear_pointer(&supervisor->guest, guest_free);
 }
 
@@ -145,12 +157,12 @@ static void wind_up(Supervisor *supervisor, const char *id)
 	g_clear_pointer(&supervisor->gateway, gateway_free);
 	while (wait(NULL) > 0)
 		continue;
-	if (supervisor->sandbox && supervisor->sandbox->stage == SANDBOX_CREATING)
+	if (supervisor->sandbox && supervisor->sandbox->stage == SANDBOX_CREATING &&
+	    !job_check(running, NULL))
 		sandbox_discard(id, NULL);
 	close(SUPERVISOR_LOCK_FD);
 	changes_announce(CHANGE_SANDBOXES, id);
 
-	g_ptr_array_unref(supervisor->background);
 	g_clear_pointer(&supervisor->environment, environment_free);
 	g_clear_pointer(&supervisor->plan, plan_free);
 	g_clear_pointer(&supervisor->sandbox, sandbox_free);
@@ -171,7 +183,6 @@ int supervisor_main(const char *id)
 	supervisor = (Supervisor){
 		.loop = loop_new(),
 		.job = running,
-		.background = g_ptr_array_new_with_free_func((GDestroyNotify)guest_call_free),
 		.started_at = g_get_real_time(),
 	};
 	if (!supervisor.loop || !(server = server_new(&supervisor, SUPERVISOR_STARTER_FD)))
@@ -181,9 +192,8 @@ int supervisor_main(const char *id)
 	if ((prepare_process(supervisor.loop) ||
 	     error_set_errno(&error, _("cannot start a supervisor"))) &&
 	    load(&supervisor, server, id, &error) && boot(&supervisor, &error)) {
-		server_set_ready(server);
-		while (job_check(running, NULL) && guest_check(supervisor.guest, &error))
-			loop_turn(supervisor.loop);
+		server_set_ready(server, error);
+		serve(&supervisor);
 	}
 	server_stop_listening(server);
 	wind_up(&supervisor, id);
