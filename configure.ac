@@ -21,8 +21,10 @@ PKG_CHECK_MODULES([DEPS], [
 	glib-2.0 >= 2.74
 	jansson >= 2.14
 	libarchive
+	libgit2 >= 1.5
 	libpcre2-8
 	libseccomp
+	libtsm >= 4.0
 	ncursesw
 	openssl >= 3.0
 	sqlite3

@@ -224,18 +224,32 @@ void canvas_fill(Canvas canvas, Role role)
 	fill_with(canvas, role, ' ');
 }
 
+static void set_style(Canvas canvas, Style style)
+{
+	for (int y = 0; y < canvas.height; y++)
+		for (int x = 0; x < canvas.width; x++)
+			cell_at(canvas, x, y)->style = style;
+}
+
+void canvas_restyle(Canvas canvas, Style style)
+{
+	for (int y = 0; y < canvas.height; y++) {
+		for (int x = 0; x < canvas.width; x++) {
+			Cell *cell = cell_at(canvas, x, y);
+			cell->style = style_blend(cell->style, style);
+		}
+	}
+}
+
 void canvas_tint(Canvas canvas, Role role)
 {
 	const Style tint = canvas.screen->theme->styles[role];
-	/* Reversed, each colour of text would become a patch of background. */
-	const bool even = role == ROLE_SELECTED && tint.flags & STYLE_REVERSE;
 
-	for (int y = 0; y < canvas.height; y++) {
-		for (int x = 0; x < canvas.width; x++) {
-			Style *style = &cell_at(canvas, x, y)->style;
-			*style = even ? role_style(canvas.screen, role) : style_blend(*style, tint);
-		}
-	}
+	/* Reversed, each colour of text would become a patch of background. */
+	if (role == ROLE_SELECTED && tint.flags & STYLE_REVERSE)
+		set_style(canvas, role_style(canvas.screen, role));
+	else
+		canvas_restyle(canvas, tint);
 }
 
 static void ignore_click(void *data, size_t index)
@@ -244,11 +258,7 @@ static void ignore_click(void *data, size_t index)
 
 void canvas_recede(Canvas canvas)
 {
-	const Style muted = role_style(canvas.screen, ROLE_MUTED);
-
-	for (int y = 0; y < canvas.height; y++)
-		for (int x = 0; x < canvas.width; x++)
-			cell_at(canvas, x, y)->style = muted;
+	set_style(canvas, role_style(canvas.screen, ROLE_MUTED));
 	canvas.screen->cursor_x = -1;
 	canvas_on_click(canvas, ignore_click, NULL, 0);
 }

@@ -71,6 +71,9 @@ void canvas_fill(Canvas canvas, Role role);
 /* Lays @role over what is drawn. */
 void canvas_tint(Canvas canvas, Role role);
 
+/* The same for colours that are not the theme's. */
+void canvas_restyle(Canvas canvas, Style style);
+
 /* Mutes what is drawn and takes away its cursor and clicks, for a dialog to go on top. */
 void canvas_recede(Canvas canvas);
 

@@ -160,9 +160,9 @@ static void quit(void *self)
 		app->quitting = true;
 	else
 		dialog_confirm(app,
-			       &(Question){ _("Quit"),
-					    _("Work is still in progress. Cancel it and quit?"),
-					    .answered = on_quit_answer, .data = app });
+			       &(Confirmation){ _("Quit"),
+						_("Work is still in progress. Cancel it and quit?"),
+						.answered = on_quit_answer, .data = app });
 }
 
 static void suspend(void *self)

@@ -45,6 +45,11 @@ static const KeyAction *find_key(const Keys *keys, const char *name)
 	return NULL;
 }
 
+static bool is_typed(const Keys *keys, const char *name)
+{
+	return keys->typist && (keys->typist->press || key_text(name));
+}
+
 static char **free_keys(const Keys *keys, const Keymap *keymap, const KeyBinding *binding)
 {
 	g_autofree char *own = keys->rebound ? g_key_file_get_string(keys->rebound, keymap->name,
@@ -54,7 +59,7 @@ static char **free_keys(const Keys *keys, const Keymap *keymap, const KeyBinding
 	g_autoptr(GStrvBuilder) result = g_strv_builder_new();
 
 	for (char **name = names; *name; name++)
-		if (**name && !(keys->typist && key_text(*name)) && !find_key(keys, *name))
+		if (**name && !is_typed(keys, *name) && !find_key(keys, *name))
 			g_strv_builder_add(result, *name);
 	return g_strv_builder_end(result);
 }
@@ -100,6 +105,8 @@ void keys_press(const Keys *keys, const char *name)
 	const KeyAction *action = find_key(keys, name);
 	if (action)
 		action->binding->run(action->self);
+	else if (keys->typist && keys->typist->press)
+		keys->typist->press(keys->typist_self, name);
 	else if (key_text(name))
 		keys_paste(keys, key_text(name));
 }

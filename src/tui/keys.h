@@ -30,6 +30,8 @@ typedef struct {
 	const KeyBinding *bindings; /* ends with { 0 } */
 	/* If set, takes pasted text, and every printable key that this table does not bind. */
 	void (*type)(void *self, const char *text);
+	/* If set as well, takes every key that this table does not bind, printable or not. */
+	void (*press)(void *self, const char *name);
 } Keymap;
 
 /* The tables that apply at this moment, each with the object it acts on. The first added wins. */

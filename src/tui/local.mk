@@ -14,6 +14,7 @@ libkitbox_a_SOURCES += \
 	src/tui/tui.c src/tui/tui.h \
 	src/tui/view.h \
 	src/tui/widgets/dialog.c src/tui/widgets/dialog.h \
+	src/tui/widgets/emulator.c src/tui/widgets/emulator.h \
 	src/tui/widgets/filter.c src/tui/widgets/filter.h \
 	src/tui/widgets/form.c src/tui/widgets/form.h \
 	src/tui/widgets/form_draw.c \

@@ -227,11 +227,11 @@ static void release(void *data)
 static void open_question(void *self)
 {
 	Task *task = self;
-	dialog_confirm(task->app, &(Question){ .title = task->title,
-					       .text = task->question,
-					       .answered = on_answer,
-					       .data = g_source_ref(&task->source),
-					       .free = release });
+	dialog_confirm(task->app, &(Confirmation){ .title = task->title,
+						   .text = task->question,
+						   .answered = on_answer,
+						   .data = g_source_ref(&task->source),
+						   .free = release });
 }
 
 static bool has_question(const void *self)

@@ -179,9 +179,9 @@ static void leave(void *self)
 
 	if (view->edited)
 		dialog_confirm(app_of(view),
-			       &(Question){ _("Leave the form"),
-					    _("Discard what you have filled in?"),
-					    .answered = on_leave_answer, .data = view });
+			       &(Confirmation){ _("Leave the form"),
+						_("Discard what you have filled in?"),
+						.answered = on_leave_answer, .data = view });
 	else
 		app_close(view);
 }

@@ -180,8 +180,9 @@ static void propose(Change *change)
 	g_autofree char *question = doubt(change);
 
 	if (question) {
-		dialog_confirm(change->view->app, &(Question){ _("Allow"), question, NULL,
-							       on_answer, change, free_change });
+		dialog_confirm(change->view->app,
+			       &(Confirmation){ _("Allow"), question, NULL, on_answer, change,
+						free_change });
 	} else {
 		on_answer(change, true);
 		free_change(change);

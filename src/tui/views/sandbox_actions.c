@@ -152,8 +152,8 @@ static void confirm_removal(Errand *errand)
 						name);
 
 	dialog_confirm(errand->actions->view->app,
-		       &(Question){ _("Remove"), text, command, on_answer,
-				    g_memdup2(errand, sizeof *errand), free_errand });
+		       &(Confirmation){ _("Remove"), text, command, on_answer,
+					g_memdup2(errand, sizeof *errand), free_errand });
 	errand->sandbox = NULL;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 	char *title;
 	char *command;
 	Pane *pane;
-	Question question; /* but for its text */
+	Confirmation question; /* but for its text */
 	bool yes;
 } Dialog;
 
@@ -118,7 +118,7 @@ static char *question_command(void *self)
 	return g_strdup(((Dialog *)self)->command);
 }
 
-void dialog_confirm(App *app, const Question *question)
+void dialog_confirm(App *app, const Confirmation *question)
 {
 	static const ViewOps ops = {
 		.size = sizeof(Dialog),

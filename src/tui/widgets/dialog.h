@@ -11,10 +11,10 @@ typedef struct {
 	void (*answered)(void *data, bool yes);
 	void *data;
 	GDestroyNotify free; /* for @data; may be NULL */
-} Question;
+} Confirmation;
 
 /* Enter and Esc both answer No unless the user chooses Yes. */
-void dialog_confirm(App *app, const Question *question);
+void dialog_confirm(App *app, const Confirmation *question);
 
 /* Returns the pane for the caller to fill. The dialog owns it, and sizes itself to fit. */
 Pane *dialog_text(App *app, const char *title);
