@@ -57,3 +57,10 @@ char *json_format(const json_t *value, size_t flags)
 {
 	return json_dumps(value, flags | JSON_ENCODE_ANY);
 }
+
+json_t *json_timestamp(int64_t time)
+{
+	g_autoptr(GDateTime) second = g_date_time_new_from_unix_utc(time / G_USEC_PER_SEC);
+	g_autofree char *text = second ? g_date_time_format(second, "%FT%T") : NULL;
+	return text ? json_sprintf("%s.%06dZ", text, (int)(time % G_USEC_PER_SEC)) : json_null();
+}

@@ -9,6 +9,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 /* A string with invalid UTF-8 replaced, or JSON null for NULL. Never fails. */
 json_t *json_text(const char *text);
+
+/* RFC 3339 text for microseconds since the epoch. */
+json_t *json_timestamp(int64_t time);
+
 json_t *json_from_strv(const char *const *strings);
 
 /* The strings of @array, NULL-terminated. */

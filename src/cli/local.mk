@@ -22,7 +22,10 @@ libkitbox_a_SOURCES += \
 libkitbox_a_SOURCES += src/cli/commands/setup.c
 libkitbox_a_SOURCES += \
 	src/cli/commands/policy.c \
-	src/cli/commands/policy_log.c src/cli/commands/policy_log.h
+	src/cli/commands/policy_ask.c \
+	src/cli/commands/policy_check.c \
+	src/cli/commands/policy_list.c \
+	src/cli/commands/policy_log.c
 libkitbox_a_SOURCES += \
 	src/cli/commands/kit.c \
 	src/cli/commands/kit_init.c \

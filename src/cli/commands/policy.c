@@ -1,9 +1,9 @@
 /* kitbox policy: the commands about rules. */
 #include <string.h>
 
-#include "cli/commands/policy_log.h"
 #include "cli/output.h"
-#include "core/policy/rules.h"
+#include "core/policy/preset.h"
+#include "core/sandbox/sandbox.h"
 
 static const Option scope_options[] = {
 	{ "sandbox", 0, "NAME", N_("For this sandbox only, rather than for all") },
@@ -18,12 +18,20 @@ static const Option remove_options[] = {
 	{ 0 },
 };
 
-static const Option list_options[] = {
-	{ "source", 0, "local|kit", N_("Only your own rules, or only those of kits") },
-	{ "decision", 0, "allow|deny", N_("Only rules of this kind") },
-	{ "wide", 0, NULL, N_("Also show each rule's id") },
+static const Option request_options[] = {
+	{ "method", 0, "METHOD,...|ANY", N_("An HTTP rule, for these methods only"), true },
+	{ "path", 0, "PATH",
+	  N_("An HTTP rule, for these paths only, such as '/repos/*/issues/**'") },
+	{ "protocol", 0, "tcp" },
 	{ 0 },
 };
+
+/* The --method options as one list, or NULL. */
+static char *join_methods(const Call *call)
+{
+	return call_has(call, "method") ? g_strjoinv(",", (char **)call_values(call, "method"))
+					: NULL;
+}
 
 static bool check_scope(const Call *call, GError **error)
 {
@@ -43,6 +51,17 @@ static bool add_rules(const Call *call, RuleAction action, GError **error)
 {
 	if (!check_scope(call, error))
 		return false;
+	if (action == RULE_ALLOW && call_has(call, "protocol") &&
+	    !g_str_equal(call_value(call, "protocol"), "tcp"))
+		return error_set(error, ERROR_UNSUPPORTED, _("only TCP can leave a sandbox"));
+	if (action == RULE_DENY && g_strcmp0(call_value(call, "protocol"), "udp") == 0)
+		return error_set(error, ERROR_UNSUPPORTED,
+				 _("UDP never leaves a sandbox, and needs no rule"));
+	const char *sandbox = call_value(call, "sandbox");
+	g_autoptr(Sandbox) record = NULL;
+	if (sandbox && !(record = sandbox_find(sandbox, error)))
+		return false;
+
 	g_autofree char *list = g_strjoinv(",", (char **)call->args);
 	g_auto(GStrv) words = g_strsplit(list, ",", -1);
 	g_autoptr(GPtrArray) patterns = g_ptr_array_new();
@@ -53,8 +72,10 @@ static bool add_rules(const Call *call, RuleAction action, GError **error)
 		return error_set(error, ERROR_INVALID, _("name a host, such as example.com:443"));
 	g_ptr_array_add(patterns, NULL);
 
-	g_autoptr(GPtrArray) rules = rules_add(call_value(call, "sandbox"), action,
-					       (const char *const *)patterns->pdata, error);
+	g_autofree char *methods = join_methods(call);
+	const RuleDraft draft = { action, (const char *const *)patterns->pdata, methods,
+				  call_value(call, "path") };
+	g_autoptr(GPtrArray) rules = rules_add_draft(record, &draft, error);
 	for (guint i = 0; rules && i < rules->len; i++) {
 		const Rule *rule = rules->pdata[i];
 		print_change("added to", rule);
@@ -85,9 +106,10 @@ static bool run_remove(Call *call, GError **error)
 		return false;
 
 	const char *sandbox = call_value(call, "sandbox");
-	g_autoptr(Rule) rule =
-		id ? rules_find_id(id, error)
-		   : rules_find_pattern(sandbox, pattern ? pattern : call->args[0], error);
+	g_autofree char *methods = join_methods(call);
+	g_autoptr(Rule) rule = id ? rules_find_id(id, error)
+				  : rules_find(sandbox, pattern ? pattern : call->args[0], methods,
+					       call_value(call, "path"), error);
 	if (rule && sandbox && (!rule->sandbox || g_ascii_strcasecmp(sandbox, rule->sandbox) != 0))
 		return error_set(error, ERROR_NOT_FOUND, _("rule %s is not one of sandbox %s"),
 				 rule->id, sandbox);
@@ -97,69 +119,24 @@ static bool run_remove(Call *call, GError **error)
 	return true;
 }
 
-static bool check_choice(const Call *call, const char *name, const char *first, const char *second,
-			 GError **error)
+static bool run_init(Call *call, GError **error)
 {
-	const char *value = call_value(call, name);
-	return !value || strcmp(value, first) == 0 || strcmp(value, second) == 0 ||
-	       error_set(error, ERROR_INVALID, _("--%s must be %s or %s, not \"%s\""), name, first,
-			 second, value);
-}
-
-static bool is_wanted(const Call *call, const Rule *rule)
-{
-	const char *source = call_value(call, "source");
-	const char *decision = call_value(call, "decision");
-	return (!source || strcmp(source, rule->kit ? "kit" : "local") == 0) &&
-	       (!decision || strcmp(decision, rule_action_name(rule->action)) == 0);
-}
-
-static void print_rules(const GPtrArray *rules, bool wide)
-{
-	g_autoptr(Table) table = table_new(wide ? 6 : 5);
-	const char *const heading[] = { _("DECISION"), _("RESOURCE"), _("APPLIES TO"),
-					_("PHASE"),    _("SOURCE"),   _("ID") };
-	table_add_cells(table, heading, wide ? 6 : 5);
-	for (guint i = 0; i < rules->len; i++) {
-		const Rule *rule = rules->pdata[i];
-		const char *const cells[] = {
-			rule_action_name(rule->action),
-			rule->pattern,
-			rule->sandbox ? rule->sandbox : _("all sandboxes"),
-			rule->kit ? policy_phase_names[rule->phase] : _("any"),
-			rule->kit ? rule->origin : "local",
-			rule->id,
-		};
-		table_add_cells(table, cells, wide ? 6 : 5);
-	}
-	table_print(table, 0);
-}
-
-static bool run_list(Call *call, GError **error)
-{
-	if (!check_choice(call, "source", "local", "kit", error) ||
-	    !check_choice(call, "decision", "allow", "deny", error))
+	if (call->arg_count > 0 && !preset_choose(call->args[0], error))
 		return false;
-	g_autoptr(GPtrArray) all = rules_list(call->args[0], error);
-	if (!all)
+	const Preset *preset = preset_current(error);
+	if (!preset)
 		return false;
-	g_autoptr(GPtrArray) rules = g_ptr_array_new();
-	for (guint i = 0; i < all->len; i++)
-		if (is_wanted(call, all->pdata[i]))
-			g_ptr_array_add(rules, all->pdata[i]);
-
-	if (output_format(call) == OUTPUT_DATA) {
-		json_t *entries = json_array();
-		for (guint i = 0; i < rules->len; i++)
-			json_array_append_new(entries, rule_to_json(rules->pdata[i]));
-		g_autoptr(json_t) document = json_pack("{so}", "rules", entries);
-		output_data(call, document);
-	} else if (rules->len > 0) {
-		print_rules(rules, call_has(call, "wide"));
-	} else {
-		output_line("%s", _("No rules found. What no rule allows is blocked."));
-	}
+	output_line(_("The preset is %s. %s."), preset->name, _(preset->description));
+	if (call->arg_count > 0 && !g_str_equal(preset->name, call->args[0]))
+		output_warning(_("KITBOX_POLICY_PRESET is set, and beats the stored choice"));
 	return true;
+}
+
+static bool run_refresh(Call *call, GError **error)
+{
+	g_autoptr(GPtrArray) rules = rules_load(NULL, error);
+	/* Running sandboxes must hear of a broken policy too, so that they close. */
+	return policy_publish(CHANGE_RULES, NULL, rules ? error : NULL) && rules;
 }
 
 static const char pattern_help[] =
@@ -177,7 +154,7 @@ static const Command allow_commands[] = {
 		.details = pattern_help,
 		.min_args = 1,
 		.max_args = ARGS_ANY,
-		.options = { scope_options },
+		.options = { scope_options, request_options },
 		.run = run_allow,
 	},
 	{ 0 },
@@ -191,7 +168,7 @@ static const Command deny_commands[] = {
 		.details = pattern_help,
 		.min_args = 1,
 		.max_args = ARGS_ANY,
-		.options = { scope_options },
+		.options = { scope_options, request_options },
 		.run = run_deny,
 	},
 	{ 0 },
@@ -203,41 +180,38 @@ static const Command remove_commands[] = {
 		.operands = "[PATTERN]",
 		.summary = N_("Remove one of your network rules"),
 		.max_args = 1,
-		.options = { remove_options, scope_options },
+		.options = { remove_options, scope_options, request_options },
 		.run = run_remove,
 	},
 	{ 0 },
 };
 
-static const Command subcommands[] = {
+const Command policy_rule_commands[] = {
+	{
+		.name = "init",
+		.alias = "set-default",
+		.operands = "[deny-all|balanced|allow-all]",
+		.summary = N_("Choose, or show, the preset that all sandboxes start from"),
+		.details = N_("deny-all, the default, allows nothing by itself. balanced allows "
+			      "model providers, "
+			      "code hosts and package registries. allow-all allows every public "
+			      "host. Your own rules stay."),
+		.max_args = 1,
+		.run = run_init,
+	},
 	{ .name = "allow", .summary = N_("Add an allow rule"), .subcommands = allow_commands },
 	{ .name = "deny", .summary = N_("Add a deny rule"), .subcommands = deny_commands },
 	{ .name = "rm", .summary = N_("Remove a rule"), .subcommands = remove_commands },
 	{
-		.name = "ls",
-		.alias = "list",
-		.operands = "[SANDBOX]",
-		.summary = N_("List all rules, or those that apply to a sandbox"),
-		.max_args = 1,
-		.options = { list_options, output_options },
-		.run = run_list,
-	},
-	{
-		.name = "log",
-		.operands = "[SANDBOX]",
-		.summary = N_("Show what was allowed and blocked"),
-		.max_args = 1,
-		.options = { policy_log_options, output_options },
-		.run = policy_log_run,
+		.name = "refresh",
+		.summary = N_("Make running sandboxes read the organisation's policy again"),
+		.run = run_refresh,
 	},
 	{ 0 },
 };
 
 const Command policy_commands[] = {
-	{
-		.name = "policy",
-		.summary = N_("Decide what sandboxes may reach, and see what they tried"),
-		.subcommands = subcommands,
-	},
+	{ .name = "policy",
+	  .summary = N_("Decide what sandboxes may reach, and see what they tried") },
 	{ 0 },
 };

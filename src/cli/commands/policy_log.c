@@ -1,5 +1,4 @@
-#include "cli/commands/policy_log.h"
-
+/* kitbox policy log */
 #include <limits.h>
 
 #include "base/changes.h"
@@ -12,7 +11,7 @@ enum {
 	NO_LIMIT = INT_MAX,
 };
 
-const Option policy_log_options[] = {
+static const Option log_options[] = {
 	{ "events", 0, NULL, N_("Print one JSON object per decision, rather than totals") },
 	{ "follow", 'f', NULL, N_("Print events, and go on as new ones arrive") },
 	{ "limit", 0, "N", N_("Only the latest N totals, or N stored events of each sandbox") },
@@ -136,7 +135,7 @@ static bool print_totals(const Call *call, unsigned limit, GError **error)
 	return true;
 }
 
-bool policy_log_run(Call *call, GError **error)
+static bool run_log(Call *call, GError **error)
 {
 	const char *sandbox = call->args[0];
 	unsigned limit = NO_LIMIT;
@@ -154,3 +153,15 @@ bool policy_log_run(Call *call, GError **error)
 		return stream_events(sandbox, limit, follow, error);
 	return print_totals(call, limit, error);
 }
+
+const Command policy_log_commands[] = {
+	{
+		.name = "log",
+		.operands = "[SANDBOX]",
+		.summary = N_("Show what was allowed and blocked"),
+		.max_args = 1,
+		.options = { log_options, output_options },
+		.run = run_log,
+	},
+	{ 0 },
+};

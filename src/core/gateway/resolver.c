@@ -76,7 +76,7 @@ static void collect(Resolution *resolution, const struct addrinfo *first)
 	}
 }
 
-static void resolve(const char *name, Resolution *resolution)
+void resolver_look_up(const char *name, Resolution *resolution)
 {
 	const struct addrinfo hints = { .ai_socktype = SOCK_STREAM };
 	struct addrinfo *entries = NULL;
@@ -93,7 +93,7 @@ static void work(void *item, void *unused)
 {
 	Lookup *lookup = item;
 	if (!g_atomic_int_get(&lookup->cancelled))
-		resolve(lookup->name, &lookup->resolution);
+		resolver_look_up(lookup->name, &lookup->resolution);
 	Mailbox *mailbox = g_steal_pointer(&lookup->mailbox);
 	g_async_queue_push(mailbox->finished, lookup);
 	eventfd_write(mailbox->wake_fd, 1);

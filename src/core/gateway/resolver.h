@@ -15,6 +15,9 @@ typedef struct {
 	const char *problem; /* why there are none */
 } Resolution;
 
+/* The look-up itself, which blocks. @resolution starts zeroed. */
+void resolver_look_up(const char *name, Resolution *resolution);
+
 typedef struct Resolver Resolver;
 typedef struct Lookup Lookup;
 typedef void LookupDone(const Resolution *resolution, void *data);

@@ -219,3 +219,14 @@ bool host_pattern_is_private(const HostPattern *pattern)
 		return address_is_private(&pattern->address, pattern->bits);
 	return pattern->kind == PATTERN_NAME && strcmp(pattern->name, HOST_LOCALHOST) == 0;
 }
+
+Host host_pattern_sample(const HostPattern *pattern)
+{
+	Host host = { .port = pattern->port, .is_address = pattern->kind == PATTERN_RANGE };
+	host.address = host.is_address ? pattern->address : address_loopback;
+	if (host.is_address)
+		address_format(&host.address, host.name);
+	else
+		g_strlcpy(host.name, pattern->name, sizeof host.name);
+	return host;
+}

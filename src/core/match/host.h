@@ -57,3 +57,6 @@ char *host_pattern_format(const HostPattern *pattern);
 
 /* Whether @pattern names localhost, or only private addresses. */
 bool host_pattern_is_private(const HostPattern *pattern);
+
+/* A host that stands for all that @pattern covers: it has port 0 for any, and keeps wildcards. */
+Host host_pattern_sample(const HostPattern *pattern);

@@ -1,6 +1,13 @@
 libkitbox_a_SOURCES += \
-	src/core/policy/ask.h src/core/policy/mode.h src/core/policy/preset.h \
-	src/core/policy/questions.h \
+	src/core/policy/ask.c src/core/policy/ask.h \
+	src/core/policy/check.c src/core/policy/check.h \
+	src/core/policy/mode.c src/core/policy/mode.h \
+	src/core/policy/organisation.c \
+	src/core/policy/preset.c src/core/policy/preset.h \
+	src/core/policy/question_file.h \
+	src/core/policy/questions.c src/core/policy/questions.h \
+	src/core/policy/rule.c \
+	src/core/policy/sources.h \
 	src/core/policy/log.c src/core/policy/log.h \
 	src/core/policy/log_batch.c src/core/policy/log_batch.h \
 	src/core/policy/log_format.c \

@@ -6,6 +6,11 @@
 #include "core/policy/log_store.h"
 #include "core/sandbox/failed.h"
 
+#define SELECT_EVENTS                                                                              \
+	"SELECT " LOG_SUBJECT_COLUMNS ", events.id, time, method, path, duration, status, sent,"   \
+	" received, failure, program, credential, service FROM events"                             \
+	" CROSS JOIN subjects ON subjects.id = subject_id WHERE "
+
 enum {
 	SETTLE_TIMEOUT_MS = 2000,
 	SUBJECT_COLUMNS = 9,
@@ -40,6 +45,8 @@ void log_event_free(LogEvent *event)
 	subject_clear(&event->subject);
 	g_free(event->method);
 	g_free(event->path);
+	g_free(event->program);
+	g_free(event->service);
 	g_free(event->failure);
 	g_free(event);
 }
@@ -243,6 +250,10 @@ static LogEvent *read_event(sqlite3_stmt *row, const Sandbox *record)
 		.sent = sqlite3_column_int64(row, SUBJECT_COLUMNS + 6),
 		.received = sqlite3_column_int64(row, SUBJECT_COLUMNS + 7),
 		.failure = read_text(row, SUBJECT_COLUMNS + 8),
+		.program = read_text(row, SUBJECT_COLUMNS + 9),
+		.credential = (CredentialOutcome)read_name(
+			row, SUBJECT_COLUMNS + 10, credential_outcome_names, CREDENTIAL_OUTCOMES),
+		.service = read_text(row, SUBJECT_COLUMNS + 11),
 	};
 	return g_memdup2(&event, sizeof event);
 }
@@ -251,13 +262,9 @@ static void read_events(sqlite3 *db, const Sandbox *record, void *data, GError *
 {
 	Reading *reading = data;
 	Candidate candidate = { .cursor = find_cursor(reading->feed, db, record) };
-	g_autoptr(sqlite3_stmt) row = database_query(
-		db, error,
-		"SELECT " LOG_SUBJECT_COLUMNS ", events.id, time, method, path, duration, status,"
-		" sent, received, failure FROM events CROSS JOIN subjects ON subjects.id = "
-		"subject_id"
-		" WHERE events.id > ? ORDER BY events.id LIMIT ?",
-		"II", *candidate.cursor, (int64_t)reading->limit);
+	g_autoptr(sqlite3_stmt) row =
+		database_query(db, error, SELECT_EVENTS "events.id > ? ORDER BY events.id LIMIT ?",
+			       "II", *candidate.cursor, (int64_t)reading->limit);
 	while (row && database_next(row, error)) {
 		candidate.event = read_event(row, record);
 		candidate.order = MAX(candidate.order, candidate.event->time);
@@ -300,4 +307,51 @@ GPtrArray *log_feed_read(LogFeed *feed, const char *changed_id, unsigned limit, 
 		g_ptr_array_add(events, g_steal_pointer(&candidate->event));
 	}
 	return events;
+}
+
+typedef struct {
+	const GPtrArray *events;
+	int count;
+} Completion;
+
+static void complete_events(sqlite3 *db, const Sandbox *record, void *data, GError **error)
+{
+	Completion *completion = data;
+	g_autoptr(sqlite3_stmt) row = database_query(
+		db, error, SELECT_EVENTS "events.id = ? AND time = ? AND duration NOTNULL", "");
+	for (guint i = 0; row && !*error && i < completion->events->len; i++) {
+		LogEvent *event = completion->events->pdata[i];
+		if (event->ended || strcmp(event->subject.sandbox, record->name) != 0)
+			continue;
+		sqlite3_reset(row);
+		sqlite3_bind_int64(row, 1, event->id);
+		sqlite3_bind_int64(row, 2, event->time);
+		if (!database_next(row, error))
+			continue;
+		/* The subject stays where it is, since the caller may point into it. */
+		LogEvent *fresh = read_event(row, record);
+		const LogEvent old = *event;
+		*event = *fresh;
+		*fresh = old;
+		fresh->subject = event->subject;
+		event->subject = old.subject;
+		log_event_free(fresh);
+		completion->count++;
+	}
+}
+
+int log_complete(const GPtrArray *events, GError **error)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+	GPtrArray *records = only(NULL);
+	for (guint i = 0; i < events->len; i++) {
+		const LogEvent *event = events->pdata[i];
+		if (event->ended || !g_hash_table_add(names, event->subject.sandbox))
+			continue;
+		Sandbox *record = sandbox_find(event->subject.sandbox, NULL);
+		if (record)
+			g_ptr_array_add(records, record);
+	}
+	Completion completion = { events };
+	return visit_logs(records, complete_events, &completion, error) ? completion.count : -1;
 }

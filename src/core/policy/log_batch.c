@@ -18,7 +18,7 @@ typedef struct {
 	Verdict verdict;
 	Reason reason;
 	PolicyPhase phase;
-	bool tunnel;
+	const char *proxy; /* a constant */
 
 	/* Within this batch. */
 	int64_t count;
@@ -32,6 +32,8 @@ typedef struct {
 	const Subject *subject;
 	const char *method;
 	const char *path;
+	const char *program;
+	CredentialUse credential;
 	bool ended;
 	int64_t duration;
 	LogOutcome outcome;
@@ -48,7 +50,7 @@ static gboolean subject_equal(gconstpointer first, gconstpointer second)
 	const Subject *a = first;
 	const Subject *b = second;
 	return a->port == b->port && a->verdict == b->verdict && a->reason == b->reason &&
-	       a->phase == b->phase && a->tunnel == b->tunnel && strcmp(a->host, b->host) == 0 &&
+	       a->phase == b->phase && a->proxy == b->proxy && strcmp(a->host, b->host) == 0 &&
 	       strcmp(a->rule, b->rule) == 0 && strcmp(a->origin, b->origin) == 0 &&
 	       strcmp(a->address, b->address) == 0;
 }
@@ -88,19 +90,31 @@ static const char *keep(LogBatch *batch, const char *text)
 	return text ? g_string_chunk_insert(batch->text, text) : NULL;
 }
 
+static const char *proxy_name(const LogEntry *entry)
+{
+	if (entry->transparent)
+		return "transparent";
+	return entry->tunnel ? "forward-bypass" : "forward";
+}
+
+static CredentialUse keep_use(LogBatch *batch, CredentialUse use)
+{
+	return (CredentialUse){ use.outcome, keep(batch, use.service) };
+}
+
 static Subject *subject_for(LogBatch *batch, const LogEntry *entry, int64_t time)
 {
 	const Rule *rule = entry->decision.rule;
 	const Subject wanted = {
 		.host = entry->host ? entry->host->name : "",
-		.rule = rule ? rule->pattern : "",
+		.rule = rule ? rule->text : "",
 		.origin = rule ? rule->origin : "",
 		.address = entry->address ? entry->address : "",
 		.port = entry->host ? entry->host->port : 0,
 		.verdict = entry->decision.verdict,
 		.reason = entry->decision.reason,
 		.phase = entry->phase,
-		.tunnel = entry->tunnel,
+		.proxy = proxy_name(entry),
 		.first_seen = time,
 	};
 	Subject *subject = g_hash_table_lookup(batch->subjects, &wanted);
@@ -120,7 +134,12 @@ void log_batch_add(LogBatch *batch, LogTicket ticket, const LogEntry *entry)
 	Subject *subject = subject_for(batch, entry, ticket.time);
 	subject->count++;
 	subject->last = ticket;
-	const Row row = { ticket, subject, keep(batch, entry->method), keep(batch, entry->path) };
+	const Row row = { ticket,
+			  subject,
+			  keep(batch, entry->method),
+			  keep(batch, entry->path),
+			  keep(batch, entry->program),
+			  keep_use(batch, entry->credential) };
 	g_array_append_vals(batch->rows, &row, 1);
 }
 
@@ -136,6 +155,8 @@ void log_batch_finish(LogBatch *batch, LogTicket ticket, const LogOutcome *outco
 	row->duration = MAX(g_get_real_time() - ticket.time, 0);
 	row->outcome = *outcome;
 	row->outcome.failure = keep(batch, outcome->failure);
+	if (outcome->credential.outcome != CREDENTIAL_NONE)
+		row->credential = keep_use(batch, outcome->credential);
 }
 
 static bool store_subject(sqlite3_stmt *upsert, Subject *subject)
@@ -147,7 +168,7 @@ static bool store_subject(sqlite3_stmt *upsert, Subject *subject)
 		policy_phase_names[subject->phase],
 		subject->rule,
 		subject->origin,
-		subject->tunnel ? "forward-bypass" : "forward",
+		subject->proxy,
 		subject->address,
 	};
 	const int64_t numbers[] = { subject->port, subject->count, subject->first_seen,
@@ -182,7 +203,7 @@ static bool store_subjects(const LogBatch *batch, sqlite3 *db)
 	return true;
 }
 
-/* @sql has the id as ?1, the outcome as ?2 to ?6 and, for new rows, the rest as ?7 to ?10. */
+/* @sql has the id as ?1, the outcome as ?2 to ?8 and, for new rows, the rest as ?9 to ?13. */
 static bool store_rows(const GArray *rows, sqlite3 *db, const char *sql)
 {
 	g_autoptr(sqlite3_stmt) statement = rows->len ? database_query(db, NULL, sql, "") : NULL;
@@ -197,11 +218,18 @@ static bool store_rows(const GArray *rows, sqlite3 *db, const char *sql)
 			sqlite3_bind_int64(statement, 5, (int64_t)row->outcome.received);
 			sqlite3_bind_text(statement, 6, row->outcome.failure, -1, SQLITE_STATIC);
 		}
+		if (row->credential.outcome != CREDENTIAL_NONE) {
+			sqlite3_bind_text(statement, 7,
+					  credential_outcome_names[row->credential.outcome], -1,
+					  SQLITE_STATIC);
+			sqlite3_bind_text(statement, 8, row->credential.service, -1, SQLITE_STATIC);
+		}
 		if (row->subject) {
-			sqlite3_bind_int64(statement, 7, row->ticket.time);
-			sqlite3_bind_int64(statement, 8, row->subject->id);
-			sqlite3_bind_text(statement, 9, row->method, -1, SQLITE_STATIC);
-			sqlite3_bind_text(statement, 10, row->path, -1, SQLITE_STATIC);
+			sqlite3_bind_int64(statement, 9, row->ticket.time);
+			sqlite3_bind_int64(statement, 10, row->subject->id);
+			sqlite3_bind_text(statement, 11, row->method, -1, SQLITE_STATIC);
+			sqlite3_bind_text(statement, 12, row->path, -1, SQLITE_STATIC);
+			sqlite3_bind_text(statement, 13, row->program, -1, SQLITE_STATIC);
 		}
 		if (sqlite3_step(statement) != SQLITE_DONE || sqlite3_reset(statement) != SQLITE_OK)
 			return false;
@@ -235,11 +263,13 @@ bool log_batch_store(const LogBatch *batch, sqlite3 *db, int64_t max_events)
 {
 	if (database_run(db, NULL, "BEGIN IMMEDIATE", "") && store_subjects(batch, db) &&
 	    store_rows(batch->rows, db,
-		       "INSERT INTO events (id, duration, status, sent, received, failure, time,"
-		       " subject_id, method, path) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)") &&
+		       "INSERT INTO events (id, duration, status, sent, received, failure,"
+		       " credential, service, time, subject_id, method, path, program)"
+		       " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)") &&
 	    store_rows(batch->late, db,
 		       "UPDATE events SET duration = ?2, status = ?3, sent = ?4, received = ?5,"
-		       " failure = ?6 WHERE id = ?1") &&
+		       " failure = ?6, credential = coalesce(?7, credential),"
+		       " service = coalesce(?8, service) WHERE id = ?1") &&
 	    count_dropped(db, batch->dropped) && prune(batch->rows, db, max_events) &&
 	    database_run(db, NULL, "COMMIT", ""))
 		return true;

@@ -36,6 +36,9 @@ static const char *const formats[] = {
 	"  subject_id INTEGER NOT NULL,"
 	"  method TEXT,"
 	"  path TEXT,"
+	"  program TEXT,"
+	"  credential TEXT," /* the outcome */
+	"  service TEXT,"
 	"  duration INTEGER," /* from here on, NULL until it has ended */
 	"  status INTEGER,"
 	"  sent INTEGER,"

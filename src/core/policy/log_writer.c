@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "core/policy/log_batch.h"
 #include "core/policy/log_store.h"
+#include "core/sandbox/settings.h"
 
 enum {
 	GATHER_MS = 4,
@@ -56,7 +57,7 @@ static void *write_batches(void *data)
 		const bool stored = log_batch_store(batch, writer->db, writer->max_events);
 		lost = stored ? 0 : batch->dropped + batch->rows->len;
 		log_pending_mark(writer->pending_fd, number, false);
-		if (stored && batch->rows->len > 0)
+		if (stored)
 			changes_announce(CHANGE_LOG, writer->sandbox_id);
 		log_batch_empty(batch);
 	}
@@ -82,9 +83,15 @@ static bool open_files(LogWriter *writer, const char *directory, GError **error)
 LogWriter *log_writer_new(const char *sandbox_id, const char *directory, int64_t max_events,
 			  GError **error)
 {
+	if (max_events == LOG_MAX_EVENTS) {
+		g_autoptr(json_t) setting = settings_get(SETTING_LOG_MAX_EVENTS, NULL, error);
+		if (!setting)
+			return NULL;
+		max_events = json_integer_value(setting);
+	}
 	LogWriter *writer = g_new0(LogWriter, 1);
 	writer->sandbox_id = g_strdup(sandbox_id);
-	writer->max_events = max_events == LOG_MAX_EVENTS ? 1000000 : max_events;
+	writer->max_events = max_events;
 	writer->pending_fd = -1;
 	writer->batch = log_batch_new();
 	g_mutex_init(&writer->mutex);

@@ -4,26 +4,110 @@
 
 #include "core/image/image.h"
 #include "core/match/host_index.h"
+#include "core/match/method.h"
+#include "core/match/path.h"
+#include "core/policy/sources.h"
 #include "core/sandbox/settings.h"
 
 typedef struct {
 	const Rule *rule;
-	bool opens_private; /* a rule of the user's that names loopback or private addresses */
+	unsigned phases; /* one bit for each in which it holds */
+	MethodSet methods;
+	RuleAction action;
+	bool inactive;
+	bool opens_private; /* it names loopback or private addresses, and may open them */
 } Entry;
+
+/* The HTTP rules that share a host pattern. */
+typedef struct {
+	PathIndex *paths;			  /* of Entries */
+	const Entry *first[POLICY_PHASES + 1][2]; /* by RuleAction; active ones only */
+} HttpRules;
 
 struct Policy {
 	GPtrArray *rules;
-	Entry *entries; /* in the order of @rules */
-	HostIndex *index;
+	Entry *entries;		  /* in the order of @rules */
+	HostIndex *index;	  /* of the Entries for whole connections */
+	HostIndex *http_index;	  /* of HttpRules */
+	GHashTable *http_rules;	  /* the same by pattern, owned */
 	HostIndex *private_hosts; /* that may lead to private addresses; with no values */
 	GHashTable *routes;	  /* "name:port" to Endpoint */
+	bool governed;
+	bool ask;
 };
 
 typedef struct {
 	PolicyPhase phase;
 	const Entry *first[2]; /* by RuleAction */
 	bool consent;
+
+	const Entry *http[2]; /* the host's first HTTP rules, whatever they match */
+	MethodSet method;
+	RequestPath *path;
+	bool denies_only;
 } Matches;
+
+static void http_rules_free(void *data)
+{
+	path_index_free(((HttpRules *)data)->paths);
+	g_free(data);
+}
+
+static void keep_first(const Entry **first, const Entry *entry)
+{
+	if (entry && (!*first || entry < *first))
+		*first = entry;
+}
+
+static void add_http_entry(Policy *policy, Entry *entry, const HostPattern *pattern)
+{
+	const Rule *rule = entry->rule;
+	entry->methods = method_set_parse(rule->methods, NULL);
+	char *path = entry->methods ? path_pattern_compile(rule->path, NULL) : NULL;
+	if (!path) {
+		/* Only a kit's can be malformed. Such a deny closes the host, and an allow is void.
+		 */
+		if (rule->action == RULE_DENY)
+			host_index_add(policy->index, pattern, entry);
+		return;
+	}
+	HttpRules *group = g_hash_table_lookup(policy->http_rules, rule->pattern);
+	if (!group) {
+		group = g_new0(HttpRules, 1);
+		group->paths = path_index_new();
+		g_hash_table_insert(policy->http_rules, rule->pattern, group);
+		host_index_add(policy->http_index, pattern, group);
+	}
+	path_index_add(group->paths, path, entry);
+	for (unsigned phase = 0; phase <= POLICY_PHASES && !entry->inactive; phase++)
+		if (entry->phases & 1U << phase)
+			keep_first(&group->first[phase][rule->action], entry);
+}
+
+static void add_entry(Policy *policy, Entry *entry, const Rule *rule)
+{
+	HostPattern pattern;
+	if (!host_pattern_parse(&pattern, rule->pattern, NULL))
+		return;
+	const bool trusted =
+		rule->source == RULE_FROM_USER || rule->source == RULE_FROM_ORGANISATION;
+	*entry = (Entry){
+		.rule = rule,
+		.phases = rule->kit ? 1U << rule->phase | 1U << POLICY_INSTALL_AND_RUNTIME : ~0U,
+		.action = rule->action,
+		.inactive = rule->inactive,
+		.opens_private =
+			trusted && rule->action == RULE_ALLOW && host_pattern_is_private(&pattern),
+	};
+	if (rule->methods) {
+		add_http_entry(policy, entry, &pattern);
+		return;
+	}
+	host_index_add(policy->index, &pattern, entry);
+	if (rule->source == RULE_FROM_PRESET && g_str_has_prefix(rule->pattern, "**.") &&
+	    host_pattern_parse(&pattern, rule->pattern + strlen("**."), NULL))
+		host_index_add(policy->index, &pattern, entry);
+}
 
 Policy *policy_new(GPtrArray *rules)
 {
@@ -32,18 +116,13 @@ Policy *policy_new(GPtrArray *rules)
 		.rules = g_ptr_array_ref(rules),
 		.entries = g_new0(Entry, rules->len),
 		.index = host_index_new(),
+		.http_index = host_index_new(),
+		.http_rules = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, http_rules_free),
 		.private_hosts = host_index_new(),
 		.routes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 	};
-	for (guint i = 0; i < rules->len; i++) {
-		const Rule *rule = rules->pdata[i];
-		HostPattern pattern;
-		if (!host_pattern_parse(&pattern, rule->pattern, NULL))
-			continue;
-		policy->entries[i] = (Entry){ rule, !rule->kit && rule->action == RULE_ALLOW &&
-							    host_pattern_is_private(&pattern) };
-		host_index_add(policy->index, &pattern, &policy->entries[i]);
-	}
+	for (guint i = 0; i < rules->len; i++)
+		add_entry(policy, &policy->entries[i], rules->pdata[i]);
 	return policy;
 }
 
@@ -51,30 +130,45 @@ void policy_free(Policy *policy)
 {
 	g_hash_table_unref(policy->routes);
 	host_index_free(policy->private_hosts);
+	g_hash_table_unref(policy->http_rules);
+	host_index_free(policy->http_index);
 	host_index_free(policy->index);
 	g_free(policy->entries);
 	g_ptr_array_unref(policy->rules);
 	g_free(policy);
 }
 
-Policy *policy_load(const Sandbox *record, GError **error)
+Policy *policy_load_with_plan(const Sandbox *record, const Plan *plan, GError **error)
 {
-	g_autoptr(GPtrArray) rules = rules_load(record, error);
-	g_autoptr(json_t) routes = rules ? settings_get(SETTING_NETWORK_HOSTS, NULL, error) : NULL;
+	g_autoptr(json_t) routes = settings_get(SETTING_NETWORK_HOSTS, NULL, error);
 	g_autoptr(json_t) domains =
 		routes ? settings_get(SETTING_PRIVATE_DOMAINS, NULL, error) : NULL;
-	if (!domains)
+	RuleSet set;
+	if (!domains || !rule_set_load(&set, record, plan, error))
 		return NULL;
+	g_autoptr(GPtrArray) rules = set.rules;
 	Policy *policy = policy_new(rules);
+	policy->governed = set.governed;
+	policy->ask = set.ask;
 	policy_add_routes(policy, routes);
 	policy_add_private_domains(policy, domains);
 	policy_add_mirror(policy, image_shell_mirror());
 	return policy;
 }
 
+Policy *policy_load(const Sandbox *record, GError **error)
+{
+	return policy_load_with_plan(record, NULL, error);
+}
+
 const GPtrArray *policy_rules(const Policy *policy)
 {
 	return policy->rules;
+}
+
+bool policy_is_governed(const Policy *policy)
+{
+	return policy->governed;
 }
 
 void policy_add_routes(Policy *policy, const json_t *network_hosts)
@@ -125,16 +219,60 @@ const Endpoint *policy_route(const Policy *policy, const Host *host)
 	return g_hash_table_lookup(policy->routes, host_format(host, text));
 }
 
+static void note_entry(Matches *matches, const Entry *entry)
+{
+	if (!(entry->phases & 1U << matches->phase))
+		return;
+	if (!entry->inactive)
+		keep_first(&matches->first[entry->action], entry);
+	matches->consent |= entry->opens_private;
+}
+
 static void note_rule(HostPatternKind kind, const void *value, void *data)
+{
+	note_entry(data, value);
+}
+
+static void note_path(const char *pattern, const void *value, void *data)
 {
 	const Entry *entry = value;
 	Matches *matches = data;
-	if (entry->rule->kit && entry->rule->phase != matches->phase)
+	if (entry->methods & matches->method &&
+	    (entry->action == RULE_DENY ||
+	     (!matches->denies_only &&
+	      (!matches->path->escaped_slash || path_pattern_is_sure(pattern, matches->path)))))
+		note_entry(matches, entry);
+}
+
+static void note_http_rules(HostPatternKind kind, const void *value, void *data)
+{
+	const HttpRules *group = value;
+	Matches *matches = data;
+	if (matches->path) {
+		path_index_match(group->paths, matches->path, note_path, matches);
 		return;
-	const Entry **first = &matches->first[entry->rule->action];
-	if (!*first || entry < *first)
-		*first = entry;
-	matches->consent |= entry->opens_private;
+	}
+	keep_first(&matches->http[RULE_ALLOW], group->first[matches->phase][RULE_ALLOW]);
+	keep_first(&matches->http[RULE_DENY], group->first[matches->phase][RULE_DENY]);
+}
+
+/* Notes the HTTP rules that match a request. False if its path is ambiguous. */
+static bool match_request(const Policy *policy, Matches *matches, const Host *host,
+			  const char *method, const char *target)
+{
+	RequestPath path;
+	if (!request_path_parse(&path, target))
+		return false;
+	matches->method = method_set_of(method);
+	matches->path = &path;
+	host_index_match(policy->http_index, host, note_http_rules, matches);
+	if (path.escaped_slash) {
+		request_path_split(&path);
+		matches->denies_only = true;
+		host_index_match(policy->http_index, host, note_http_rules, matches);
+	}
+	matches->path = NULL;
+	return true;
 }
 
 static void note_kind(HostPatternKind kind, const void *value, void *data)
@@ -155,28 +293,60 @@ static bool settings_consent(const Policy *policy, const Host *host, const Endpo
 	       (matched[PATTERN_GLOB] && !host_is_localhost(host));
 }
 
-Decision policy_decide(const Policy *policy, PolicyPhase phase, const Host *host,
-		       const Endpoint *endpoint)
+static Decision block(Reason reason, const Entry *entry)
+{
+	return (Decision){ VERDICT_BLOCKED, reason, entry ? entry->rule : NULL };
+}
+
+/* Goes on from the rules that match the host, and the request if that counts. */
+static Decision conclude(const Policy *policy, Matches *matches, const Host *host,
+			 const Endpoint *endpoint)
+{
+	/* A range can close or consent to the address behind a name, but never allows the name. */
+	const Entry *allow = matches->first[RULE_ALLOW];
+	if (endpoint)
+		host_index_match_endpoint(policy->index, endpoint, note_rule, matches);
+
+	if (matches->first[RULE_DENY])
+		return block(REASON_DENY_RULE, matches->first[RULE_DENY]);
+	if (!allow)
+		return (Decision){ VERDICT_BLOCKED, REASON_NO_RULE, .ask = policy->ask };
+	if (endpoint && !matches->consent && address_is_private(&endpoint->address, ADDRESS_BITS) &&
+	    !settings_consent(policy, host, endpoint))
+		return block(REASON_PRIVATE_ADDRESS, allow);
+	return (Decision){ VERDICT_ALLOWED, REASON_ALLOW_RULE, allow->rule };
+}
+
+Decision policy_decide_request(const Policy *policy, PolicyPhase phase, const Host *host,
+			       const Endpoint *endpoint, const char *method, const char *target)
 {
 	if (!policy)
-		return (Decision){ VERDICT_BLOCKED, REASON_NO_POLICY };
+		return block(REASON_NO_POLICY, NULL);
 
 	Matches matches = { phase };
 	host_index_match(policy->index, host, note_rule, &matches);
-	/* A range can close or consent to the address behind a name, but never allows the name. */
-	const Entry *allow = matches.first[RULE_ALLOW];
-	if (endpoint)
-		host_index_match_endpoint(policy->index, endpoint, note_rule, &matches);
+	if (!matches.first[RULE_DENY] && g_hash_table_size(policy->http_rules) > 0)
+		host_index_match(policy->http_index, host, note_http_rules, &matches);
 
-	if (matches.first[RULE_DENY])
-		return (Decision){ VERDICT_BLOCKED, REASON_DENY_RULE,
-				   matches.first[RULE_DENY]->rule };
-	if (!allow)
-		return (Decision){ VERDICT_BLOCKED, REASON_NO_RULE };
-	if (endpoint && !matches.consent && address_is_private(&endpoint->address, ADDRESS_BITS) &&
-	    !settings_consent(policy, host, endpoint))
-		return (Decision){ VERDICT_BLOCKED, REASON_PRIVATE_ADDRESS, allow->rule };
-	return (Decision){ VERDICT_ALLOWED, REASON_ALLOW_RULE, allow->rule };
+	/* HTTP denies matter only where something is allowed, and HTTP allows where not all is. */
+	const Entry *narrow = matches.http[matches.first[RULE_ALLOW] ? RULE_DENY : RULE_ALLOW];
+	if (narrow && !method)
+		return block(REASON_NEEDS_HTTP, narrow);
+	if (narrow && !match_request(policy, &matches, host, method, target))
+		return block(REASON_AMBIGUOUS_PATH, narrow);
+	/* An HTTP allow that adds nothing to a wider one may still be the user's consent. */
+	if (!narrow && method && endpoint && matches.http[RULE_ALLOW])
+		match_request(policy, &matches, host, method, target);
+
+	Decision decision = conclude(policy, &matches, host, endpoint);
+	decision.by_request = narrow != NULL;
+	return decision;
+}
+
+Decision policy_decide(const Policy *policy, PolicyPhase phase, const Host *host,
+		       const Endpoint *endpoint)
+{
+	return policy_decide_request(policy, phase, host, endpoint, NULL, NULL);
 }
 
 Decision policy_try_pattern(const Policy *policy, PolicyPhase phase, const char *pattern)
@@ -185,14 +355,7 @@ Decision policy_try_pattern(const Policy *policy, PolicyPhase phase, const char 
 	if (!policy || !host_pattern_parse(&parsed, pattern, NULL))
 		return (Decision){ VERDICT_BLOCKED, REASON_NO_POLICY };
 
-	/* Port 0 stands for any port, and a wildcard, read as a plain character, for any name. */
-	Host host = { .port = parsed.port, .is_address = parsed.kind == PATTERN_RANGE };
-	host.address = host.is_address ? parsed.address : address_loopback;
-	if (host.is_address)
-		address_format(&host.address, host.name);
-	else
-		g_strlcpy(host.name, parsed.name, sizeof host.name);
-
+	const Host host = host_pattern_sample(&parsed);
 	const Endpoint own = { host.address, host.port };
 	const Endpoint *endpoint = policy_route(policy, &host);
 	if (!endpoint && (host.is_address || host_is_localhost(&host)))

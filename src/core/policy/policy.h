@@ -32,6 +32,9 @@ void policy_add_mirror(Policy *policy, const char *uri);
 
 const GPtrArray *policy_rules(const Policy *policy);
 
+/* Whether an organisation's policy file is in force. */
+bool policy_is_governed(const Policy *policy);
+
 /* Where network.hosts sends @host, or NULL. */
 const Endpoint *policy_route(const Policy *policy, const Host *host);
 

@@ -1,49 +1,27 @@
-/* Reading rules. rules_edit.c changes them. */
+/* Reading rules. rules_edit.c changes them, and rule.c describes one. */
 #include "core/policy/rules.h"
 
 #include <string.h>
 
-#include "base/text.h"
 #include "core/match/host.h"
+#include "core/policy/mode.h"
+#include "core/policy/sources.h"
 #include "core/sandbox/sandbox.h"
 #include "core/sandbox/store.h"
 
 #define SELECT_RULES                                                                               \
-	"SELECT rules.id, name, action, pattern FROM rules"                                        \
+	"SELECT rules.id, name, action, pattern, methods, path, approved FROM rules"               \
 	" LEFT JOIN sandboxes ON sandboxes.id = sandbox_id WHERE "
 
-Rule *rule_new(const char *id, const char *sandbox, RuleAction action, const char *pattern)
+static Rule *read_rule(sqlite3_stmt *row)
 {
-	Rule *rule = g_new(Rule, 1);
-	*rule = (Rule){
-		.id = g_strdup(id),
-		.action = action,
-		.pattern = g_strdup(pattern),
-		.sandbox = g_strdup(sandbox),
-		.origin = g_strdup(sandbox ? "sandbox" : "global"),
-	};
+	const bool allow = strcmp(database_text(row, 2), rule_action_name(RULE_ALLOW)) == 0;
+	Rule *rule = rule_new(database_text(row, 0), database_text(row, 1),
+			      allow ? RULE_ALLOW : RULE_DENY, database_text(row, 3));
+	if (database_text(row, 4))
+		rule_set_request(rule, database_text(row, 4), database_text(row, 5));
+	rule->approved = sqlite3_column_int(row, 6);
 	return rule;
-}
-
-void rule_free(Rule *rule)
-{
-	g_free(rule->id);
-	g_free(rule->pattern);
-	g_free(rule->sandbox);
-	g_free(rule->kit);
-	g_free(rule->origin);
-	g_free(rule->problem);
-	g_free(rule);
-}
-
-GPtrArray *rule_array_new(void)
-{
-	return g_ptr_array_new_with_free_func((GDestroyNotify)rule_free);
-}
-
-const char *rule_action_name(RuleAction action)
-{
-	return action == RULE_ALLOW ? "allow" : "deny";
 }
 
 /* Runs a SELECT_RULES query that has the parameters ?1 and ?2. */
@@ -58,12 +36,8 @@ static GPtrArray *select_rules(const char *sql, const char *first, const char *s
 
 	g_autoptr(GPtrArray) rules = rule_array_new();
 	GError *failure = NULL;
-	while (database_next(row, &failure)) {
-		const bool allow = strcmp(database_text(row, 2), rule_action_name(RULE_ALLOW)) == 0;
-		g_ptr_array_add(rules,
-				rule_new(database_text(row, 0), database_text(row, 1),
-					 allow ? RULE_ALLOW : RULE_DENY, database_text(row, 3)));
-	}
+	while (database_next(row, &failure))
+		g_ptr_array_add(rules, read_rule(row));
 	if (!failure)
 		return g_steal_pointer(&rules);
 	g_propagate_error(error, failure);
@@ -72,37 +46,64 @@ static GPtrArray *select_rules(const char *sql, const char *first, const char *s
 
 static Rule *kit_rule_new(const Sandbox *record, const PlanRule *planned, size_t number)
 {
-	Rule *rule = g_new(Rule, 1);
-	*rule = (Rule){
-		.id = g_strdup_printf("kit:%s:%zu", record->name, number),
-		.action = planned->deny ? RULE_DENY : RULE_ALLOW,
-		.pattern = g_strdup(planned->host),
-		.sandbox = g_strdup(record->name),
-		.kit = g_strdup(planned->origin.kit),
-		.phase = planned->phase == KIT_PHASE_INSTALL ? POLICY_INSTALL : POLICY_RUNTIME,
-		.origin = origin_format(&planned->origin),
-	};
+	Rule *rule =
+		rule_new_from(RULE_FROM_KIT, g_strdup_printf("kit:%s:%zu", record->name, number),
+			      origin_format(&planned->origin),
+			      planned->deny ? RULE_DENY : RULE_ALLOW, planned->host);
+	rule->sandbox = g_strdup(record->name);
+	rule->kit = g_strdup(planned->origin.kit);
+	rule->argument = g_strdup(planned->origin.argument);
+	rule->phase = planned->phase == KIT_PHASE_INSTALL ? POLICY_INSTALL : POLICY_RUNTIME;
 	return rule;
 }
 
-static bool add_kit_rules(GPtrArray *rules, const Sandbox *record, GError **error)
+static bool add_kit_rules(GPtrArray *rules, const Sandbox *record, const Plan *plan, GError **error)
 {
-	g_autoptr(Plan) plan = sandbox_load_plan(record, error);
+	g_autoptr(Plan) stored = plan ? NULL : sandbox_load_plan(record, error);
+	plan = plan ? plan : stored;
 	if (!plan)
 		return false;
-	for (size_t i = 0; i < plan->rules.count; i++)
-		g_ptr_array_add(rules, kit_rule_new(record, &plan->rules.items[i], i + 1));
+	size_t count = 0;
+	LIST_EACH(planned, plan->rules) {
+		g_ptr_array_add(rules, kit_rule_new(record, planned, ++count));
+	}
+	return true;
+}
+
+/* Adds the rules that hold everywhere, and marks the allows that do not count. */
+static bool complete(GPtrArray *rules, bool isolated, bool *governed, GError **error)
+{
+	if (!preset_add_rules(rules, error) || !organisation_add_rules(rules, governed, error))
+		return false;
+	for (guint i = 0; i < rules->len; i++) {
+		Rule *rule = rules->pdata[i];
+		rule->inactive = rule->action == RULE_ALLOW &&
+				 rule->source != RULE_FROM_ORGANISATION &&
+				 (*governed || (isolated && !rule->sandbox));
+	}
+	return true;
+}
+
+bool rule_set_load(RuleSet *set, const Sandbox *record, const Plan *plan, GError **error)
+{
+	PolicyMode mode = { 0 };
+	g_autoptr(GPtrArray) rules =
+		select_rules(SELECT_RULES "sandbox_id IS ?1 OR sandbox_id IS ?2 ORDER BY position",
+			     NULL, record ? record->id : NULL, error);
+	if (!rules ||
+	    (record && (!add_kit_rules(rules, record, plan, error) ||
+			!policy_mode_get(record, &mode, error))) ||
+	    !complete(rules, mode.isolated, &set->governed, error))
+		return false;
+	set->rules = g_steal_pointer(&rules);
+	set->ask = mode.ask && !set->governed;
 	return true;
 }
 
 GPtrArray *rules_load(const Sandbox *record, GError **error)
 {
-	g_autoptr(GPtrArray) rules =
-		select_rules(SELECT_RULES "sandbox_id IS ?1 OR sandbox_id IS ?2 ORDER BY position",
-			     NULL, record ? record->id : NULL, error);
-	if (!rules || (record && !add_kit_rules(rules, record, error)))
-		return NULL;
-	return g_steal_pointer(&rules);
+	RuleSet set;
+	return rule_set_load(&set, record, NULL, error) ? set.rules : NULL;
 }
 
 static GPtrArray *list_all(GError **error)
@@ -115,13 +116,14 @@ static GPtrArray *list_all(GError **error)
 		return NULL;
 	for (guint i = 0; i < records->len; i++) {
 		g_autoptr(GError) failure = NULL;
-		if (!add_kit_rules(rules, records->pdata[i], &failure) &&
+		if (!add_kit_rules(rules, records->pdata[i], NULL, &failure) &&
 		    !error_is(failure, ERROR_NOT_FOUND)) {
 			g_propagate_error(error, g_steal_pointer(&failure));
 			return NULL;
 		}
 	}
-	return g_steal_pointer(&rules);
+	bool governed = false;
+	return complete(rules, false, &governed, error) ? g_steal_pointer(&rules) : NULL;
 }
 
 GPtrArray *rules_list(const char *sandbox, GError **error)
@@ -141,17 +143,34 @@ Rule *rules_find_id(const char *id, GError **error)
 	if (rules->len == 1)
 		return g_ptr_array_steal_index(rules, 0);
 	if (rules->len == 0)
-		error_set(error, ERROR_NOT_FOUND,
-			  _("you have no rule with the id \"%s\"; a kit's rule is not removed but "
-			    "overridden, with a deny rule"),
-			  id);
+		error_set(
+			error, ERROR_NOT_FOUND,
+			_("you have no rule with the id \"%s\"; a kit's or a preset's rule is not "
+			  "removed but overridden, with a deny rule"),
+			id);
 	else
 		error_set(error, ERROR_INVALID,
 			  _("several rules have an id that starts with \"%s\""), id);
 	return NULL;
 }
 
-Rule *rules_find_pattern(const char *sandbox, const char *pattern, GError **error)
+static void report_missing(const Rule *wanted, const GPtrArray *others, GError **error)
+{
+	g_autofree char *command = others->len > 0 ? rule_removal_command(others->pdata[0]) : NULL;
+	if (command)
+		error_set(error, ERROR_NOT_FOUND,
+			  _("you have no rule for exactly %s; did you mean: %s"), wanted->text,
+			  command);
+	else if (wanted->sandbox)
+		error_set(error, ERROR_NOT_FOUND, _("you have no rule for %s in sandbox %s"),
+			  wanted->text, wanted->sandbox);
+	else
+		error_set(error, ERROR_NOT_FOUND, _("you have no global rule for %s"),
+			  wanted->text);
+}
+
+Rule *rules_find(const char *sandbox, const char *pattern, const char *methods, const char *path,
+		 GError **error)
 {
 	HostPattern parsed;
 	g_autoptr(Sandbox) record = NULL;
@@ -159,59 +178,21 @@ Rule *rules_find_pattern(const char *sandbox, const char *pattern, GError **erro
 	    (sandbox && !(record = sandbox_find(sandbox, error))))
 		return NULL;
 	g_autofree char *spelling = host_pattern_format(&parsed);
+	g_autoptr(Rule) wanted = rule_new("", sandbox, RULE_ALLOW, spelling);
+	if ((methods || path) && !rule_narrow(wanted, methods, path, error))
+		return NULL;
 	g_autoptr(GPtrArray) rules = select_rules(SELECT_RULES "sandbox_id IS ?1 AND pattern = ?2",
 						  record ? record->id : NULL, spelling, error);
 	if (!rules)
 		return NULL;
-	if (rules->len > 0)
-		return g_ptr_array_steal_index(rules, 0);
-	if (sandbox)
-		error_set(error, ERROR_NOT_FOUND, _("you have no rule for %s in sandbox %s"),
-			  spelling, sandbox);
-	else
-		error_set(error, ERROR_NOT_FOUND, _("you have no global rule for %s"), spelling);
+	for (guint i = 0; i < rules->len; i++)
+		if (g_ascii_strcasecmp(((Rule *)rules->pdata[i])->text, wanted->text) == 0)
+			return g_ptr_array_steal_index(rules, i);
+	report_missing(wanted, rules, error);
 	return NULL;
 }
 
-static char *format_command(const char *verb, const char *sandbox, const char *option,
-			    const char *pattern)
+Rule *rules_find_pattern(const char *sandbox, const char *pattern, GError **error)
 {
-	g_autofree char *word = text_shell_word(pattern);
-	/* A guest chooses the names that end up here, and one may look like an option. */
-	if (pattern[0] == '-' && !*option)
-		option = "-- ";
-	return g_strdup_printf("kitbox policy %s network %s%s%s%s%s", verb,
-			       sandbox ? "--sandbox " : "", sandbox ? sandbox : "",
-			       sandbox ? " " : "", option, word);
-}
-
-char *rules_command(const char *sandbox, RuleAction action, const char *pattern)
-{
-	return format_command(rule_action_name(action), sandbox, "", pattern);
-}
-
-char *rule_removal_command(const Rule *rule)
-{
-	return format_command("rm", rule->sandbox, "--resource ", rule->pattern);
-}
-
-json_t *rule_to_json(const Rule *rule)
-{
-	g_autofree char *scope =
-		rule->sandbox ? g_strconcat("sandbox:", rule->sandbox, NULL) : NULL;
-	json_t *json = json_pack(
-		"{ss so ss ss ss ss ss s[o] ss ss ss sb ss* s{ss} s[s]}", "id", rule->id, "name",
-		json_text(rule->pattern), "policy_id", rule->kit ? "kit" : "local-policy", "scope",
-		scope ? scope : "global", "applies_to", scope ? scope : "all", "resource_type",
-		"network", "decision", rule_action_name(rule->action), "resources",
-		json_text(rule->pattern), "origin", scope ? "scoped" : "local", "layer", "local",
-		"status", "active", "editable", !rule->kit, "sandbox_id", rule->sandbox,
-		"provenance", "created_via", rule->kit ? "provisioned" : "added", "actions",
-		"net:connect:tcp");
-	if (rule->kit)
-		json_object_set_new(json, "kit",
-				    json_pack("{so so ss}", "name", json_text(rule->kit), "source",
-					      json_text(rule->origin), "phase",
-					      policy_phase_names[rule->phase]));
-	return json;
+	return rules_find(sandbox, pattern, NULL, NULL, error);
 }

@@ -6,6 +6,7 @@
 
 #include <stdint.h>
 
+#include "base/changes.h"
 #include "base/json.h"
 #include "core/kit/plan.h"
 #include "core/policy/verdict.h"
@@ -56,11 +57,21 @@ Rule *rule_new(const char *id, const char *sandbox, RuleAction action, const cha
 void rule_free(Rule *rule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rule, rule_free)
 
+/* Makes a new rule an HTTP rule. */
+void rule_set_request(Rule *rule, const char *methods, const char *path);
+
+/* What Rule.text would be. @methods and @path are both NULL, or neither. */
+char *rule_format(const char *pattern, const char *methods, const char *path);
+
 /* An empty array that owns its Rules. */
 GPtrArray *rule_array_new(void);
 
 /* "allow" or "deny". */
 const char *rule_action_name(RuleAction action);
+
+/* "local", "kit", "preset" or "org"; and "added", "approval", "default" or "provisioned". */
+const char *rule_source_name(RuleSource source);
+const char *rule_created_via(const Rule *rule);
 
 /* The Rules that apply to @sandbox, or with NULL all rules: the user's first, oldest first. */
 GPtrArray *rules_list(const char *sandbox, GError **error);
@@ -88,14 +99,25 @@ GPtrArray *rules_add_draft(const Sandbox *record, const RuleDraft *draft, GError
 Rule *rules_find_id(const char *id, GError **error);
 Rule *rules_find_pattern(const char *sandbox, const char *pattern, GError **error);
 
+/* The same for an HTTP rule, unless @methods and @path are both NULL. */
+Rule *rules_find(const char *sandbox, const char *pattern, const char *methods, const char *path,
+		 GError **error);
+
 /* Removes a rule of the user's, and returns once the running sandboxes judge without it. */
 bool rules_remove(const Rule *rule, GError **error);
 
 /* The command line that does what rules_add() does. */
 char *rules_command(const char *sandbox, RuleAction action, const char *pattern);
 
+/* The same for exactly one request, or with a NULL @method for its host. */
+char *rules_request_command(const char *sandbox, RuleAction action, const char *pattern,
+			    const char *method, const char *target);
+
 /* The command line that removes a rule of the user's. */
 char *rule_removal_command(const Rule *rule);
 
 /* An entry of `policy ls --json`. */
 json_t *rule_to_json(const Rule *rule);
+
+/* Announces a stored change for @record, or with NULL for all, and waits for those that run. */
+bool policy_publish(ChangeKind kind, const Sandbox *record, GError **error);

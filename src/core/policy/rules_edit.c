@@ -1,15 +1,15 @@
 /* Changing the user's rules, and telling those who judge by them. */
 #include <string.h>
 
-#include "base/changes.h"
 #include "core/policy/policy.h"
+#include "core/policy/sources.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/store.h"
 #include "core/supervisor/client.h"
 
-static bool publish(const Sandbox *record, GError **error)
+bool policy_publish(ChangeKind kind, const Sandbox *record, GError **error)
 {
-	changes_announce(CHANGE_RULES, record ? record->id : NULL);
+	changes_announce(kind, record ? record->id : NULL);
 	if (record ? supervisor_reload(record->directory, error) : sandbox_reload_all(error))
 		return true;
 	g_prefix_error(error, _("the change is stored, but a running sandbox did not take it: "));
@@ -31,9 +31,11 @@ static char *spell_pattern(const char *text, GError **error)
 static bool store_rule(sqlite3 *db, const char *sandbox_id, Rule *rule, GError **error)
 {
 	const char *action = rule_action_name(rule->action);
-	g_autoptr(sqlite3_stmt) old = database_query(
-		db, error, "SELECT id, action FROM rules WHERE sandbox_id IS ? AND pattern = ?",
-		"ss", sandbox_id, rule->pattern);
+	g_autoptr(sqlite3_stmt) old =
+		database_query(db, error,
+			       "SELECT id, action FROM rules WHERE sandbox_id IS ? AND pattern = ?"
+			       " AND methods IS ? AND lower(path) IS lower(?)",
+			       "ssss", sandbox_id, rule->pattern, rule->methods, rule->path);
 	if (!old)
 		return false;
 	GError *failure = NULL;
@@ -52,16 +54,16 @@ static bool store_rule(sqlite3 *db, const char *sandbox_id, Rule *rule, GError *
 		g_autofree char *command = rule_removal_command(rule);
 		return error_set(error, ERROR_EXISTS,
 				 _("%s has a deny rule, which beats any allow; remove it with: %s"),
-				 rule->pattern, command);
+				 rule->text, command);
 	}
 	if (found &&
 	    !database_run(db, error, "DELETE FROM rules WHERE id = ?", "s", database_text(old, 0)))
 		return false;
 	return database_run(db, error,
-			    "INSERT INTO rules (id, sandbox_id, action, pattern, created_at)"
-			    " VALUES (?, ?, ?, ?, ?)",
-			    "ssssI", rule->id, sandbox_id, action, rule->pattern,
-			    g_get_real_time());
+			    "INSERT INTO rules (id, sandbox_id, action, pattern, methods, path,"
+			    " approved, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+			    "ssssssiI", rule->id, sandbox_id, action, rule->pattern, rule->methods,
+			    rule->path, rule->approved, g_get_real_time());
 }
 
 static bool store_rules(const Sandbox *record, GPtrArray *rules, GError **error)
@@ -82,29 +84,43 @@ static void note_overruled(const Sandbox *record, GPtrArray *allows)
 	for (guint i = 0; i < allows->len; i++) {
 		Rule *rule = allows->pdata[i];
 		const Decision decision = policy_try_pattern(policy, POLICY_RUNTIME, rule->pattern);
-		if (decision.reason == REASON_DENY_RULE)
+		if (policy && policy_is_governed(policy))
+			rule->problem = g_strdup_printf(_("the rule for %s is inactive: only your "
+							  "organisation's allows count"),
+							rule->text);
+		else if (decision.reason == REASON_DENY_RULE)
 			rule->problem = g_strdup_printf(
 				_("%s stays blocked wherever the deny rule for %s (%s) matches"),
-				rule->pattern, decision.rule->pattern, decision.rule->origin);
+				rule->text, decision.rule->text, decision.rule->origin);
 	}
+}
+
+GPtrArray *rules_add_draft(const Sandbox *record, const RuleDraft *draft, GError **error)
+{
+	g_autoptr(GPtrArray) rules = rule_array_new();
+	for (const char *const *text = draft->patterns; *text; text++) {
+		g_autofree char *pattern = spell_pattern(*text, error);
+		if (!pattern)
+			return NULL;
+		g_autofree char *id = g_uuid_string_random();
+		Rule *rule = rule_new(id, record ? record->name : NULL, draft->action, pattern);
+		rule->approved = draft->approved;
+		g_ptr_array_add(rules, rule);
+		if ((draft->methods || draft->path) &&
+		    !rule_narrow(rule, draft->methods, draft->path, error))
+			return NULL;
+	}
+	if (!store_rules(record, rules, error) || !policy_publish(CHANGE_RULES, record, error))
+		return NULL;
+	if (draft->action == RULE_ALLOW)
+		note_overruled(record, rules);
+	return g_steal_pointer(&rules);
 }
 
 GPtrArray *rules_add_to(const Sandbox *record, RuleAction action, const char *const *patterns,
 			GError **error)
 {
-	g_autoptr(GPtrArray) rules = rule_array_new();
-	for (const char *const *text = patterns; *text; text++) {
-		g_autofree char *pattern = spell_pattern(*text, error);
-		if (!pattern)
-			return NULL;
-		g_autofree char *id = g_uuid_string_random();
-		g_ptr_array_add(rules, rule_new(id, record ? record->name : NULL, action, pattern));
-	}
-	if (!store_rules(record, rules, error) || !publish(record, error))
-		return NULL;
-	if (action == RULE_ALLOW)
-		note_overruled(record, rules);
-	return g_steal_pointer(&rules);
+	return rules_add_draft(record, &(RuleDraft){ action, patterns }, error);
 }
 
 GPtrArray *rules_add(const char *sandbox, RuleAction action, const char *const *patterns,
@@ -118,15 +134,15 @@ GPtrArray *rules_add(const char *sandbox, RuleAction action, const char *const *
 
 bool rules_remove(const Rule *rule, GError **error)
 {
-	if (rule->kit)
+	if (rule->source != RULE_FROM_USER)
 		return error_set(error, ERROR_INVALID,
-				 _("rule %s belongs to a kit and cannot be removed; a deny rule "
-				   "overrides it"),
+				 _("rule %s is not yours and cannot be removed; a deny rule "
+				   "overrides an allow"),
 				 rule->id);
 	g_autoptr(Sandbox) record = NULL;
 	if (rule->sandbox && !(record = sandbox_find(rule->sandbox, error)))
 		return false;
 	g_autoptr(sqlite3) db = store_open(error);
 	return db && database_run(db, error, "DELETE FROM rules WHERE id = ?", "s", rule->id) &&
-	       publish(record, error);
+	       policy_publish(CHANGE_RULES, record, error);
 }

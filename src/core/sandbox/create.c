@@ -133,7 +133,9 @@ Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 	auto_fd int claim = sandbox_claim(sandbox->id, true, error);
 	if (claim < 0 || !sandbox_insert(sandbox, draft->plan, error))
 		return NULL;
-	if (policy_review_kits(sandbox, job, error) &&
+	const bool usual = !draft->policy.ask && !draft->policy.isolated;
+	if ((usual || policy_mode_set(sandbox, draft->policy, error)) &&
+	    policy_review_kits(sandbox, job, error) &&
 	    fill_directory(sandbox, kernel, image, job, error) &&
 	    supervisor_start(sandbox->id, sandbox->directory, job, error))
 		return sandbox_load(sandbox->id, error);

@@ -1,12 +1,14 @@
 /* From a request to a running sandbox. */
 #pragma once
 
+#include "core/policy/mode.h"
 #include "core/sandbox/request.h"
 
 /* A request with its kits planned, its defaults filled in and all of it checked. */
 typedef struct {
 	Sandbox *sandbox; /* the record to be */
 	Plan *plan;
+	PolicyMode policy; /* for the caller to set; it holds from the first install hook on */
 } SandboxDraft;
 
 /* Makes nothing, so every refusal of a request comes from here. */

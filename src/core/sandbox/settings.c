@@ -9,6 +9,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "core/match/host.h"
+#include "core/policy/preset.h"
 
 #define SETTINGS_FILE "settings.json"
 #define SETTINGS_FILE_LIMIT ((size_t)4 << 20)
@@ -85,6 +86,24 @@ static bool check_seconds(const json_t *value, GError **error)
 			 _("expected a whole number of seconds, or 0 for no limit"));
 }
 
+static bool check_preset(const json_t *value, GError **error)
+{
+	return preset_find(json_string_value(value), error) != NULL;
+}
+
+static bool check_count(const json_t *value, GError **error)
+{
+	return json_integer_value(value) > 0 ||
+	       error_set(error, ERROR_INVALID, _("expected a whole number above 0"));
+}
+
+static bool check_store(const json_t *value, GError **error)
+{
+	return g_strv_contains((const char *const[]){ "auto", "keyring", "file", NULL },
+			       json_string_value(value)) ||
+	       error_set(error, ERROR_INVALID, _("expected auto, keyring or file"));
+}
+
 const Setting settings_table[] = {
 	{ SETTING_BACKEND, SETTING_STRING, "KITBOX_BACKEND", "microvm",
 	  N_("What runs new sandboxes"), check_backend },
@@ -92,6 +111,12 @@ const Setting settings_table[] = {
 	  N_("Addresses to dial in place of names"), check_hosts },
 	{ SETTING_PRIVATE_DOMAINS, SETTING_JSON, "KITBOX_NETWORK_PRIVATE_DOMAINS", "[]",
 	  N_("Names that may lead to private addresses"), check_domains },
+	{ SETTING_POLICY_PRESET, SETTING_STRING, "KITBOX_POLICY_PRESET", "deny-all",
+	  N_("The allow rules that all sandboxes start from"), check_preset },
+	{ SETTING_LOG_MAX_EVENTS, SETTING_JSON, "KITBOX_POLICY_LOG_MAX_EVENTS", "1000000",
+	  N_("Decisions that each sandbox's log keeps"), check_count },
+	{ SETTING_SECRETS_STORE, SETTING_STRING, "KITBOX_SECRETS_STORE", "auto",
+	  N_("Where new secrets are kept"), check_store },
 	{ SETTING_EXTRA_CA_FILE, SETTING_PATH, "KITBOX_TLS_EXTRA_CA_FILE", "",
 	  N_("PEM file of further authorities to trust"), .check_new = check_certificates },
 	{ SETTING_STARTUP_TIMEOUT, SETTING_JSON, "KITBOX_HOOKS_STARTUP_TIMEOUT", "300",

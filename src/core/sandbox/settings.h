@@ -15,6 +15,11 @@
 #define SETTING_EXTRA_CA_FILE "tls.extraCAFile"
 /* Seconds, as an integer; 0 is no limit. */
 #define SETTING_STARTUP_TIMEOUT "hooks.startupTimeout"
+#define SETTING_POLICY_PRESET "policy.preset"
+/* A positive integer. */
+#define SETTING_LOG_MAX_EVENTS "policy.logMaxEvents"
+/* "auto", "keyring" or "file". */
+#define SETTING_SECRETS_STORE "secrets.store"
 #define SETTING_THEME "workbench.theme"
 
 typedef enum {

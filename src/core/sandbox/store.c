@@ -30,9 +30,37 @@ static const char *const formats[] = {
 	"  sandbox_id TEXT REFERENCES sandboxes (id) ON DELETE CASCADE," /* NULL: global */
 	"  action TEXT NOT NULL,"					 /* allow or deny */
 	"  pattern TEXT NOT NULL,"
+	"  methods TEXT," /* these two are NULL unless it is an HTTP rule */
+	"  path TEXT,"
+	"  approved INTEGER NOT NULL DEFAULT 0,"
 	"  created_at INTEGER NOT NULL"
 	");"
-	"CREATE INDEX rules_by_scope ON rules (sandbox_id, pattern);",
+	"CREATE INDEX rules_by_scope ON rules (sandbox_id, pattern);"
+
+	"CREATE TABLE policy_modes ("
+	"  sandbox_id TEXT PRIMARY KEY REFERENCES sandboxes (id) ON DELETE CASCADE,"
+	"  ask INTEGER NOT NULL,"
+	"  isolated INTEGER NOT NULL"
+	");"
+
+	/* Values are never here: each is in a vault, under its id. */
+	"CREATE TABLE secrets ("
+	"  id TEXT PRIMARY KEY,"
+	"  sandbox_id TEXT REFERENCES sandboxes (id) ON DELETE CASCADE," /* NULL: global */
+	"  kind TEXT NOT NULL,"
+	"  name TEXT NOT NULL,"
+	"  updated_at INTEGER NOT NULL,"
+	"  details TEXT NOT NULL" /* JSON */
+	");"
+
+	"CREATE TABLE bindings (service TEXT NOT NULL, domain TEXT NOT NULL,"
+	"  UNIQUE (service, domain));"
+
+	/* The services whose real OAuth tokens the user lets a guest have. */
+	"CREATE TABLE passthroughs ("
+	"  sandbox_id TEXT NOT NULL REFERENCES sandboxes (id) ON DELETE CASCADE,"
+	"  service TEXT NOT NULL"
+	");",
 
 	NULL,
 };
