@@ -39,6 +39,7 @@ include src/core/diagnose/local.mk
 include src/cli/local.mk
 include src/tui/local.mk
 include tests/local.mk
+include tests/fuzz/local.mk
 include bench/local.mk
 include po/local.mk
 

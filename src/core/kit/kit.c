@@ -42,7 +42,7 @@ char *kit_stem(const char *path)
 
 KitSource kit_source_copy(Arena *arena, const KitSource *source)
 {
-	return (KitSource){
+	KitSource copy = {
 		.reference = arena_strdup(arena, source->reference),
 		.location = arena_strdup(arena, source->location),
 		.handle = arena_strdup(arena, source->handle),
@@ -51,10 +51,25 @@ KitSource kit_source_copy(Arena *arena, const KitSource *source)
 		.recipe = arena_strdup(arena, source->recipe),
 		.entrypoint = arena_strdupv(arena, source->entrypoint),
 		.command = arena_strdupv(arena, source->command),
+		.builtin = source->builtin,
+		.published = source->published,
 		.pin = arena_strdup(arena, source->pin),
 		.image = arena_strdup(arena, source->image),
-		.builtin = source->builtin,
+		.build_args = arena_strdupv(arena, source->build_args),
+		.provides = arena_strdupv(arena, source->provides),
+		.named_as = arena_strdup(arena, source->named_as),
 	};
+
+	LIST_EACH(file, source->files)
+		*arena_append(arena, &copy.files) =
+			(KitFile){ arena_strdup(arena, file->path),
+				   arena_strndup(arena, file->content, file->size), file->size,
+				   file->mode };
+	LIST_EACH(part, source->parts) {
+		const KitSource nested = kit_source_copy(arena, part);
+		*arena_append(arena, &copy.parts) = nested;
+	}
+	return copy;
 }
 
 static const KitSchema *choose_schema(const Decoder *decoder, const Place *root)
@@ -108,6 +123,7 @@ Kit *kit_decode(const KitSource *source, Diagnostics *diagnostics, GError **erro
 	g_autoptr(Diagnostics) own = diagnostics ? NULL : diagnostics_new();
 	g_autoptr(Kit) kit = g_new0(Kit, 1);
 
+	g_atomic_ref_count_init(&kit->references);
 	kit->arena = arena_new();
 	kit->source = kit_source_copy(kit->arena, source);
 
@@ -116,9 +132,23 @@ Kit *kit_decode(const KitSource *source, Diagnostics *diagnostics, GError **erro
 	return diagnostics_check(decoder.diagnostics, error) ? g_steal_pointer(&kit) : NULL;
 }
 
+Kit *kit_load(const KitSource *source, const KitOptions *options, Diagnostics *diagnostics,
+	      GError **error)
+{
+	return kit_decode(source, diagnostics, error);
+}
+
+Kit *kit_ref(const Kit *kit)
+{
+	Kit *shared = (Kit *)kit;
+
+	g_atomic_ref_count_inc(&shared->references);
+	return shared;
+}
+
 void kit_free(Kit *kit)
 {
-	if (!kit)
+	if (!kit || !g_atomic_ref_count_dec(&kit->references))
 		return;
 	g_clear_pointer(&kit->args_by_name, g_hash_table_unref);
 	arena_free(kit->arena);

@@ -5,9 +5,11 @@ libkitbox_a_SOURCES += \
 	src/core/kit/diff.c src/core/kit/diff.h \
 	src/core/kit/effective.c src/core/kit/effective.h \
 	src/core/kit/expand.c src/core/kit/expand.h \
+	src/core/kit/feature.c src/core/kit/feature.h src/core/kit/features.def \
 	src/core/kit/kit.c src/core/kit/kit.h \
 	src/core/kit/plan.c src/core/kit/plan.h \
 	src/core/kit/plan_json.c \
+	src/core/kit/plan_members.c src/core/kit/plan_members.h \
 	src/core/kit/shell.c \
 	src/core/kit/v3.c src/core/kit/v3.h \
 	src/core/kit/v3_args.c \

@@ -204,6 +204,12 @@ static void set_workload(Plan *plan, const KitSource *workload)
 
 Plan *plan_new(const GPtrArray *kits, const KitValues *values, PlanMode mode, GError **error)
 {
+	return plan_new_in(kits, values, mode, NULL, error);
+}
+
+Plan *plan_new_in(const GPtrArray *kits, const KitValues *values, PlanMode mode,
+		  const PlanContext *context, GError **error)
+{
 	g_autoptr(Plan) plan = plan_new_empty();
 	g_autoptr(GString) problems = g_string_new(NULL);
 	Planner planner = { plan, kits, values, mode, problems };

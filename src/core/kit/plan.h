@@ -4,9 +4,19 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/json.h"
+#include "core/kit/feature.h"
 #include "core/kit/kit.h"
 #include "core/kit/values.h"
+
+#define PLAN_HOME "/home/agent"
+#define PLAN_WORKDIR "${WORKDIR}" /* the workspace, in a preview that was not told where it is */
+#define PLAN_DEFAULT_WORKSPACE PLAN_HOME "/workspace"
+#define PLAN_DEFAULT_PATH                                                                          \
+	PLAN_HOME "/.local/bin:/usr/local/share/npm-global/bin:"                                   \
+		  "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 /* Where a value came from. */
 typedef struct {
@@ -26,6 +36,9 @@ typedef struct {
 	bool deny;
 	const char *host; /* a host pattern, as written */
 	Origin origin;
+	/* Both are NULL for a rule on the whole connection, else neither. A method may be "ANY". */
+	const char *const *methods;
+	const char *const *paths;
 } PlanRule;
 
 typedef struct {
@@ -48,6 +61,7 @@ typedef struct {
 	bool background;   /* startup only: nothing waits for it */
 	bool blocks_agent; /* startup only: it ends before the sandbox counts as started */
 	Origin origin;
+	bool runtime_network; /* install only: the runtime phase's rules apply to it too */
 } PlanHook;
 
 typedef enum {
@@ -57,7 +71,7 @@ typedef enum {
 
 typedef struct {
 	const char *path; /* in the guest; absolute and clean. Missing parents get the same owner */
-	const char *content;
+	const char *content; /* any bytes, with a NUL after them */
 	size_t size;
 	unsigned mode;
 	PlanFileStage stage;
@@ -67,7 +81,177 @@ typedef struct {
 	bool staged;	  /* kitbox's copy of a descriptor, rather than something a kit declares */
 	const char *description; /* or NULL */
 	Origin origin;
+	bool shipped;	   /* from the kit's files/ tree */
+	bool in_workspace; /* from files/workspace: @path starts with the workspace's */
 } PlanFile;
+
+/* How a secret gets into requests to one domain. */
+typedef struct {
+	const char *domain; /* a host pattern */
+	const char *header; /* NULL only if the kit says neither header nor scheme */
+	const char *format; /* has "%s" for the secret, and is never for printf; NULL with @basic */
+	const char *username; /* or NULL */
+	bool basic;	      /* send "Basic " and base64(username:secret) */
+	Origin origin;
+} PlanInject;
+
+/* Each string may be NULL. */
+typedef struct {
+	bool declared;
+	const char *token_host, *token_path;
+	const char *const *resource_hosts;
+	const char *access_sentinel, *refresh_sentinel;
+	const char *file_path;	    /* may start with "~/" */
+	const char *file_structure; /* JSON text whose strings hold {{.AccessToken}} and the like */
+	const char *file_template;  /* a Go text template, when there is no structure */
+	const char *file_format;    /* "json" or "toml"; NULL means "json" */
+	/* The provider's names in a token reply; NULL means the standard one. */
+	const char *access_field, *refresh_field, *expires_field, *scope_field;
+	bool passthrough;
+} PlanOauth;
+
+/* No two have the same service and a phase in common. */
+typedef struct {
+	const char *service;
+	const char *description; /* or NULL */
+	bool install, runtime;	 /* its phases */
+	bool required;		 /* with no secret bound, create fails */
+	bool wanted;		 /* with no secret bound, create warns */
+	bool api_key;
+	const char *variable; /* or NULL. It is not in the plan's environment */
+	bool proxy_managed;   /* @variable holds a sentinel; otherwise it stays unset */
+	ARENA_LIST(PlanInject) inject;
+	PlanOauth oauth;
+	Origin origin;
+} PlanCredential;
+
+/* In a preview, a number that waits for an argument is 0. */
+typedef struct {
+	unsigned container; /* the guest's port */
+	unsigned host;	    /* of a host port only: the one on the host's loopback */
+	bool udp;
+	const char *name;   /* or NULL */
+	const char *family; /* "ipv4", "ipv6" or "dual"; NULL means "ipv4" */
+	Origin origin;
+} PlanPort;
+
+/* A volume, a host mount or a place for the host's skills. */
+typedef struct {
+	const char *path; /* in the guest; absolute and clean */
+	uint64_t size;	  /* of a volume, in bytes; 0 if not stated */
+	const char *mode; /* four octal digits, or NULL */
+	bool tmpfs;	  /* of a volume */
+	bool writable;	  /* of a skills path */
+	Origin origin;	  /* its kit is the one whose identity a host mount is kept under */
+} PlanMount;
+
+typedef struct {
+	const char *name;
+	const char *path; /* a directory in the image */
+	Origin origin;
+} PlanSkill;
+
+/* The largest that any kit asks for; 0 or NULL if none does. */
+typedef struct {
+	double cpu;
+	uint64_t memory; /* in bytes */
+	const char *gpu;
+	Origin origin;
+} PlanResources;
+
+/* A capability with no config. */
+typedef struct {
+	bool granted;
+	Origin origin; /* of the first kit that asks */
+} PlanGrant;
+
+/* At most one for each phase. */
+typedef struct {
+	KitPhase phase;
+	bool unrestricted;
+	const char *const *sign, *const *authenticate; /* each may be NULL */
+	Origin origin;
+} PlanSshAgent;
+
+/* A file that the agent reads its instructions from. */
+typedef struct {
+	const char *directory; /* NULL: the workspace's parent */
+	const char *filename;
+	Origin origin;
+} PlanProfile;
+
+/* One kit's text for the agent. It goes to every profile. */
+typedef struct {
+	const char *content; /* NULL if only the image has it, at @path */
+	const char *path;    /* where it is staged in the guest, or NULL */
+	bool inlined;	     /* in the profile itself, rather than listed in its index of kits */
+	Origin origin;
+} PlanInstruction;
+
+/* Ends of the agent's argv, except for @list, a whole one. NULL means unsupported. */
+typedef struct {
+	bool declared;
+	const char *const *prompt, *const *resume, *const *continue_last, *const *list;
+	const char *const *new_session, *const *picker; /* with a terminal only */
+	Origin origin;
+} PlanSessions;
+
+typedef struct {
+	const char *agent;
+	const char *const *argv;
+	const char *const *env; /* "NAME=value", or NULL */
+	unsigned protocol_version;
+	Origin origin;
+} PlanAcp;
+
+/* A capability of any other type. */
+typedef struct {
+	const char *type;
+	const char *config; /* compact JSON with sorted keys, or NULL */
+	Origin origin;
+} PlanService;
+
+typedef enum {
+	PLAN_LAYER_BUILTIN,   /* made by kitbox; @kit says which */
+	PLAN_LAYER_IMAGE,     /* an ordinary image: sandbox.image */
+	PLAN_LAYER_RECIPE,    /* to be built */
+	PLAN_LAYER_PUBLISHED, /* the kit's own image */
+} PlanLayerKind;
+
+/* What one kit adds to the root filesystem. A declaration-only kit has none. */
+typedef struct {
+	PlanLayerKind kind;
+	const char *kit;		  /* its handle, for plan_find_kit() */
+	bool base;			  /* a whole root filesystem, rather than an overlay */
+	const char *image;		  /* the reference to pull, or NULL */
+	const char *recipe;		  /* the Dockerfile's text, or NULL */
+	const char *context;		  /* the recipe's directory on the host, or NULL */
+	const char *const *build_args;	  /* "ARG=value", by the recipe's names; or NULL */
+	const char *const *build_secrets; /* ids, or NULL */
+	Origin origin;
+} PlanLayer;
+
+/* The decision on one capability entry, or on a v1 or v2 field that asks for one. */
+typedef struct {
+	const char *type;
+	const char *path;    /* such as "capabilities[2].group.capabilities[0]" */
+	const char *name;    /* the entry's, or else its group's; or NULL */
+	bool optional;	     /* the entry, or its group */
+	bool taken;	     /* it is in this plan */
+	const char *message; /* why the runtime refuses it, or NULL */
+	Origin origin;
+} PlanChoice;
+
+/* What only the caller of planning knows. Each member may be NULL. */
+typedef struct {
+	const char *workspace; /* its path in the guest */
+	const char *sandbox_name, *sandbox_id;
+	/* Of the composed image. Where they are NULL, the workload's source speaks. */
+	const char *const *image_env; /* "NAME=value" */
+	const char *const *entrypoint, *const *command;
+	const char *const *overrides; /* the user's variables, "NAME=value" */
+	const char *const *refused; /* capability types that this sandbox cannot or may not have */
+} PlanContext;
 
 /* The value that one argument of one kit got. */
 typedef struct {
@@ -86,10 +270,12 @@ typedef struct {
 } PlanSkip;
 
 typedef ARENA_LIST(PlanHook) PlanHooks;
+typedef ARENA_LIST(PlanPort) PlanPorts;
+typedef ARENA_LIST(PlanMount) PlanMounts;
 
 typedef struct {
 	Arena *arena;
-	const char *workload; /* the handle of one of @kits; NULL only in a preview */
+	const char *workload; /* a handle, for plan_find_kit(); NULL only in a preview */
 	/* The workload's argv without and with a terminal; NULL when there is no workload. */
 	const char *const *launch;
 	const char *const *launch_terminal;
@@ -102,15 +288,34 @@ typedef struct {
 	PlanHooks startup;
 	ARENA_LIST(PlanFile) files; /* in writing order within each stage */
 	ARENA_LIST(PlanSkip) skipped;
+	ARENA_LIST(PlanChoice) choices;
+	PlanContext context;
+	const char *const *entrypoint; /* the start of both launch lists; or NULL */
+	const char *const *order;     /* the handles of all kits and parts, as they were composed */
+	ARENA_LIST(PlanLayer) layers; /* lowest first */
+
+	ARENA_LIST(PlanCredential) credentials;
+	ARENA_LIST(PlanSshAgent) ssh_agents;
+	PlanPorts ports, host_ports;
+	PlanMounts volumes, host_mounts, skill_stores;
+	ARENA_LIST(PlanSkill) skills;
+	ARENA_LIST(PlanProfile) profiles;
+	ARENA_LIST(PlanInstruction) instructions; /* in composition order */
+	PlanSessions sessions, terminal_sessions;
+	ARENA_LIST(PlanAcp) acp; /* only for agents that a kit provides, once there is a workload */
+	PlanResources resources;
+	PlanGrant privileged, dockerd, sbx, long_running, git_identity, kit_registry;
+	bool dockerd_starts; /* on every boot */
+	ARENA_LIST(PlanService) services;
 } Plan;
 
 typedef enum {
 	/* Needs one workload, a valid value for each argument, and every required capability. */
 	PLAN_CREATE,
 	/*
-	 * For forms. An unanswered or invalid argument stays as its ${{ }}
-	 * reference, values that no kit declares are ignored, and what create would lack is listed
-	 * in @skipped.
+	 * For forms. An unanswered or invalid argument stays as its ${{ }} reference, and values
+	 * that no kit declares are ignored. It holds all that the kits ask for, and what create
+	 * would lack is also listed in @skipped.
 	 */
 	PLAN_PREVIEW,
 	/* A preview in which each value that is given must be declared and valid. */
@@ -119,6 +324,13 @@ typedef enum {
 
 /* @kits holds Kit pointers, the workload among them. @values may be NULL. */
 Plan *plan_new(const GPtrArray *kits, const KitValues *values, PlanMode mode, GError **error);
+
+/*
+ * The same in @context, which may be NULL. To create a sandbox, plan with PLAN_CHECK to learn the
+ * layers, get them, and plan with PLAN_CREATE and what their images say.
+ */
+Plan *plan_new_in(const GPtrArray *kits, const KitValues *values, PlanMode mode,
+		  const PlanContext *context, GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
@@ -130,7 +342,7 @@ Plan *plan_from_json(const json_t *json, GError **error);
 GPtrArray *plan_kits(const Plan *plan, GError **error);
 KitValues *plan_values(const Plan *plan);
 
-/* The source of the kit called @handle, or NULL. */
+/* The source of the kit or part called @handle, or NULL. */
 const KitSource *plan_find_kit(const Plan *plan, const char *handle);
 
 /* "install" or "runtime". */
