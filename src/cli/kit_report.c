@@ -1,15 +1,16 @@
 #include "cli/kit_report.h"
 
 #include "base/text.h"
-#include "base/yaml.h"
 #include "cli/output.h"
+#include "core/kit/explain.h"
+#include "core/kit/permissions.h"
 
 enum {
 	INDENT = 2,
 	COMMAND_WIDTH = 60,
 };
 
-static const char *value_of(const Plan *plan, const Kit *kit, const KitArg *arg)
+const char *kit_report_value(const Plan *plan, const Kit *kit, const KitArg *arg)
 {
 	/* A plan lists each kit's arguments together, in the order of their declarations. */
 	for (size_t i = 0; i < plan->args.count; i++)
@@ -32,7 +33,7 @@ static void print_args(const Plan *plan, const Kit *kit)
 
 	table_add(table, _("NAME"), _("VALUE"), _("ACCEPTS"), _("DESCRIPTION"));
 	LIST_EACH(arg, kit->args) {
-		const char *value = value_of(plan, kit, arg);
+		const char *value = kit_report_value(plan, kit, arg);
 		const char *missing = arg->required ? _("(required)") : _("(none)");
 		g_autofree char *word = value ? text_shell_word(value) : NULL;
 		g_autofree char *choices =
@@ -46,17 +47,30 @@ static void print_args(const Plan *plan, const Kit *kit)
 
 static void print_kit(const Plan *plan, const Kit *kit)
 {
+	static const char *const relations[] = {
+		[KIT_PROVIDES] = N_("Provides"),	[KIT_REQUIRES] = N_("Requires"),
+		[KIT_INTEGRATES] = N_("Integrates"),	[KIT_CONFLICTS] = N_("Conflicts"),
+		[KIT_REQUIRES_AGENT] = N_("For agent"),
+	};
 	g_autoptr(Table) table = table_new(2);
 	const char *const rows[][2] = {
 		{ _("Kit"), kit->source.reference },	 { _("Name"), kit->display_name },
 		{ _("Description"), kit->description },	 { _("Author"), kit->author },
 		{ _("Kind"), kit_kind_name(kit->kind) }, { _("Version"), kit->version },
-		{ _("Handle"), kit->source.handle },
+		{ _("Handle"), kit->source.handle },	 { _("Schema"), kit->schema_version },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
 		if (rows[i][1])
 			table_add(table, rows[i][0], rows[i][1]);
+	LIST_EACH(layer, plan->layers)
+		if (layer->image && g_str_equal(layer->kit, kit->source.handle))
+			table_add(table, _("Image"), layer->image);
+	LIST_EACH(part, kit->parts)
+		table_add(table, part->role == KIT_PART_PARENT ? _("Extends") : _("Includes"),
+			  part->reference);
+	LIST_EACH(relation, kit->relations)
+		table_add(table, _(relations[relation->kind]), relation->text);
 	table_print(table, 0);
 	print_args(plan, kit);
 }
@@ -65,22 +79,40 @@ static void print_kit(const Plan *plan, const Kit *kit)
 static void add_row(Table *table, const char *first, const char *second, const char *third,
 		    const Origin *origin)
 {
-	g_autofree char *place = origin_format(origin);
-	g_autofree char *from = origin->argument
-					? g_strdup_printf("%s (%s)", place, origin->argument)
-					: g_strdup(place);
-
+	g_autofree char *from = origin_describe(origin);
 	table_add(table, first, second, third, from);
 }
 
-static void print_rules(const Plan *plan)
+static size_t add_permissions(Table *table, const Plan *plan)
+{
+	g_autoptr(Arena) arena = arena_new();
+	const Permissions permissions = permissions_of(plan, arena);
+
+	LIST_EACH(permission, permissions) {
+		g_autofree char *text = permission_describe(permission);
+		g_autofree char *from = origin_describe(&permission->origin);
+		table_add(table, permission->deny ? "deny" : "allow", text, from);
+	}
+	return permissions.count;
+}
+
+void kit_report_print_permissions(const Plan *plan)
+{
+	g_autoptr(Table) table = table_new(3);
+
+	if (add_permissions(table, plan) == 0)
+		output_line("%s", _("No access is asked for."));
+	table_print(table, 0);
+}
+
+static void print_capabilities(const Plan *plan)
 {
 	g_autoptr(Table) table = table_new(4);
 
-	LIST_EACH(rule, plan->rules)
-		add_row(table, kit_phase_name(rule->phase), rule->deny ? "deny" : "allow",
-			rule->host, &rule->origin);
-	print_section(_("Network"), table, plan->rules.count);
+	LIST_EACH(choice, plan->choices)
+		add_row(table, choice->type, choice->optional ? _("optional") : NULL,
+			choice->taken ? choice->name : _("skipped"), &choice->origin);
+	print_section(_("Capabilities"), table, plan->choices.count);
 }
 
 static void print_environment(const Plan *plan)
@@ -128,6 +160,7 @@ static void add_hooks(Table *table, const char *stage, const PlanHooks *hooks)
 
 void kit_report_print(const GPtrArray *kits, const Plan *plan)
 {
+	g_autoptr(Table) access = table_new(3);
 	g_autoptr(Table) hooks = table_new(4);
 
 	for (unsigned i = 0; i < kits->len; i++) {
@@ -135,41 +168,11 @@ void kit_report_print(const GPtrArray *kits, const Plan *plan)
 			output_line("%s", "");
 		print_kit(plan, kits->pdata[i]);
 	}
-	print_rules(plan);
+	print_capabilities(plan);
+	print_section(_("Access"), access, add_permissions(access, plan));
 	print_environment(plan);
 	print_files(plan);
 	add_hooks(hooks, "install", &plan->install);
 	add_hooks(hooks, "startup", &plan->startup);
 	print_section(_("Hooks"), hooks, plan->install.count + plan->startup.count);
-}
-
-static json_t *kit_json(const Plan *plan, const Kit *kit)
-{
-	json_t *args = json_object();
-
-	LIST_EACH(arg, kit->args)
-		json_object_set_new(args, arg->name,
-				    json_pack("{sb ss* ss* so* ss* ss* ss*}", "required",
-					      arg->required, "default", arg->default_value,
-					      "description", arg->description, "enum",
-					      arg->choices ? json_from_strv(arg->choices) : NULL,
-					      "pattern", arg->pattern_text, "env", arg->env,
-					      "value", value_of(plan, kit, arg)));
-	return json_pack("{so so ss ss ss* ss* ss* ss* so}", "reference",
-			 json_text(kit->source.reference), "handle", json_text(kit->source.handle),
-			 "schemaVersion", kit->schema_version, "kind", kit_kind_name(kit->kind),
-			 "displayName", kit->display_name, "description", kit->description,
-			 "author", kit->author, "version", kit->version, "args", args);
-}
-
-json_t *kit_report_json(const GPtrArray *kits, const Plan *plan)
-{
-	json_t *report = plan_to_json(plan), *list = json_array();
-
-	for (unsigned i = 0; i < kits->len; i++)
-		json_array_append_new(list, kit_json(plan, kits->pdata[i]));
-	json_object_set_new(report, "kits", list);
-	json_object_del(report, "args");
-	json_object_del(report, "format");
-	return report;
 }

@@ -4,7 +4,9 @@ libkitbox_a_SOURCES += \
 	src/cli/describe.c src/cli/describe.h \
 	src/cli/help.c src/cli/help.h \
 	src/cli/kit_args.c src/cli/kit_args.h \
+	src/cli/kit_diff.c src/cli/kit_diff.h \
 	src/cli/kit_report.c src/cli/kit_report.h \
+	src/cli/kit_report_json.c \
 	src/cli/output.c src/cli/output.h \
 	src/cli/progress.c src/cli/progress.h \
 	src/cli/session.c src/cli/session.h
@@ -28,6 +30,7 @@ libkitbox_a_SOURCES += \
 	src/cli/commands/policy_log.c
 libkitbox_a_SOURCES += \
 	src/cli/commands/kit.c \
+	src/cli/commands/kit_diff.c \
 	src/cli/commands/kit_init.c \
 	src/cli/commands/kit_inspect.c \
 	src/cli/commands/kit_validate.c

@@ -270,7 +270,7 @@ static void a_diff_names_the_argument_behind_each_line(void **state)
 					  "+team=pay <team\n+stage=live <stage\n");
 	assert_int_equal(diff->access.count, 2);
 	assert_true(diff->access.items[0].opens && !diff->access.items[1].opens);
-	assert_string_equal(diff->access.items[0].rule.host, "live.shop.test:443");
+	assert_string_equal(diff->access.items[0].permission.item, "live.shop.test:443");
 }
 
 static void reordering_is_no_change_and_a_lost_deny_opens(void **state)

@@ -1,50 +1,82 @@
+/* kit inspect. It plans as create does, but leaves unanswered arguments open. */
 #include <string.h>
 
-#include "base/text.h"
 #include "base/yaml.h"
 #include "cli/kit_args.h"
 #include "cli/kit_report.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "core/kit/effective.h"
+#include "core/kit/explain.h"
+#include "core/kit/permissions.h"
 #include "core/source/source.h"
 
-static const Option inspect_options[] = {
+static const Option options[] = {
 	{ "effective", 0, NULL, N_("Print the merged descriptor, with the values filled in") },
+	{ "explain", 0, NULL, N_("The same, with each value's kit, line and argument") },
+	{ "permissions", 0, NULL, N_("Print what the kits may reach and use") },
+	{ "resolved" }, /* sbx's; what a kit extends is always merged in */
 	{ 0 },
 };
 
-static void print_effective(const Call *call, const Plan *plan)
+static bool wants_descriptor(const Call *call)
 {
-	if (output_format(call) == OUTPUT_DATA) {
-		g_autoptr(Arena) arena = arena_new();
-		g_autoptr(json_t) json = yaml_to_json(plan_effective(plan, arena));
-		output_data(call, json);
-		return;
-	}
-	g_autofree char *text = plan_effective_yaml(plan);
-	output_line("%.*s", (int)strlen(text) - 1, text);
+	return call_has(call, "effective") || call_has(call, "explain");
 }
 
-static bool run_inspect(Call *call, GError **error)
+static json_t *to_json(const Call *call, const GPtrArray *kits, const Plan *plan)
 {
-	g_autoptr(KitValues) values = kit_args_load(call, error);
-	g_autoptr(GPtrArray) kits = values ? source_load_all(call->args, NULL, error) : NULL;
-	g_autoptr(Plan) plan = kits ? plan_new(kits, values, PLAN_CHECK, error) : NULL;
+	g_autoptr(Arena) arena = arena_new();
 
+	if (call_has(call, "permissions")) {
+		const Permissions permissions = permissions_of(plan, arena);
+		return permissions_to_json(&permissions);
+	}
+	if (!wants_descriptor(call))
+		return kit_report_json(kits, plan);
+
+	json_t *descriptor = yaml_to_json(plan_effective(plan, arena));
+	return call_has(call, "explain") ? json_pack("{so so}", "descriptor", descriptor, "values",
+						     plan_explain_json(plan))
+					 : descriptor;
+}
+
+static void print_text(const Call *call, const GPtrArray *kits, const Plan *plan)
+{
+	if (call_has(call, "permissions")) {
+		kit_report_print_permissions(plan);
+	} else if (wants_descriptor(call)) {
+		g_autofree char *text = call_has(call, "explain") ? plan_explain_yaml(plan)
+								  : plan_effective_yaml(plan);
+		output_line("%.*s", (int)strlen(text) - 1, text);
+	} else {
+		kit_report_print(kits, plan);
+	}
+}
+
+static bool run(Call *call, GError **error)
+{
+	if (call_has(call, "permissions") && wants_descriptor(call))
+		return error_set(error, ERROR_INVALID,
+				 _("give --permissions without --effective and --explain"));
+
+	g_autoptr(KitValues) values = kit_args_load(call, error);
+	g_autoptr(GPtrArray) kits =
+		values ? source_load_all(call->args, progress_job(call), error) : NULL;
+	g_autoptr(Plan) plan = kits ? plan_new(kits, values, PLAN_CHECK, error) : NULL;
 	if (!plan)
 		return false;
+
 	LIST_EACH(skip, plan->skipped) {
 		g_autofree char *origin = origin_format(&skip->origin);
 		g_autofree char *text = g_strdup_printf("%s: %s", origin, skip->reason);
 		output_warning(text);
 	}
-	if (call_has(call, "effective")) {
-		print_effective(call, plan);
-	} else if (output_format(call) == OUTPUT_DATA) {
-		g_autoptr(json_t) json = kit_report_json(kits, plan);
+	if (output_format(call) == OUTPUT_DATA) {
+		g_autoptr(json_t) json = to_json(call, kits, plan);
 		output_data(call, json);
 	} else {
-		kit_report_print(kits, plan);
+		print_text(call, kits, plan);
 	}
 	return true;
 }
@@ -53,11 +85,13 @@ const Command kit_inspect_commands[] = {
 	{
 		.name = "inspect",
 		.operands = "KIT...",
-		.summary = N_("Show what kits ask for: arguments, network access, files and hooks"),
+		.summary = N_("Show what kits ask for: arguments, access, files and hooks"),
+		.details = N_("Several kits are merged as create would merge them. An unanswered "
+			      "argument stays as its reference."),
 		.min_args = 1,
 		.max_args = ARGS_ANY,
-		.options = { inspect_options, kit_args_options, output_options },
-		.run = run_inspect,
+		.options = { options, kit_args_options, output_options },
+		.run = run,
 	},
 	{ 0 },
 };

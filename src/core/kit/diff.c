@@ -4,23 +4,19 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "base/yaml.h"
-#include "core/kit/effective.h"
+#include "core/kit/explain.h"
 
 /* Past this many pairs of lines, the changed middle is shown as removed and added whole. */
 #define COMPARISON_LIMIT ((size_t)4 * 1024 * 1024)
 
-typedef struct {
-	const char *text;
-	guint hash;
-	const Origin *origin;
-} Line;
+enum {
+	CONTEXT_LINES = 2,
+};
 
 typedef struct {
-	Arena *arena;
-	const Plan *plan;
-	ARENA_LIST(Line) lines;
-	GHashTable *values; /* "kit.name" to the argument's value, if it has one */
+	Explanation lines;
+	guint *hashes;	    /* of the lines */
+	GHashTable *values; /* of the arguments, by "kit.name" and by name alone */
 } Side;
 
 static void side_clear(Side *side)
@@ -29,24 +25,21 @@ static void side_clear(Side *side)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
 
-static void add_line(const char *text, const YamlNode *node, void *data)
-{
-	Side *side = data;
-	*arena_append(side->arena, &side->lines) =
-		(Line){ arena_strdup(side->arena, text), g_str_hash(text), node->tag };
-}
-
 static Side side_of(Arena *arena, const Plan *plan)
 {
-	static const Plan empty = { 0 };
-	Side side = { arena, plan ? plan : &empty,
-		      .values = g_hash_table_new(g_str_hash, g_str_equal) };
+	Side side = { .values = g_hash_table_new(g_str_hash, g_str_equal) };
 
-	if (plan)
-		yaml_emit(plan_effective(plan, arena), add_line, &side);
-	LIST_EACH(arg, side.plan->args)
+	if (!plan)
+		return side;
+	side.lines = plan_explain(plan, arena);
+	side.hashes = arena_alloc(arena, side.lines.count * sizeof(guint));
+	LIST_EACH(line, side.lines)
+		side.hashes[line - side.lines.items] = g_str_hash(line->text);
+	LIST_EACH(arg, plan->args) {
 		g_hash_table_insert(side.values, arena_printf(arena, "%s.%s", arg->kit, arg->name),
 				    (char *)arg->value);
+		g_hash_table_insert(side.values, (char *)arg->name, (char *)arg->value);
+	}
 	return side;
 }
 
@@ -54,7 +47,8 @@ static Side side_of(Arena *arena, const Plan *plan)
  * Of the arguments in the line's value, those that differ on the @other side. A file or a hook has
  * one origin for all its lines, so those that show in this very line come first.
  */
-static const char *blame(Arena *arena, const Line *line, const Side *side, const Side *other)
+static const char *blame(Arena *arena, const ExplainedLine *line, const Side *side,
+			 const Side *other)
 {
 	if (!line->origin || !line->origin->argument)
 		return NULL;
@@ -66,8 +60,10 @@ static const char *blame(Arena *arena, const Line *line, const Side *side, const
 		g_autofree char *key = g_strconcat(line->origin->kit, ".", *name, NULL);
 		g_autofree char *reference = g_strconcat("kit.args.", *name, NULL);
 		const char *value = g_hash_table_lookup(side->values, key);
-		const bool is_new = !g_hash_table_contains(other->values, key);
-		if (!is_new && g_strcmp0(value, g_hash_table_lookup(other->values, key)) == 0)
+		/* A copy of a kit has another handle. */
+		const char *twin = g_hash_table_contains(other->values, key) ? key : *name;
+		const bool is_new = !g_hash_table_contains(other->values, twin);
+		if (!is_new && g_strcmp0(value, g_hash_table_lookup(other->values, twin)) == 0)
 			continue;
 
 		const bool shows = strstr(line->text, value ? value : reference) != NULL;
@@ -90,11 +86,11 @@ static void take(Walk *walk, DiffKind kind)
 	PlanDiff *diff = walk->diff;
 	const bool added = kind == DIFF_ADDED;
 	const Side *side = added ? walk->after : walk->before;
-	const Line *line = &side->lines.items[added ? walk->right : walk->left];
+	const ExplainedLine *line = &side->lines.items[added ? walk->right : walk->left];
 	g_autofree char *text = text_clean(line->text);
 	DiffLine *result = arena_append(diff->arena, &diff->lines);
 
-	*result = (DiffLine){ kind, arena_strdup(diff->arena, text) };
+	*result = (DiffLine){ kind, arena_strdup(diff->arena, text), .path = line->path };
 	if (kind != DIFF_SAME) {
 		result->argument =
 			blame(diff->arena, line, side, added ? walk->before : walk->after);
@@ -106,8 +102,11 @@ static void take(Walk *walk, DiffKind kind)
 
 static bool same(const Walk *walk, size_t left, size_t right)
 {
-	const Line *a = &walk->before->lines.items[left], *b = &walk->after->lines.items[right];
-	return a->hash == b->hash && g_str_equal(a->text, b->text);
+	const ExplainedLine *a = &walk->before->lines.items[left];
+	const ExplainedLine *b = &walk->after->lines.items[right];
+
+	return walk->before->hashes[left] == walk->after->hashes[right] &&
+	       g_str_equal(a->text, b->text) && g_str_equal(a->path, b->path);
 }
 
 /* Walks along a longest common subsequence until one side reaches its end. */
@@ -157,51 +156,47 @@ static void compare_lines(Walk *walk)
 		take(walk, DIFF_SAME);
 }
 
-static guint rule_hash(const void *rule)
+/* Shows the lines around each change that belong to the same list or text. */
+static void show_neighbours(PlanDiff *diff)
 {
-	return g_str_hash(((const PlanRule *)rule)->host);
-}
+	DiffLine *lines = diff->lines.items;
 
-static gboolean rule_equal(const void *a, const void *b)
-{
-	const PlanRule *first = a, *second = b;
-	return first->phase == second->phase && first->deny == second->deny &&
-	       g_str_equal(first->host, second->host);
-}
-
-/* Adds the allows, or the denies, that @plan has and @other lacks. */
-static void add_access(PlanDiff *diff, const Plan *plan, const Plan *other, bool deny, bool opens)
-{
-	g_autoptr(GHashTable) known = g_hash_table_new(rule_hash, rule_equal);
-	Arena *arena = diff->arena;
-
-	LIST_EACH(rule, other->rules)
-		g_hash_table_add(known, rule);
-	LIST_EACH(rule, plan->rules) {
-		if (rule->deny != deny || !g_hash_table_add(known, rule))
+	for (size_t i = 0; i < diff->lines.count; i++) {
+		if (lines[i].kind == DIFF_SAME)
 			continue;
-		DiffAccess *access = arena_append(arena, &diff->access);
-		*access = (DiffAccess){ opens, *rule };
-		access->rule.host = arena_strdup(arena, rule->host);
-		access->rule.origin.kit = arena_strdup(arena, rule->origin.kit);
-		access->rule.origin.file = arena_strdup(arena, rule->origin.file);
-		access->rule.origin.argument = arena_strdup(arena, rule->origin.argument);
+		const size_t end = MIN(i + CONTEXT_LINES + 1, diff->lines.count);
+		for (size_t j = i - MIN(i, CONTEXT_LINES); j < end; j++)
+			lines[j].shown |= g_str_equal(lines[j].path, lines[i].path);
+	}
+}
+
+/* Shows the keys that each shown line stands under. */
+static void show_headings(PlanDiff *diff)
+{
+	size_t within = 0;
+
+	for (size_t i = diff->lines.count; i-- > 0;) {
+		DiffLine *line = &diff->lines.items[i];
+		const size_t indent = strspn(line->text, " ");
+		const bool starts_value = i == 0 || !g_str_equal(line[-1].path, line->path);
+
+		line->shown |= starts_value && indent < within;
+		if (line->shown && line->text[indent])
+			within = indent;
 	}
 }
 
 PlanDiff *plan_diff(const Plan *before, const Plan *after)
 {
-	g_autoptr(Arena) scratch = arena_new();
-	g_auto(Side) left = side_of(scratch, before);
-	g_auto(Side) right = side_of(scratch, after);
 	PlanDiff *diff = g_new0(PlanDiff, 1);
-
 	diff->arena = arena_new();
+
+	g_auto(Side) left = side_of(diff->arena, before);
+	g_auto(Side) right = side_of(diff->arena, after);
 	compare_lines(&(Walk){ diff, &left, &right });
-	add_access(diff, right.plan, left.plan, false, true);
-	add_access(diff, left.plan, right.plan, true, true);
-	add_access(diff, left.plan, right.plan, false, false);
-	add_access(diff, right.plan, left.plan, true, false);
+	show_neighbours(diff);
+	show_headings(diff);
+	diff->access = permissions_compare(before, after, diff->arena);
 	return diff;
 }
 
@@ -210,4 +205,34 @@ void plan_diff_free(PlanDiff *diff)
 	if (diff)
 		arena_free(diff->arena);
 	g_free(diff);
+}
+
+bool plan_diff_is_empty(const PlanDiff *diff)
+{
+	return diff->changed_lines == 0 && diff->access.count == 0;
+}
+
+bool plan_diff_widens(const PlanDiff *diff)
+{
+	return diff->access.count > 0 && diff->access.items[0].opens;
+}
+
+json_t *plan_diff_to_json(const PlanDiff *diff)
+{
+	json_t *changes = json_array(), *opens = json_array(), *closes = json_array();
+
+	LIST_EACH(line, diff->lines)
+		if (line->kind != DIFF_SAME)
+			json_array_append_new(
+				changes, json_pack("{ss so so ss*}", "change",
+						   line->kind == DIFF_ADDED ? "added" : "removed",
+						   "path", json_text(line->path), "text",
+						   json_text(line->text + strspn(line->text, " ")),
+						   "argument", line->argument));
+	LIST_EACH(change, diff->access)
+		json_array_append_new(change->opens ? opens : closes,
+				      permission_to_json(&change->permission));
+	return json_pack("{sb sb so so so}", "changed", !plan_diff_is_empty(diff), "widens",
+			 plan_diff_widens(diff), "changes", changes, "opens", opens, "closes",
+			 closes);
 }

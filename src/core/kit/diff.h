@@ -1,7 +1,7 @@
 /* How two plans differ: line by line in their effective descriptors, and in what they may reach. */
 #pragma once
 
-#include "core/kit/plan.h"
+#include "core/kit/permissions.h"
 
 typedef enum {
 	DIFF_SAME,
@@ -13,18 +13,14 @@ typedef struct {
 	DiffKind kind;
 	const char *text;     /* one line of YAML, indented, without control characters */
 	const char *argument; /* the arguments behind a changed line, joined by ", "; or NULL */
+	const char *path;     /* as in ExplainedLine */
+	bool shown;	      /* in a short view: it changed, or tells where a change is */
 } DiffLine;
-
-/* A rule that only one side has. Access opens when an allow appears or a deny goes. */
-typedef struct {
-	bool opens;
-	PlanRule rule; /* its host is the author's text: clean it before drawing */
-} DiffAccess;
 
 typedef struct {
 	Arena *arena;
-	ARENA_LIST(DiffLine) lines;    /* the whole of both descriptors */
-	ARENA_LIST(DiffAccess) access; /* what opens, then what closes */
+	ARENA_LIST(DiffLine) lines; /* the whole of both descriptors */
+	PermissionChanges access;
 	size_t changed_lines;
 } PlanDiff;
 
@@ -32,3 +28,11 @@ typedef struct {
 PlanDiff *plan_diff(const Plan *before, const Plan *after);
 void plan_diff_free(PlanDiff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlanDiff, plan_diff_free)
+
+bool plan_diff_is_empty(const PlanDiff *diff);
+
+/* Whether any access opens, which needs the user's approval. */
+bool plan_diff_widens(const PlanDiff *diff);
+
+/* {changed, widens, changes: [{change, path, text, argument?}], opens: [], closes: []} */
+json_t *plan_diff_to_json(const PlanDiff *diff);

@@ -18,6 +18,20 @@ libkitbox_a_SOURCES += \
 	src/core/kit/v3_network.c \
 	src/core/kit/values.c src/core/kit/values.h
 
+libkitbox_a_SOURCES += \
+	src/core/kit/explain.c src/core/kit/explain.h \
+	src/core/kit/lint/arguments.c \
+	src/core/kit/lint/expansions.c \
+	src/core/kit/lint/lint.c src/core/kit/lint/lint.h \
+	src/core/kit/lint/linter.h \
+	src/core/kit/lint/network.c \
+	src/core/kit/lint/passages.c \
+	src/core/kit/lint/pins.c \
+	src/core/kit/mention.c src/core/kit/mention.h \
+	src/core/kit/permissions.c src/core/kit/permissions.h \
+	src/core/kit/permissions_compare.c \
+	src/core/kit/permissions_format.c
+
 billingexampledir = $(pkgdatadir)/examples/billing-api
 dist_billingexample_DATA = examples/billing-api/billing-api.yaml
 

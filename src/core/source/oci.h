@@ -29,7 +29,8 @@ typedef struct {
 	const char *media_type;
 	const char *digest;
 	uint64_t size;
-	const char *diff_id; /* of an image's layer, from the config; whoever unpacks it checks it */
+	const char
+		*diff_id; /* of an image's layer, from the config; whoever unpacks it checks it */
 } OciBlob;
 
 /* It never changes, so threads may share it. Its manifests and config are in the cache. */

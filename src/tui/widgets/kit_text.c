@@ -121,38 +121,33 @@ void kit_text_diff(Pane *pane, const PlanDiff *diff, const char *argument, bool 
 	}
 }
 
-static void write_rule(Pane *pane, Role role, const char *verb, const PlanRule *rule)
+static void write_permission(Pane *pane, Role role, const char *verb, const char *text)
 {
-	g_autofree char *host = text_clean(rule->host);
-
 	pane_printf(pane, role, "%s%*s ", verb, MAX(ACCESS_LABEL_WIDTH - 1 - text_width(verb), 0),
 		    "");
 	pane_hang(pane);
-	pane_write(pane, ROLE_TEXT, host);
-	if (rule->phase == KIT_PHASE_INSTALL)
-		pane_printf(pane, ROLE_MUTED, " %s", _("(install)"));
-	pane_write(pane, ROLE_TEXT, "\n");
-}
-
-static char *rule_key(const PlanRule *rule)
-{
-	return g_strdup_printf("%d%d%s", rule->phase, rule->deny, rule->host);
+	pane_printf(pane, ROLE_TEXT, "%s\n", text);
 }
 
 void kit_text_access(Pane *pane, const PlanDiff *diff, const Plan *after)
 {
-	g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(Arena) arena = arena_new();
+	const Permissions held = permissions_of(after, arena);
 
 	for (size_t i = 0; diff && i < diff->access.count; i++) {
-		const DiffAccess *access = &diff->access.items[i];
-		write_rule(pane, access->opens ? ROLE_WARNING : ROLE_GOOD,
-			   access->opens ? _("▲ opens") : _("▼ closes"), &access->rule);
-		g_hash_table_add(listed, rule_key(&access->rule));
+		const PermissionChange *change = &diff->access.items[i];
+		g_autofree char *text = permission_describe(&change->permission);
+		write_permission(pane, change->opens ? ROLE_WARNING : ROLE_GOOD,
+				 change->opens ? _("▲ opens") : _("▼ closes"), text);
+		g_hash_table_add(listed,
+				 arena_printf(arena, "%d%s", change->permission.deny, text));
 	}
-	LIST_EACH(rule, after->rules) {
-		if (g_hash_table_add(listed, rule_key(rule)))
-			write_rule(pane, ROLE_MUTED, rule->deny ? _("✗ denies") : _("✓ allows"),
-				   rule);
+	LIST_EACH(permission, held) {
+		g_autofree char *text = permission_describe(permission);
+		if (g_hash_table_add(listed, arena_printf(arena, "%d%s", permission->deny, text)))
+			write_permission(pane, ROLE_MUTED,
+					 permission->deny ? _("✗ denies") : _("✓ allows"), text);
 	}
 	if (g_hash_table_size(listed) == 0)
 		pane_printf(pane, ROLE_MUTED, "%s\n", _("These kits allow no host."));

@@ -1,0 +1,17 @@
+/* Compares two things that have a plan: kits and sandboxes. */
+#pragma once
+
+#include "base/job.h"
+#include "core/kit/diff.h"
+
+typedef struct {
+	const char *name;	 /* a sandbox's, or else a kit reference */
+	const KitValues *values; /* may be NULL. For a sandbox, they replace some of its own */
+} CompareSide;
+
+/*
+ * Unanswered arguments stay as their references. Against a sandbox, a kit takes the place of the
+ * sandbox's kit with its handle; if there is none, of all but the workload.
+ */
+PlanDiff *compare_sides(const CompareSide *before, const CompareSide *after, Job *job,
+			GError **error);

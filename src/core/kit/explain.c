@@ -1,0 +1,138 @@
+#include "core/kit/explain.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "base/yaml.h"
+#include "core/kit/effective.h"
+
+enum {
+	COMMENT_COLUMN = 58,
+};
+
+typedef struct {
+	Arena *arena;
+	GHashTable *paths; /* by node */
+	Explanation lines;
+} Explainer;
+
+/* What tells a list's item from the others. */
+static const char *item_label(const YamlNode *item)
+{
+	static const char *const keys[] = { "type", "path", "domain", "service", "container" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+		const YamlNode *value = yaml_get(item, keys[i]);
+		if (value && value->text)
+			return value->text + (g_str_has_prefix(value->text, FEATURE_NAMESPACE)
+						      ? strlen(FEATURE_NAMESPACE)
+						      : 0);
+	}
+	return "";
+}
+
+static const char *item_path(Arena *arena, const char *list, const YamlNode *item)
+{
+	if (item->text)
+		return list;
+
+	const char *within = item_label(yaml_get(item, "config"));
+	return arena_printf(arena, "%s[%.200s%s%.200s]", list, item_label(item), *within ? " " : "",
+			    within);
+}
+
+static void name_nodes(Explainer *explainer, const YamlNode *node, const char *path)
+{
+	const YamlNode *const *children = node->children.items;
+	Arena *arena = explainer->arena;
+
+	g_hash_table_insert(explainer->paths, (void *)node, (char *)path);
+	for (size_t i = 0; node->kind == YAML_LIST && i < node->children.count; i++)
+		name_nodes(explainer, children[i], item_path(arena, path, children[i]));
+	for (size_t i = 0; node->kind == YAML_MAP && i < node->children.count; i += 2)
+		name_nodes(explainer, children[i + 1],
+			   arena_printf(arena, "%s%s%.200s", path, *path ? "." : "",
+					children[i]->text));
+}
+
+static void add_line(const char *text, const YamlNode *node, void *data)
+{
+	Explainer *explainer = data;
+
+	*arena_append(explainer->arena, &explainer->lines) =
+		(ExplainedLine){ arena_strdup(explainer->arena, text),
+				 g_hash_table_lookup(explainer->paths, node), node->tag, node };
+}
+
+Explanation plan_explain(const Plan *plan, Arena *arena)
+{
+	g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
+	const YamlNode *root = plan_effective(plan, arena);
+	Explainer explainer = { arena, paths };
+
+	name_nodes(&explainer, root, "");
+	yaml_emit(root, add_line, &explainer);
+	return explainer.lines;
+}
+
+/* Only the first line of a block of text can take a comment. */
+static bool starts_value(const Explanation *lines, const ExplainedLine *line)
+{
+	return line->origin && line->origin->file &&
+	       (line == lines->items || line[-1].node != line->node);
+}
+
+char *plan_explain_yaml(const Plan *plan)
+{
+	g_autoptr(Arena) arena = arena_new();
+	const Explanation lines = plan_explain(plan, arena);
+	GString *text = g_string_new(NULL);
+
+	LIST_EACH(line, lines) {
+		g_string_append(text, line->text);
+		if (starts_value(&lines, line)) {
+			g_autofree char *origin = origin_describe(line->origin);
+			g_string_append_printf(text, "%*s  # %s",
+					       MAX(COMMENT_COLUMN - text_width(line->text), 0), "",
+					       origin);
+		}
+		g_string_append_c(text, '\n');
+	}
+	return g_string_free(text, FALSE);
+}
+
+json_t *plan_explain_json(const Plan *plan)
+{
+	g_autoptr(Arena) arena = arena_new();
+	const Explanation lines = plan_explain(plan, arena);
+	json_t *values = json_array();
+
+	LIST_EACH(line, lines)
+		if (starts_value(&lines, line) && line->node->text)
+			json_array_append_new(values,
+					      json_pack("{so so so}", "path", json_text(line->path),
+							"value", yaml_to_json(line->node), "origin",
+							origin_to_json(line->origin)));
+	return values;
+}
+
+char *origin_describe(const Origin *origin)
+{
+	g_autofree char *stem = kit_stem(origin->file);
+	g_autofree char *place = origin_format(origin);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (!g_str_equal(stem, origin->kit))
+		g_string_printf(text, "%s ", origin->kit);
+	g_string_append(text, place);
+	if (origin->argument)
+		g_string_append_printf(text, " (%s)", origin->argument);
+	return text_clean(text->str);
+}
+
+json_t *origin_to_json(const Origin *origin)
+{
+	return json_pack("{so so si si ss*}", "kit", json_text(origin->kit), "file",
+			 json_text(origin->file), "line", origin->line, "column", origin->column,
+			 "argument", origin->argument);
+}

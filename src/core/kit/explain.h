@@ -1,0 +1,32 @@
+/* The effective descriptor line by line, with where each value came from. */
+#pragma once
+
+#include "core/kit/plan.h"
+
+typedef struct {
+	const char *text; /* one line of YAML, indented */
+	/*
+	 * Such as "capabilities[lifecycle@1].config.files[/etc/motd].mode". An item goes by what
+	 * tells it from the others, or by "[]", so that a path does not change with its position.
+	 */
+	const char *path;
+	const Origin *origin; /* the plan's, or NULL */
+	const YamlNode *node;
+} ExplainedLine;
+
+typedef ARENA_LIST(ExplainedLine) Explanation;
+
+/* The result lives in @arena, and borrows from @plan. */
+Explanation plan_explain(const Plan *plan, Arena *arena);
+
+/* The effective descriptor as YAML, with each value's kit, line and arguments in a comment. */
+char *plan_explain_yaml(const Plan *plan);
+
+/* [{path, value, origin}], for each value that has an origin. */
+json_t *plan_explain_json(const Plan *plan);
+
+/* For people, cleaned: "billing-api.yaml:19 (stage)", with the kit if the file does not name it. */
+char *origin_describe(const Origin *origin);
+
+/* {kit, file, line, column, argument?} */
+json_t *origin_to_json(const Origin *origin);
