@@ -34,6 +34,8 @@ include src/core/secret/local.mk
 include src/core/gateway/local.mk
 include src/core/sandbox/local.mk
 include src/core/workspace/local.mk
+include src/core/agent/local.mk
+include src/core/ssh/local.mk
 include src/core/supervisor/local.mk
 include src/core/diagnose/local.mk
 include src/cli/local.mk

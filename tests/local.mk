@@ -10,4 +10,4 @@ TESTS = $(check_PROGRAMS)
 AM_TESTS_ENVIRONMENT = export G_SLICE=always-malloc;
 
 # `make check` runs the unit tests; scripts/test runs the system tests too.
-EXTRA_DIST += tests/run.py $(wildcard $(srcdir)/tests/system/*.py)
+EXTRA_DIST += tests/conformance/adapter tests/run.py $(wildcard $(srcdir)/tests/system/*.py)

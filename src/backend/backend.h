@@ -10,18 +10,26 @@
 #define KERNEL_FILE "vmlinux"		/* the uncompressed ELF, booted through PVH */
 #define KERNEL_BOOT_MODULES "boot.cpio" /* newc: modules/NN-NAME.ko, to load in name order */
 
-/* A host directory that the guest sees at @target. */
+typedef enum {
+	SHARE_DIRECTORY, /* @source is a directory of the host's */
+	SHARE_VOLUME,	 /* @source is where the backend keeps private storage, made when missing */
+	SHARE_MEMORY,	 /* a tmpfs; it has no source */
+} ShareKind;
+
+/* Something that the guest sees at @target. */
 typedef struct {
 	char *source;
 	char *target;
 	bool read_only;
+	ShareKind kind;
+	uint64_t size; /* of a volume or a tmpfs; 0 for the default */
 } Share;
 
 typedef struct {
 	const char *directory;	   /* the sandbox's own; the writable layer is kept there */
 	const char *kernel;	   /* the directory with the kernel's files */
 	const char *const *layers; /* squashfs files, lowest first, NULL-terminated */
-	const Share *shares;
+	const Share *shares;	   /* parents first */
 	size_t share_count;
 	unsigned cpus;
 	uint64_t memory;

@@ -2,10 +2,12 @@ channel_sources = \
 	src/backend/channel/buffer.c src/backend/channel/buffer.h \
 	src/backend/channel/call.c src/backend/channel/call.h \
 	src/backend/channel/channel.c src/backend/channel/channel.h \
+	src/backend/channel/endpoint.c src/backend/channel/endpoint.h \
 	src/backend/channel/loop.c src/backend/channel/loop.h \
 	src/backend/channel/protocol.c src/backend/channel/protocol.h \
 	src/backend/channel/relay.c \
-	src/backend/channel/stream.c src/backend/channel/stream.h
+	src/backend/channel/stream.c src/backend/channel/stream.h \
+	src/backend/channel/tree.c src/backend/channel/tree.h
 
 libkitbox_a_SOURCES += $(channel_sources) \
 	src/backend/backend.c src/backend/backend.h \
@@ -34,6 +36,7 @@ kitbox_init_SOURCES = $(channel_sources) \
 	src/backend/guest/netlink.c src/backend/guest/netlink.h \
 	src/backend/guest/network.c src/backend/guest/network.h \
 	src/backend/guest/owner.c src/backend/guest/owner.h \
+	src/backend/guest/ports.c src/backend/guest/ports.h \
 	src/backend/guest/proxy.c src/backend/guest/proxy.h \
 	src/backend/guest/resolver.c src/backend/guest/resolver.h \
 	src/backend/guest/uplink.c src/backend/guest/uplink.h

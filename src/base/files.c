@@ -6,8 +6,11 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/text.h"
 
 void fd_clear(int *fd)
 {
@@ -115,4 +118,42 @@ bool files_is_locked(const char *path)
 	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct flock lock = { .l_type = F_WRLCK };
 	return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+char **files_list(const char *directory)
+{
+	g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+	GPtrArray *names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	for (const char *name; entries && (name = g_dir_read_name(entries));)
+		g_ptr_array_add(names, g_strdup(name));
+	g_ptr_array_sort(names, compare_names);
+	return (char **)g_ptr_array_free(names, FALSE);
+}
+
+bool files_path_is_within(const char *path, const char *directory)
+{
+	const size_t length = g_str_equal(directory, "/") ? 0 : strlen(directory);
+	return strncmp(path, directory, length) == 0 && (path[length] == '/' || !path[length]);
+}
+
+int files_new_log(size_t size, GError **error)
+{
+	auto_fd int fd = memfd_create("log", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (fd >= 0 && ftruncate(fd, (off_t)size) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_GROW) == 0)
+		return g_steal_fd(&fd);
+	error_set_errno(error, "memfd_create");
+	return -1;
+}
+
+char *files_read_log(int fd, unsigned count)
+{
+	struct stat status = { 0 };
+	fstat(fd, &status);
+	g_autofree char *text = g_malloc0((size_t)status.st_size + 1);
+	return text_last_lines(pread(fd, text, (size_t)status.st_size, 0) < 0 ? "" : text, count);
 }

@@ -36,3 +36,15 @@ int files_lock(const char *path, bool wait, GError **error);
 
 /* Whether a live process holds that lock. Asking never disturbs a taker. */
 bool files_is_locked(const char *path);
+
+/* The names in a directory, sorted; none if it cannot be read. */
+char **files_list(const char *directory);
+
+/* Whether @path is @directory or below it, by their text. Both are absolute and clean. */
+bool files_path_is_within(const char *path, const char *directory);
+
+/* A file in memory for a child's complaints, which cannot grow past @size. Gives -1 on failure. */
+int files_new_log(size_t size, GError **error);
+
+/* Its last @count lines, cleaned of control characters. */
+char *files_read_log(int fd, unsigned count);

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "core/sandbox/lifecycle.h"
+#include "core/sandbox/ports.h"
 #include "core/sandbox/workspace.h"
 #include "core/supervisor/client.h"
 
@@ -13,7 +14,17 @@ const char *describe_status(const Sandbox *sandbox)
 	return supervisor_is_unresponsive(sandbox->directory) ? "unresponsive" : "running";
 }
 
-static json_t *json_time(int64_t microseconds)
+char *describe_ports(const Sandbox *sandbox)
+{
+	GString *text = g_string_new(NULL);
+	for (size_t i = 0; i < sandbox->port_count; i++) {
+		g_autofree char *port = port_format(&sandbox->ports[i]);
+		g_string_append_printf(text, "%s%s", i ? "," : "", port);
+	}
+	return g_string_free(text, FALSE);
+}
+
+json_t *describe_time(int64_t microseconds)
 {
 	const time_t seconds = microseconds / G_USEC_PER_SEC;
 	struct tm parts = { 0 };
@@ -30,13 +41,17 @@ json_t *describe_json(const Sandbox *sandbox)
 		g_autofree char *spec = workspace_format(&sandbox->workspaces[i]);
 		json_array_append_new(workspaces, json_text(spec));
 	}
+	json_t *ports = json_array();
+	for (size_t i = 0; i < sandbox->port_count; i++)
+		json_array_append_new(ports, port_to_json(&sandbox->ports[i]));
 	/* In sbx, "detached" marks a sandbox that runs until it is stopped, as all of ours do. */
-	return json_pack("{so so so ss so so so sb so}", "name", json_text(sandbox->name), "id",
-			 json_text(sandbox->id), "agent", json_text(sandbox->agent), "status",
+	return json_pack("{so so so ss so so so sb so so si sI}", "name", json_text(sandbox->name),
+			 "id", json_text(sandbox->id), "agent", json_text(sandbox->agent), "status",
 			 describe_status(sandbox), "workspaces", workspaces, "created_at",
-			 json_time(sandbox->created_at), "last_used_at",
-			 json_time(sandbox->last_used_at), "detached", true, "backend",
-			 json_text(sandbox->backend));
+			 describe_time(sandbox->created_at), "last_used_at",
+			 describe_time(sandbox->last_used_at), "detached", true, "backend",
+			 json_text(sandbox->backend), "ports", ports, "cpus", (int)sandbox->cpus,
+			 "memory", (json_int_t)sandbox->memory);
 }
 
 static void add_arguments(Table *table, const Plan *plan)
@@ -65,6 +80,10 @@ void describe_rows(Table *table, const Sandbox *sandbox, const Plan *plan)
 	}
 	if (sandbox->workspace_count == 0)
 		table_add(table, _("Workspace"), _("none"));
+
+	g_autofree char *ports = describe_ports(sandbox);
+	if (*ports)
+		table_add(table, _("Ports"), ports);
 
 	g_autofree char *cpus = g_strdup_printf("%u", sandbox->cpus);
 	g_autofree char *memory = g_format_size_full(sandbox->memory, G_FORMAT_SIZE_IEC_UNITS);

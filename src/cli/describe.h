@@ -12,3 +12,9 @@ json_t *describe_json(const Sandbox *sandbox);
 
 /* Adds a label and a value for each thing that the sandbox was made of. @table has two columns. */
 void describe_rows(Table *table, const Sandbox *sandbox, const Plan *plan);
+
+/* Its published ports as one word, or "". */
+char *describe_ports(const Sandbox *sandbox);
+
+/* RFC 3339, to the second. */
+json_t *describe_time(int64_t microseconds);

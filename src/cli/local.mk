@@ -14,9 +14,15 @@ libkitbox_a_SOURCES += \
 check_PROGRAMS += tests/unit/call
 
 libkitbox_a_SOURCES += \
+	src/cli/commands/agent.c \
+	src/cli/commands/copy.c \
 	src/cli/commands/create.c \
+	src/cli/commands/events.c \
+	src/cli/commands/port.c \
+	src/cli/commands/volume.c \
 	src/cli/commands/exec.c \
 	src/cli/commands/list.c \
+	src/cli/commands/kit_capabilities.c \
 	src/cli/commands/logs.c \
 	src/cli/commands/program.c \
 	src/cli/commands/remove.c \

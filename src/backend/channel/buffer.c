@@ -60,6 +60,15 @@ void buffer_consume(Buffer *buffer, size_t size)
 		buffer->start = buffer->end = 0;
 }
 
+size_t buffer_take(Buffer *buffer, void *data, size_t size)
+{
+	const size_t count = buffer_size(buffer) < size ? buffer_size(buffer) : size;
+	if (count > 0)
+		memcpy(data, buffer->memory + buffer->start, count);
+	buffer_consume(buffer, count);
+	return count;
+}
+
 void buffer_clear(Buffer *buffer)
 {
 	free(buffer->memory);

@@ -28,6 +28,9 @@ void buffer_commit(Buffer *buffer, size_t size);
 void buffer_append(Buffer *buffer, const void *data, size_t size);
 void buffer_consume(Buffer *buffer, size_t size);
 
+/* Moves up to @size bytes to @data, and returns how many. */
+size_t buffer_take(Buffer *buffer, void *data, size_t size);
+
 /* Empties @buffer and frees its memory. */
 void buffer_clear(Buffer *buffer);
 #define auto_buffer __attribute__((cleanup(buffer_clear)))

@@ -76,13 +76,10 @@ static ssize_t fail(int cause)
 static ssize_t lane_read(Stream *stream, void *data, size_t size)
 {
 	Lane *lane = (Lane *)stream;
-	const size_t held = buffer_size(&lane->received);
-	if (held == 0)
+	if (buffer_size(&lane->received) == 0)
 		return lane->got_end ? 0 : fail(lane->channel ? EAGAIN : ECONNRESET);
 
-	const size_t count = held < size ? held : size;
-	memcpy(data, buffer_data(&lane->received), count);
-	buffer_consume(&lane->received, count);
+	const size_t count = buffer_take(&lane->received, data, size);
 	lane->consumed += (uint32_t)count;
 	if (lane->consumed >= CHANNEL_WINDOW / 4 && lane->channel && !lane->got_end) {
 		send_frame(lane, FRAME_CREDIT, lane->consumed);

@@ -30,25 +30,37 @@ typedef enum {
 	REPLY_DETAIL,
 	REPLY_WARNING,
 
-	/* hostname, time (ns), seed, disk, layer* (topmost first), share* (a mount point) */
+	/* hostname, time (ns), seed, disk, layer* (topmost first), mount* ("TYPE SOURCE TARGET") */
 	CALL_BOOT = 32,
-	/* arg*, env*, user, directory, session, rows and columns (for a terminal) -> code */
+	/* arg*, env*, user, directory, session, rows and columns (for a terminal) -> code. In place
+	 * of a program: send (a path) and follow, or receive (a path), name and owner */
 	CALL_EXEC,
 	/* session, and signal or rows and columns */
 	CALL_SIGNAL,
-	/* path, mode, user, when (a FileWhen); the input is the content -> skipped */
+	/* path, mode, user, when (a FileWhen); the input is the content -> skipped. In this and
+	 * other paths, "~/" is the home of user. */
 	CALL_FILE,
 	CALL_SYNC,
 	CALL_SHUTDOWN,
 	CALL_CLOCK, /* time (ns) */
+	/* path, and any of user, mode and bind (a directory to show there) */
+	CALL_DIRECTORY,
+	CALL_READ, /* path, user; the content comes as stdout, and a missing file is empty */
+	/* address* (to try in turn), port, udp. No replies: the connection's bytes go both ways. */
+	CALL_DIAL,
+	/* address, port, udp, user; each connection makes the call `request` with `number` */
+	CALL_LISTEN,
 
 	/* For the supervisor itself. Every request on its socket has the field protocol. */
 	CALL_WAIT_READY = 64,
 	CALL_RELOAD,
-	CALL_STATUS, /* -> started, sessions, cpu, memory */
+	CALL_STATUS,  /* -> started, sessions, cpu, memory */
+	CALL_PUBLISH, /* take up the stored ports */
 
 	/* All that a guest may ask. These have no replies: a connection's bytes go both ways. */
 	CALL_CONNECT = 96, /* program; host and port, unless it was made to the proxy port */
+	CALL_HOST_PORT,	   /* number: which of the plan's */
+	CALL_SSH_AGENT,
 } MessageType;
 
 typedef enum {

@@ -152,28 +152,53 @@ static bool enter_root(Call *call)
 }
 
 /* The one virtiofs device holds every share, each under its path in the guest. */
-static bool mount_shares(Call *call)
+static bool mount_share(Call *call, const char *target, bool *attached)
 {
-	const char *target = message_next(&call->request, "share", NULL);
-	if (!target)
-		return true;
-	if (!write_text("/sys/class/pci_bus/0000:01/rescan", "1"))
+	if (!*attached && !write_text("/sys/class/pci_bus/0000:01/rescan", "1"))
 		return call_fail(call, "cannot find the shares' device");
-	if (!mount_at(call, GUEST_SHARES_TAG, SHARES, "virtiofs", MS_NOSUID | MS_NODEV, NULL))
+	if (!*attached &&
+	    !mount_at(call, GUEST_SHARES_TAG, SHARES, "virtiofs", MS_NOSUID | MS_NODEV, NULL))
 		return false;
+	*attached = true;
 
-	for (; target; target = message_next(&call->request, "share", target)) {
-		char source[PATH_MAX + sizeof SHARES];
-		snprintf(source, sizeof source, SHARES "%s", target);
-		if (!mount_at(call, source, target, NULL, MS_BIND, NULL))
+	char source[PATH_MAX + sizeof SHARES];
+	snprintf(source, sizeof source, SHARES "%s", target);
+	return mount_at(call, source, target, NULL, MS_BIND, NULL);
+}
+
+static bool mount_disk(Call *call, const char *device, const char *target)
+{
+	if (!mount_at(call, device, target, "ext4", MS_NOATIME, "noinit_itable,discard"))
+		return false;
+	/* Programs such as initdb want a new volume to be empty. */
+	char leftover[PATH_MAX];
+	snprintf(leftover, sizeof leftover, "%s/lost+found", target);
+	rmdir(leftover);
+	return true;
+}
+
+static bool mount_others(Call *call)
+{
+	bool attached = false;
+	for (const char *entry = NULL; (entry = message_next(&call->request, "mount", entry));) {
+		char type[16] = "";
+		char source[64] = "";
+		int length = 0;
+		sscanf(entry, "%15s %63s %n", type, source, &length);
+		const char *target = entry + length;
+		if (!(strcmp(type, "share") == 0 ? mount_share(call, target, &attached)
+		      : strcmp(type, "disk") == 0
+			      ? mount_disk(call, source, target)
+			      : mount_at(call, type, target, type, MS_NOSUID | MS_NODEV, source)))
 			return false;
 	}
-	return umount2(SHARES, MNT_DETACH) == 0 || call_fail(call, "cannot unmount " SHARES);
+	return !attached || umount2(SHARES, MNT_DETACH) == 0 ||
+	       call_fail(call, "cannot unmount " SHARES);
 }
 
 void boot_call(Call *call)
 {
-	if (take_identity(call) && mount_root(call) && enter_root(call) && mount_shares(call))
+	if (take_identity(call) && mount_root(call) && enter_root(call) && mount_others(call))
 		call_done(call, NULL, 0);
 }
 

@@ -5,6 +5,7 @@
 #include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 
 enum {
 	CHUNK = 64 * 1024,
+	MAX_READ = 4 * 1024 * 1024,
 };
 
 bool make_directories(const char *path, size_t length)
@@ -76,22 +78,47 @@ static bool has_content(const char *path, const Buffer *content)
 	return close_with(fd, count == 0 && at == buffer_size(content));
 }
 
-static bool store(const Call *call, const char *path, FileWhen when)
+/* The path and the owner that a request names. */
+typedef struct {
+	char path[PATH_MAX];
+	uid_t uid; /* -1 if it names none */
+	gid_t gid;
+	int64_t mode; /* likewise */
+} Place;
+
+/* Fails the call if it names a user that the image lacks. */
+static bool find_place(Call *call, Place *place)
 {
+	const char *path = message_field(&call->request, "path");
 	const char *user = message_field(&call->request, "user");
-	const int64_t mode = message_number(&call->request, "mode", -1);
+	Account owner = { (uid_t)-1, (gid_t)-1 };
+	if (user && !account_find(user, &owner))
+		return call_fail(call, "cannot find the user %s", user);
+
+	const bool at_home = strncmp(path, "~/", 2) == 0;
+	*place = (Place){ .uid = owner.uid,
+			  .gid = owner.gid,
+			  .mode = message_number(&call->request, "mode", -1) };
+	errno = ENAMETOOLONG;
+	return snprintf(place->path, PATH_MAX, "%s%s", at_home ? owner.home : "", path + at_home) <
+		       PATH_MAX ||
+	       call_fail(call, "cannot use %s", path);
+}
+
+static bool store(const Call *call, const Place *place, FileWhen when)
+{
+	const char *path = place->path;
 	const char *name = strrchr(path, '/');
-	Account owner;
-	if ((user && !account_find(user, &owner)) ||
-	    (name && !make_directories(path, (size_t)(name - path))))
+	if (name && !make_directories(path, (size_t)(name - path)))
 		return false;
 
 	/* Non-blocking, so that a FIFO in the file's place cannot stop process 1. */
 	const int flags = O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 	const int fd = open(path, flags | (when == FILE_APPEND ? O_APPEND : O_TRUNC), 0644);
 	return close_with(
-		fd, fd >= 0 && (!user || fchown(fd, owner.uid, owner.gid) == 0) &&
-			    (mode < 0 || fchmod(fd, (mode_t)mode) == 0) &&
+		fd, fd >= 0 &&
+			    (place->uid == (uid_t)-1 || fchown(fd, place->uid, place->gid) == 0) &&
+			    (place->mode < 0 || fchmod(fd, (mode_t)place->mode) == 0) &&
 			    write_all(fd, buffer_data(&call->input), buffer_size(&call->input)));
 }
 
@@ -104,7 +131,10 @@ static void receive_content(void *data)
 	if (count < 0 && errno == EAGAIN)
 		return;
 
-	const char *path = message_field(&call->request, "path");
+	Place place;
+	if (!find_place(call, &place))
+		return;
+	const char *path = place.path;
 	const FileWhen when = (FileWhen)message_number(&call->request, "when", FILE_REPLACE);
 	if (when == FILE_ANEW)
 		unlink(path);
@@ -115,7 +145,7 @@ static void receive_content(void *data)
 		call_done(call, NULL, 0);
 	else if (exists && holder.f_type == FUSE_SUPER_MAGIC) /* The user's own file. */
 		call_done(call, "skipped", !has_content(path, &call->input));
-	else if (count == 0 && store(call, path, when))
+	else if (count == 0 && store(call, &place, when))
 		call_done(call, NULL, 0);
 	else
 		call_fail(call, "cannot write %s", path);
@@ -124,4 +154,40 @@ static void receive_content(void *data)
 void file_call(Call *call)
 {
 	stream_set_handler(call->stream, receive_content, call);
+}
+
+void file_read_call(Call *call)
+{
+	Place place;
+	if (!find_place(call, &place))
+		return;
+	const int fd = open(place.path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	char chunk[CHUNK];
+	ssize_t count = fd < 0 && errno != ENOENT ? -1 : 0;
+
+	while (fd >= 0 && (count = read(fd, chunk, sizeof chunk)) > 0 &&
+	       buffer_size(&call->replies) < MAX_READ)
+		message_append(&call->replies, REPLY_STDOUT, chunk, (size_t)count);
+	if (count > 0)
+		errno = EFBIG;
+	if (close_with(fd, count == 0))
+		call_done(call, NULL, 0);
+	else
+		call_fail(call, "cannot read %s", place.path);
+}
+
+void file_directory_call(Call *call)
+{
+	Place place;
+	if (!find_place(call, &place))
+		return;
+	const char *shown = message_field(&call->request, "bind");
+
+	if (make_directories(place.path, strlen(place.path)) &&
+	    (place.uid == (uid_t)-1 || chown(place.path, place.uid, place.gid) == 0) &&
+	    (place.mode < 0 || chmod(place.path, (mode_t)place.mode) == 0) &&
+	    (!shown || mount(shown, place.path, NULL, MS_BIND, NULL) == 0))
+		call_done(call, NULL, 0);
+	else
+		call_fail(call, "cannot prepare %s", place.path);
 }

@@ -4,6 +4,8 @@
 #include "backend/channel/call.h"
 
 void file_call(Call *call);
+void file_read_call(Call *call);
+void file_directory_call(Call *call);
 
 /*
  * Makes the directory named by the first @length bytes of @path, and its missing parents. Each gets

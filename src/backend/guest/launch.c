@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "backend/channel/tree.h"
 #include "backend/guest/account.h"
 
 enum {
@@ -57,6 +58,27 @@ static char **collect_arguments(const Message *request)
 	return argv;
 }
 
+/* Copies need no program in the image. With no exec to close init's descriptors, we do. */
+static void copy_if_asked(const Message *request)
+{
+	const char *source = message_field(request, "send");
+	const char *target = message_field(request, "receive");
+	if (!source && !target)
+		return;
+	close_range(STDERR_FILENO + 1, ~0U, 0);
+
+	Tree tree = { source ? STDOUT_FILENO : STDIN_FILENO };
+	snprintf(tree.path, sizeof tree.path, "%s", source ? source : target);
+	Account owner;
+	if (source ? tree_send(&tree, message_number(request, "follow", 0))
+		   : account_find(message_field(request, "owner"), &owner) &&
+			     tree_receive(&tree, message_field(request, "name"), owner.uid,
+					  owner.gid))
+		_exit(EXIT_SUCCESS);
+	dprintf(STDERR_FILENO, "%s: %s\n", tree.path, strerror(errno));
+	_exit(EXIT_FAILURE);
+}
+
 void launch(const Message *request, bool terminal)
 {
 	sigset_t none;
@@ -75,6 +97,7 @@ void launch(const Message *request, bool terminal)
 	if (directory && chdir(directory) < 0)
 		give_up(EXIT_CANNOT_PREPARE, "enter", directory, strerror(errno));
 
+	copy_if_asked(request);
 	char **argv = collect_arguments(request);
 	const char *program = argv[0] ? argv[0] : "";
 	execvp(program, argv);

@@ -12,6 +12,7 @@
 #include "backend/guest/file.h"
 #include "backend/guest/machine.h"
 #include "backend/guest/network.h"
+#include "backend/guest/ports.h"
 #include "backend/guest/proxy.h"
 #include "backend/guest/resolver.h"
 #include "backend/guest/uplink.h"
@@ -26,6 +27,10 @@ static const struct {
 	{ CALL_FILE, file_call },
 	{ CALL_SYNC, boot_sync_call },
 	{ CALL_CLOCK, boot_clock_call },
+	{ CALL_DIRECTORY, file_directory_call },
+	{ CALL_READ, file_read_call },
+	{ CALL_DIAL, ports_dial_call },
+	{ CALL_LISTEN, ports_listen_call },
 	{ CALL_SHUTDOWN, boot_shutdown_call },
 };
 

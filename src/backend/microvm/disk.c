@@ -9,7 +9,8 @@
 #include "base/files.h"
 #include "base/process.h"
 
-#define DISK_SIZE ((off_t)20 << 30)
+#define DEFAULT_SIZE ((off_t)20 << 30)
+#define LEAST_SIZE ((off_t)4 << 20) /* with room for a journal */
 
 /* A new sparse file reads as zeros, so nothing in it needs clearing. */
 static const char *const format_argv[] = {
@@ -32,22 +33,34 @@ static bool format(int fd, const void *data, Job *job, GError **error)
 	const ProcessSpec spec = { .argv = format_argv,
 				   .fds = &(ProcessFd){ fd, 3 },
 				   .fd_count = 1 };
-	return (ftruncate(fd, DISK_SIZE) == 0 || error_set_errno(error, _("cannot make a disk"))) &&
+	return (ftruncate(fd, *(const off_t *)data) == 0 ||
+		error_set_errno(error, _("cannot make a disk"))) &&
 	       process_run(&spec, job, NULL, error);
 }
 
-bool disk_ensure(const char *path, Job *job, GError **error)
+/* Copying a formatted disk is some ten times quicker than formatting one. */
+static bool copy_blank(int fd, Job *job, GError **error)
+{
+	static const off_t size = DEFAULT_SIZE;
+	g_autofree char *key = g_strjoinv(" ", (char **)format_argv);
+	auto_fd int blank = blank_open(key, format, &size, job, error);
+	return blank >= 0 && ((ftruncate(fd, size) == 0 && sparse_copy(blank, fd, size)) ||
+			      error_set_errno(error, _("cannot make a disk")));
+}
+
+bool disk_ensure(const char *path, uint64_t size, Job *job, GError **error)
 {
 	if (access(path, F_OK) == 0)
 		return true;
-	g_autofree char *key = g_strjoinv(" ", (char **)format_argv);
-	auto_fd int blank = blank_open(key, format, NULL, job, error);
-	if (blank < 0)
-		return false;
-
+	g_autofree char *parent = g_path_get_dirname(path);
 	g_autofree char *partial = g_strconcat(path, ".new", NULL);
-	auto_fd int fd = open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	return (fd >= 0 && ftruncate(fd, DISK_SIZE) == 0 && sparse_copy(blank, fd, DISK_SIZE) &&
-		rename(partial, path) == 0) ||
-	       error_set_errno(error, _("cannot create %s"), path);
+	if (!files_make_directory(parent, error))
+		return false;
+	auto_fd int fd = open(partial, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return error_set_errno(error, _("cannot create %s"), partial);
+
+	const off_t chosen = MAX((off_t)size, LEAST_SIZE);
+	return (size ? format(fd, &chosen, job, error) : copy_blank(fd, job, error)) &&
+	       (rename(partial, path) == 0 || error_set_errno(error, _("cannot create %s"), path));
 }

@@ -1,8 +1,7 @@
 #include "backend/microvm/microvm.h"
 
-#include <fcntl.h>
+#include <inttypes.h>
 #include <sys/epoll.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,42 +13,25 @@
 #include "backend/microvm/virtiofs.h"
 #include "base/files.h"
 #include "base/paths.h"
-#include "base/text.h"
 
 enum {
 	TRIAL_TIMEOUT_MS = 30000,
 	LOG_SIZE = 64 * 1024,
 	LOG_LINES = 12,
 	/* The machine has 24 virtio slots, and the other devices need some. */
-	MAX_LAYERS = 18,
+	MAX_DISKS = 21,
 };
 
 typedef struct {
 	Machine base;
 	Qemu *qemu;
 	Process *virtiofs;
-	int log_fd;
+	int log_fd; /* of the console and both programs */
 } MicroVm;
-
-/* A log for the console and both programs. It cannot grow, since the guest writes to it. */
-static int log_new(GError **error)
-{
-	auto_fd int fd = memfd_create("console", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	if (fd >= 0 && ftruncate(fd, LOG_SIZE) == 0 && fcntl(fd, F_ADD_SEALS, F_SEAL_GROW) == 0)
-		return g_steal_fd(&fd);
-	error_set_errno(error, "memfd_create");
-	return -1;
-}
-
-static char *log_last_lines(int fd)
-{
-	g_autofree char *text = g_malloc0(LOG_SIZE + 1);
-	return text_last_lines(pread(fd, text, LOG_SIZE, 0) < 0 ? "" : text, LOG_LINES);
-}
 
 static char *microvm_describe_end(Machine *machine)
 {
-	return log_last_lines(((MicroVm *)machine)->log_fd);
+	return files_read_log(((MicroVm *)machine)->log_fd, LOG_LINES);
 }
 
 static MachineUsage microvm_usage(const Machine *machine)
@@ -76,14 +58,47 @@ static void microvm_destroy(Machine *machine)
 	g_free(vm);
 }
 
-static void describe_storage(Buffer *boot, const MachineSpec *spec)
+/* Makes the disks that are missing, and tells the guest where everything is. */
+static char **prepare_storage(Buffer *boot, const MachineSpec *spec, Job *job, GError **error)
 {
-	for (unsigned i = g_strv_length((char **)spec->layers) + 1; i-- > 0;) {
+	g_autoptr(GStrvBuilder) disks = g_strv_builder_new();
+	g_autofree char *own = g_build_filename(spec->directory, "disk.ext4", NULL);
+	if (!disk_ensure(own, 0, job, error))
+		return NULL;
+	g_strv_builder_add(disks, own);
+	g_strv_builder_addv(disks, (const char **)spec->layers);
+	unsigned count = 1 + g_strv_length((char **)spec->layers);
+	for (unsigned i = count; i-- > 0;) {
 		g_autofree char *device = qemu_disk_name(i);
 		fields_add(boot, i == 0 ? "disk" : "layer", device);
 	}
+
+	for (const Share *share = spec->shares; share < spec->shares + spec->share_count; share++) {
+		g_autofree char *mount = NULL;
+		if (share->kind == SHARE_VOLUME) {
+			if (!disk_ensure(share->source, share->size, job, error))
+				return NULL;
+			g_strv_builder_add(disks, share->source);
+			g_autofree char *device = qemu_disk_name(count++);
+			mount = g_strdup_printf("disk %s %s", device, share->target);
+		} else if (share->kind == SHARE_MEMORY) {
+			mount = g_strdup_printf("tmpfs size=%" PRIu64 " %s",
+						share->size ? share->size : spec->memory / 2,
+						share->target);
+		} else {
+			mount = g_strconcat("share - ", share->target, NULL);
+		}
+		fields_add(boot, "mount", mount);
+	}
+	return g_strv_builder_end(disks);
+}
+
+static unsigned count_shares(const MachineSpec *spec, ShareKind kind)
+{
+	unsigned count = 0;
 	for (size_t i = 0; i < spec->share_count; i++)
-		fields_add(boot, "share", spec->shares[i].target);
+		count += spec->shares[i].kind == kind;
+	return count;
 }
 
 static bool watch_end(const MicroVm *vm, const Process *process, GError **error)
@@ -98,12 +113,12 @@ static bool boot(MicroVm *vm, const MachineSpec *spec, Job *job, GError **error)
 	/* QEMU holds this, so a start waits for one whose supervisor was killed to be gone. */
 	g_autofree char *lock_path = g_build_filename(spec->directory, "disk.lock", NULL);
 	auto_fd int lock = files_lock(lock_path, true, error);
-	g_autofree char *disk = g_build_filename(spec->directory, "disk.ext4", NULL);
-	if (lock < 0 || !disk_ensure(disk, job, error))
+	g_auto(GStrv) disks = lock < 0 ? NULL : prepare_storage(&vm->base.boot, spec, job, error);
+	if (!disks)
 		return false;
 
 	auto_fd int shares = -1;
-	if (spec->share_count > 0) {
+	if (count_shares(spec, SHARE_DIRECTORY) > 0) {
 		vm->virtiofs = virtiofs_start(spec, vm->log_fd, &shares, error);
 		if (!vm->virtiofs || !watch_end(vm, vm->virtiofs, error))
 			return false;
@@ -111,7 +126,7 @@ static bool boot(MicroVm *vm, const MachineSpec *spec, Job *job, GError **error)
 	const char *reason = NULL;
 	const QemuSpec qemu = { .machine = spec,
 				.kvm = accelerator_use_kvm(spec->kernel, job, &reason),
-				.disk = disk,
+				.disks = (const char *const *)disks,
 				.lock_fd = lock,
 				.log_fd = vm->log_fd };
 	vm->qemu = template_start(&qemu, job, error);
@@ -123,19 +138,17 @@ static bool boot(MicroVm *vm, const MachineSpec *spec, Job *job, GError **error)
 
 static Machine *microvm_start(const MachineSpec *spec, Job *job, GError **error)
 {
-	if (g_strv_length((char **)spec->layers) > MAX_LAYERS) {
-		error_set(error, ERROR_UNSUPPORTED, _("a microVM takes at most %d images"),
-			  MAX_LAYERS);
+	if (g_strv_length((char **)spec->layers) + count_shares(spec, SHARE_VOLUME) > MAX_DISKS) {
+		error_set(error, ERROR_UNSUPPORTED,
+			  _("a microVM takes at most %d images and volumes"), MAX_DISKS);
 		return NULL;
 	}
 	MicroVm *vm = g_new0(MicroVm, 1);
 	vm->base = (Machine){ &microvm_backend, -1, epoll_create1(EPOLL_CLOEXEC) };
-	vm->log_fd = log_new(error);
-	if (vm->log_fd >= 0 && boot(vm, spec, job, error)) {
-		describe_storage(&vm->base.boot, spec);
+	vm->log_fd = files_new_log(LOG_SIZE, error);
+	if (vm->log_fd >= 0 && boot(vm, spec, job, error))
 		return &vm->base;
-	}
-	g_autofree char *log = log_last_lines(vm->log_fd);
+	g_autofree char *log = files_read_log(vm->log_fd, LOG_LINES);
 	if (*log)
 		g_prefix_error(error, "%s\n", log);
 	g_prefix_error(error, _("the microVM did not start: "));
@@ -158,14 +171,14 @@ static void check_confinement(CheckReport *report, void *data)
 	g_autoptr(Confined) trial = confined_new();
 	confined_add(trial, "--", "/usr/bin/true", NULL);
 	g_autoptr(GError) error = NULL;
-	auto_fd int log = log_new(&error);
+	auto_fd int log = files_new_log(LOG_SIZE, &error);
 	g_autoptr(Process) process = log < 0 ? NULL : confined_start(trial, log, &error);
 
 	if (process && process_wait(process, TRIAL_TIMEOUT_MS) && process->exit_code == 0) {
 		report("Confinement", CHECK_PASS, _("bubblewrap can make namespaces"), NULL, data);
 		return;
 	}
-	g_autofree char *said = log_last_lines(log);
+	g_autofree char *said = files_read_log(log, LOG_LINES);
 	report("Confinement", CHECK_FAIL, error ? error->message : said,
 	       _("Install bubblewrap, and let this user create user namespaces."), data);
 }

@@ -58,16 +58,19 @@ static unsigned counter_khz(void)
 
 static unsigned count_disks(const QemuSpec *spec)
 {
-	return spec->machine->layers ? 1 + g_strv_length((char **)spec->machine->layers) : 0;
+	return spec->disks ? g_strv_length((char **)spec->disks) : 0;
+}
+
+static bool is_layer(const QemuSpec *spec, unsigned index)
+{
+	return index >= 1 && index <= g_strv_length((char **)spec->machine->layers);
 }
 
 /* The host's file for a disk, or NULL where a template has a stand-in. */
 static const char *disk_file(const QemuSpec *spec, unsigned index)
 {
-	if (index == 0)
-		return spec->disk;
-	return spec->disk || index <= QEMU_TEMPLATE_LAYERS ? spec->machine->layers[index - 1]
-							   : NULL;
+	const bool early = is_layer(spec, index) && index <= QEMU_TEMPLATE_LAYERS;
+	return !spec->template || early ? spec->disks[index] : NULL;
 }
 
 static void add_files(Confined *qemu, const QemuSpec *spec)
@@ -77,8 +80,8 @@ static void add_files(Confined *qemu, const QemuSpec *spec)
 	for (unsigned i = 0; i < count_disks(spec); i++) {
 		g_autofree char *name = g_strdup_printf("/vm/disk%u", i);
 		if (disk_file(spec, i))
-			confined_add(qemu, i == 0 ? "--bind" : "--ro-bind", disk_file(spec, i),
-				     name, NULL);
+			confined_add(qemu, is_layer(spec, i) ? "--ro-bind" : "--bind",
+				     disk_file(spec, i), name, NULL);
 	}
 	if (spec->kvm)
 		confined_add(qemu, "--dev-bind", "/dev/kvm", "/dev/kvm", NULL);
@@ -139,9 +142,9 @@ static void add_disks(Confined *qemu, const QemuSpec *spec)
 	for (unsigned i = 0; i < count_disks(spec); i++) {
 		g_autofree char *source =
 			disk_file(spec, i) ? g_strdup_printf("format=raw,file=/vm/disk%u", i)
-					   : g_strdup("driver=null-co,read-zeroes=on,size=1T");
+					   : g_strdup("driver=null-co,read-zeroes=on,size=16T");
 		confined_option(qemu, "-drive", "if=none,id=disk%u,%s,%s", i, source,
-				i == 0 ? "discard=unmap,werror=report" : "readonly=on");
+				is_layer(spec, i) ? "readonly=on" : "discard=unmap,werror=report");
 		confined_option(qemu, "-device", "virtio-blk-device,drive=disk%u", i);
 	}
 }

@@ -11,12 +11,12 @@
 #define QEMU_TEMPLATE_LAYERS 2
 
 typedef struct {
-	const MachineSpec *machine; /* its layers may be NULL, for a guest with no disks */
+	const MachineSpec *machine;
 	bool kvm;
-	bool restoring; /* it waits for qemu_restore() instead of booting the kernel */
-	/* NULL for a template, which gets stand-ins for this and for the upper layers. */
-	const char *disk;
-	int lock_fd; /* held for as long as QEMU lives, or -1 */
+	bool restoring;		  /* it waits for qemu_restore() instead of booting the kernel */
+	bool template;		  /* it gets stand-ins for all disks but the lowest layers */
+	const char *const *disks; /* the writable disk, the layers, then the volumes; may be NULL */
+	int lock_fd;		  /* held for as long as QEMU lives, or -1 */
 	int log_fd;
 } QemuSpec;
 
@@ -46,5 +46,5 @@ bool qemu_restore(const Qemu *qemu, int state_fd, GError **error);
 /* Plugs in virtiofsd's socket. The device cannot be saved, so it comes last. */
 bool qemu_plug_shares(const Qemu *qemu, int socket, GError **error);
 
-/* The guest's name for the writable disk (0) or for a layer (1 and up, lowest first). */
+/* The guest's name for one of the disks. */
 char *qemu_disk_name(unsigned index);

@@ -49,8 +49,9 @@ static char *key_for(const QemuSpec *spec)
 	g_autofree char *kernel = g_build_filename(machine->kernel, KERNEL_FILE, NULL);
 	GString *key = g_string_new(NULL);
 
-	g_string_printf(key, "boot %d %u %" PRIu64 " %u", spec->kvm, machine->cpus, machine->memory,
-			g_strv_length((char **)machine->layers));
+	g_string_printf(key, "boot %d %u %" PRIu64 " %u %u", spec->kvm, machine->cpus,
+			machine->memory, g_strv_length((char **)machine->layers),
+			g_strv_length((char **)spec->disks));
 	add_host(key);
 	add_file(key, "/proc/self/exe"); /* for QEMU's arguments */
 	add_file(key, qemu);
@@ -65,7 +66,7 @@ static char *key_for(const QemuSpec *spec)
 static bool make(int fd, const void *data, Job *job, GError **error)
 {
 	QemuSpec spec = *(const QemuSpec *)data;
-	spec.disk = NULL;
+	spec.template = true;
 	spec.lock_fd = -1;
 	const off_t memory = (off_t)spec.machine->memory;
 

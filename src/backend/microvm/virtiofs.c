@@ -15,6 +15,7 @@
 #include "base/socket.h"
 
 #define SHARED_ROOT "/shares"
+#define FCHMODAT2 452
 
 /* QEMU dropped its own daemon in version 8, in favour of one written in Rust. */
 static const struct Daemon {
@@ -69,6 +70,11 @@ static int write_filter(GError **error)
 		made = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), with_mode[i].call, 1,
 					SCMP_CMP(with_mode[i].mode_argument, SCMP_CMP_MASKED_EQ,
 						 S_ISUID, S_ISUID)) == 0;
+	/* A filter cannot see, or libseccomp name, the modes in these. The C library does without.
+	 */
+	made = made &&
+	       seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(openat2), 0) == 0 &&
+	       seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), FCHMODAT2, 0) == 0;
 	made = made && seccomp_export_bpf(filter, fd) == 0 && lseek(fd, 0, SEEK_SET) == 0;
 	seccomp_release(filter);
 	if (made)
@@ -111,7 +117,8 @@ Process *virtiofs_start(const MachineSpec *spec, int log_fd, int *socket, GError
 	confined_option(confined, "--seccomp", "%d", confined_pass(confined, filter));
 	confined_add(confined, "--uid", "1000", "--gid", "1000", "--cap-add", "ALL", NULL);
 	for (size_t i = 0; i < spec->share_count; i++)
-		if (!bind_share(confined, &spec->shares[i], error))
+		if (spec->shares[i].kind == SHARE_DIRECTORY &&
+		    !bind_share(confined, &spec->shares[i], error))
 			return NULL;
 
 	/* The daemon insists on accepting a connection, so it gets a listener with one waiting. */

@@ -8,6 +8,7 @@
 #include "cli/kit_args.h"
 #include "cli/progress.h"
 #include "cli/session.h"
+#include "core/agent/sessions.h"
 #include "core/sandbox/lifecycle.h"
 
 static const Option request_options[] = {
@@ -15,13 +16,26 @@ static const Option request_options[] = {
 	{ "cpus", 0, "COUNT", N_("CPUs; by default all of the host's") },
 	{ "memory", 'm', "SIZE", N_("Memory, as in 8g; by default half the host's, at most 4g") },
 	{ "backend", 0, "BACKEND", N_("What runs the sandbox") },
+	{ "publish", 'p', "[[HOST_IP:]HOST_PORT:]PORT",
+	  N_("Publish a port, by default on loopback"), .repeatable = true },
+	{ "ssh-agent", 0, NULL, N_("Let the sandbox sign with the keys in your SSH agent") },
+	{ "skills", 0, "MODE", N_("Your skills: off, readonly or readwrite") },
+	{ "without", 0, "TYPE", N_("Refuse a type of capability"), .repeatable = true },
 	{ "keep-failed", 0, NULL, N_("If a hook fails, keep the sandbox to look into") },
 	{ "kit", 0, "KIT", N_("Add a mixin kit"), .repeatable = true },
 	{ 0 },
 };
 
+static const Option create_options[] = {
+	{ "dry-run", 0, NULL, N_("Check and show the sandbox, and make nothing") },
+	{ 0 },
+};
+
 static const Option run_options[] = {
 	{ "detach", 'd', NULL, N_("Start it, print its id and leave") },
+	{ "prompt", 0, "TEXT", N_("Give the agent this task") },
+	{ "continue", 0, NULL, N_("Go on with the agent's last session") },
+	{ "resume", 0, "ID", N_("Go on with that session, or with \"pick\" choose one") },
 	{ "rm", 0, NULL, N_("Remove the new sandbox when the agent ends") },
 	{ 0 },
 };
@@ -51,6 +65,11 @@ static bool order_read(Order *order, const Call *call, GError **error)
 		.values = order->values,
 		.env = (const char *const *)order->env,
 		.name = call_value(call, "name"),
+		.ports = call_values(call, "publish"),
+		.without = call_values(call, "without"),
+		.skills = call_value(call, "skills"),
+		.ssh_agent = call_has(call, "ssh-agent"),
+		.unattended = call_has(call, "yes"),
 		.keep_failed = call_has(call, "keep-failed"),
 		.backend = call_value(call, "backend"),
 	};
@@ -71,7 +90,9 @@ static bool run_create(Call *call, GError **error)
 		return false;
 	Job *job = progress_job(call);
 	g_autoptr(SandboxDraft) draft = sandbox_draft_new(&order.request, job, error);
-	g_autoptr(Sandbox) sandbox = draft ? sandbox_create(draft, job, error) : NULL;
+	const bool dry = call_has(call, "dry-run");
+	g_autoptr(Sandbox) made = draft && !dry ? sandbox_create(draft, job, error) : NULL;
+	const Sandbox *sandbox = draft && dry ? draft->sandbox : made;
 	if (!sandbox)
 		return false;
 
@@ -83,6 +104,8 @@ static bool run_create(Call *call, GError **error)
 	g_autoptr(Table) table = table_new(2);
 	describe_rows(table, sandbox, draft->plan);
 	table_print(table, 2);
+	if (dry)
+		return true;
 	output_line(_("✓ Created sandbox %s"), sandbox->name);
 	output_flush();
 	output_note(_("  try: kitbox run --name %s"), sandbox->name);
@@ -146,10 +169,31 @@ static Sandbox *find_or_create(const Call *call, SandboxRequest *request, GError
 	return sandbox;
 }
 
+static char **agent_argv(const Call *call, const Sandbox *sandbox, bool terminal, GError **error)
+{
+	const char *prompt = call_value(call, "prompt");
+	const char *session = call_value(call, "resume");
+	const int wishes = !!prompt + !!session + call_has(call, "continue");
+	if (wishes == 0)
+		return sandbox_agent_argv(sandbox, terminal, call->tail, error);
+	if (wishes > 1 || *call->tail) {
+		error_set(error, ERROR_INVALID,
+			  _("give only one of --prompt, --continue, --resume and arguments"));
+		return NULL;
+	}
+	const AgentAction action = prompt			  ? AGENT_PROMPT
+				   : !session			  ? AGENT_CONTINUE
+				   : g_str_equal(session, "pick") ? AGENT_PICK
+								  : AGENT_RESUME;
+	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, error);
+	return plan ? agent_session_argv(plan, action, prompt ? prompt : session, terminal, error)
+		    : NULL;
+}
+
 static bool attach(Call *call, const Sandbox *sandbox, const char *const *env, GError **error)
 {
 	const bool terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
-	g_auto(GStrv) argv = sandbox_agent_argv(sandbox, terminal, call->tail, error);
+	g_auto(GStrv) argv = agent_argv(call, sandbox, terminal, error);
 	const SessionSpec spec = {
 		.argv = (const char *const *)argv,
 		.env = env,
@@ -209,7 +253,7 @@ const Command create_commands[] = {
 			"With none, nothing is shared."),
 		.min_args = 1,
 		.max_args = ARGS_ANY,
-		.options = { request_options, kit_args_options, session_env_options,
+		.options = { request_options, kit_args_options, session_env_options, create_options,
 			     progress_options, output_options },
 		.run = run_create,
 	},

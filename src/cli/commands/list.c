@@ -1,5 +1,6 @@
 /* ls and inspect. */
 #include "cli/describe.h"
+#include "core/kit/permissions.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/supervisor/client.h"
 
@@ -10,12 +11,14 @@ static void print_table(const GPtrArray *sandboxes)
 		return;
 	}
 	/* Clients of sbx read the first two fields, and the last one as the workspace. */
-	g_autoptr(Table) table = table_new(5);
-	table_add(table, _("SANDBOX"), _("AGENT"), _("STATUS"), _("BACKEND"), _("WORKSPACE"));
+	g_autoptr(Table) table = table_new(6);
+	table_add(table, _("SANDBOX"), _("AGENT"), _("STATUS"), _("BACKEND"), _("PORTS"),
+		  _("WORKSPACE"));
 	for (unsigned i = 0; i < sandboxes->len; i++) {
 		const Sandbox *each = sandboxes->pdata[i];
+		g_autofree char *ports = describe_ports(each);
 		table_add(table, each->name, each->agent, describe_status(each), each->backend,
-			  each->workspace_count ? each->workspaces[0].source : "-");
+			  ports, each->workspace_count ? each->workspaces[0].source : "-");
 	}
 	table_print(table, 0);
 }
@@ -61,6 +64,18 @@ static char **variable_names(const Sandbox *sandbox)
 	return names;
 }
 
+static json_t *selection_json(const Plan *plan)
+{
+	json_t *selection = json_pack("{s[] s[]}", "selected", "skipped");
+	LIST_EACH(choice, plan->choices)
+		json_array_append_new(
+			json_object_get(selection, choice->taken ? "selected" : "skipped"),
+			json_pack("{ss ss ss* ss* s{ss}}", "type", choice->type, "path",
+				  choice->path, "name", choice->name, "message", choice->message,
+				  "source", "kit", choice->origin.kit));
+	return selection;
+}
+
 static json_t *inspect_json(const Sandbox *sandbox, const Plan *plan, const char *uptime,
 			    unsigned sessions)
 {
@@ -70,15 +85,18 @@ static json_t *inspect_json(const Sandbox *sandbox, const Plan *plan, const char
 		json_object_set_new(arguments, key, json_text(arg->value));
 	}
 	g_auto(GStrv) names = variable_names(sandbox);
+	g_autoptr(Arena) arena = arena_new();
+	const Permissions permissions = permissions_of(plan, arena);
 	json_t *all = describe_json(sandbox);
 	json_object_update_new(
 		all,
-		json_pack("{sO ss si so so ss si sI so}", "state", json_object_get(all, "status"),
+		json_pack("{sO ss si so so ss so so so}", "state", json_object_get(all, "status"),
 			  "uptime", uptime ? uptime : "", "sessions", (int)sessions, "kits",
 			  json_from_strv((const char *const *)sandbox->kits), "kit_args", arguments,
 			  "workspace",
-			  sandbox->workspace_count ? sandbox->workspaces[0].source : "", "cpus",
-			  (int)sandbox->cpus, "memory", (json_int_t)sandbox->memory, "env_names",
+			  sandbox->workspace_count ? sandbox->workspaces[0].source : "",
+			  "selection", selection_json(plan), "permissions",
+			  permissions_to_json(&permissions), "env_names",
 			  json_from_strv((const char *const *)names)));
 	return all;
 }

@@ -2,10 +2,12 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "core/sandbox/lifecycle.h"
+#include "core/sandbox/storage.h"
 
 static const Option rm_options[] = {
 	{ "all", 0, NULL, N_("Remove every sandbox") },
 	{ "force", 'f', NULL, N_("Do not ask, and end open sessions") },
+	{ "volumes", 0, NULL, N_("Delete its volumes too") },
 	{ 0 },
 };
 
@@ -79,8 +81,14 @@ static bool confirm_removal(const Call *call, const Sandbox *sandbox, GError **e
 
 static bool remove_one(const Call *call, const Sandbox *sandbox, GError **error)
 {
-	if (!confirm_removal(call, sandbox, error) || !sandbox_remove(sandbox, error))
+	if (!confirm_removal(call, sandbox, error) || !sandbox_remove(sandbox, error) ||
+	    (call_has(call, "volumes") && !storage_remove_volumes(sandbox->name, NULL, error)))
 		return false;
+	g_auto(GStrv) volumes = storage_list_volumes(sandbox->name);
+	if (*volumes)
+		output_note(_("The volumes of %s are kept for the next sandbox of that name; "
+			      "\"kitbox volume rm %s\" deletes them."),
+			    sandbox->name, sandbox->name);
 	if (output_format(call) == OUTPUT_TEXT)
 		output_line(_("✓ Removed sandbox %s"), sandbox->name);
 	return true;

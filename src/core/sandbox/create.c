@@ -5,7 +5,9 @@
 #include "core/policy/review.h"
 #include "core/sandbox/assets.h"
 #include "core/sandbox/failed.h"
+#include "core/sandbox/grants.h"
 #include "core/sandbox/lifecycle.h"
+#include "core/sandbox/ports.h"
 #include "core/sandbox/settings.h"
 #include "core/sandbox/workspace.h"
 #include "core/source/source.h"
@@ -18,14 +20,43 @@
 
 #define WHOLE_MIB (~((UINT64_C(1) << 20) - 1))
 
-static bool draft_machine(Sandbox *sandbox, const SandboxRequest *request, GError **error)
+/* The user's size, or else the kits', or else the default. */
+static bool draft_machine(SandboxDraft *draft, const SandboxRequest *request, GError **error)
 {
-	sandbox->cpus = request->cpus ? request->cpus : request_default_cpus();
-	sandbox->memory = request->memory ? request->memory & WHOLE_MIB : request_default_memory();
+	Sandbox *sandbox = draft->sandbox;
+	const PlanResources *asked = &draft->plan->resources;
+	const unsigned whole_cpus = (unsigned)MIN(asked->cpu + 0.999, G_MAXUINT16);
+	const unsigned cpus = whole_cpus ? whole_cpus : request_default_cpus();
+	const uint64_t memory =
+		asked->memory ? MAX(asked->memory, REQUEST_LEAST_MEMORY) : request_default_memory();
+	sandbox->cpus = request->cpus ? request->cpus : cpus;
+	sandbox->memory = (request->memory ? request->memory : memory) & WHOLE_MIB;
+
+	if (request_check_resources(sandbox->cpus, sandbox->memory, error))
+		return true;
+	if (!request_check_resources(request->cpus ? 1 : cpus,
+				     request->memory ? REQUEST_LEAST_MEMORY : memory, NULL))
+		g_prefix_error(
+			error,
+			_("kit \"%s\" asks for too much, which --cpus and --memory override: "),
+			asked->origin.kit);
+	return false;
+}
+
+static bool draft_backend(Sandbox *sandbox, const SandboxRequest *request, GError **error)
+{
 	sandbox->backend = request->backend ? g_strdup(request->backend)
 					    : settings_get_string(SETTING_BACKEND, error);
-	return sandbox->backend && backend_find(sandbox->backend, error) &&
-	       request_check_resources(sandbox->cpus, sandbox->memory, error);
+	return sandbox->backend && backend_find(sandbox->backend, error);
+}
+
+static bool draft_ports(SandboxDraft *draft, const SandboxRequest *request, GError **error)
+{
+	draft->ports = g_strdupv((char **)request->ports);
+	for (char **spec = draft->ports; spec && *spec; spec++)
+		if (!port_parse(*spec, &(Port){ 0 }, error))
+			return false;
+	return true;
 }
 
 static bool draft_workspaces(Sandbox *sandbox, const SandboxRequest *request, GError **error)
@@ -36,11 +67,38 @@ static bool draft_workspaces(Sandbox *sandbox, const SandboxRequest *request, GE
 	return shares != NULL;
 }
 
+/* A first plan says what the kits ask for. The second has what the user and the host give them. */
+static Plan *plan_granted(Sandbox *sandbox, const GPtrArray *kits, const SandboxRequest *request,
+			  Job *job, GError **error)
+{
+	PlanContext context = { .workspace = sandbox->workspace_count
+						     ? sandbox->workspaces[0].target
+						     : NULL,
+				.sandbox_name = request->name,
+				.sandbox_id = sandbox->id,
+				.overrides = request->env,
+				.refused = request->without };
+	g_autoptr(Plan) asked = plan_new_in(kits, request->values, PLAN_CHECK, &context, error);
+	g_auto(GStrv) refused =
+		asked ? grants_decide(&sandbox->grants, request, asked, job, error) : NULL;
+	if (!refused)
+		return NULL;
+	context.refused = (const char *const *)refused;
+	return plan_new_in(kits, request->values, PLAN_CREATE, &context, error);
+}
+
 static bool draft_kits(SandboxDraft *draft, const SandboxRequest *request, Job *job, GError **error)
 {
-	draft->plan = source_plan(request->workload, request->kits, request->values, job, error);
-	if (!draft->plan)
+	g_autoptr(GPtrArray) kits =
+		source_load_composition(request->workload, request->kits, job, error);
+	draft->plan = kits ? plan_granted(draft->sandbox, kits, request, job, error) : NULL;
+	if (!draft->plan) {
+		g_prefix_error(error, _("resolve kits: "));
 		return false;
+	}
+	LIST_EACH(skip, draft->plan->skipped)
+		job_report(job, JOB_WARNING, "%s:%u: %s", skip->origin.file, skip->origin.line,
+			   skip->reason);
 	if (!plan_find_kit(draft->plan, draft->plan->workload)->builtin)
 		return error_set(
 			error, ERROR_UNSUPPORTED,
@@ -89,9 +147,9 @@ SandboxDraft *sandbox_draft_new(const SandboxRequest *request, Job *job, GError 
 {
 	g_autoptr(SandboxDraft) draft = g_new0(SandboxDraft, 1);
 	draft->sandbox = record_new(request);
-	if (!draft_machine(draft->sandbox, request, error) ||
+	if (!draft_backend(draft->sandbox, request, error) || !draft_ports(draft, request, error) ||
 	    !draft_workspaces(draft->sandbox, request, error) ||
-	    !draft_kits(draft, request, job, error) ||
+	    !draft_kits(draft, request, job, error) || !draft_machine(draft, request, error) ||
 	    !draft_name(draft->sandbox, request->name, error))
 		return NULL;
 	return g_steal_pointer(&draft);
@@ -101,6 +159,7 @@ void sandbox_draft_free(SandboxDraft *draft)
 {
 	sandbox_free(draft->sandbox);
 	g_clear_pointer(&draft->plan, plan_free);
+	g_strfreev(draft->ports);
 	g_free(draft);
 }
 
@@ -136,6 +195,7 @@ Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 	const bool usual = !draft->policy.ask && !draft->policy.isolated;
 	if ((usual || policy_mode_set(sandbox, draft->policy, error)) &&
 	    policy_review_kits(sandbox, job, error) &&
+	    ports_store_initial(sandbox, draft->plan, (const char *const *)draft->ports, error) &&
 	    fill_directory(sandbox, kernel, image, job, error) &&
 	    supervisor_start(sandbox->id, sandbox->directory, job, error))
 		return sandbox_load(sandbox->id, error);

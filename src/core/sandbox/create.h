@@ -8,6 +8,7 @@
 typedef struct {
 	Sandbox *sandbox; /* the record to be */
 	Plan *plan;
+	char **ports;	   /* as in the request */
 	PolicyMode policy; /* for the caller to set; it holds from the first install hook on */
 } SandboxDraft;
 

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "core/sandbox/storage.h"
 #include "core/supervisor/client.h"
 
 bool sandbox_is_running(const Sandbox *sandbox)
@@ -81,7 +82,10 @@ bool sandbox_remove_claimed(const char *id, GError **error)
 bool sandbox_remove(const Sandbox *sandbox, GError **error)
 {
 	auto_fd int claim = sandbox_claim(sandbox->id, true, error);
-	return claim >= 0 && sandbox_remove_claimed(sandbox->id, error);
+	g_auto(GStrv) volumes = storage_list_volumes(sandbox->name);
+	/* Volumes outlive it, so what was written to them must reach the disk. */
+	return claim >= 0 && (!*volumes || sandbox_stop(sandbox, NULL, error)) &&
+	       sandbox_remove_claimed(sandbox->id, error);
 }
 
 void sandbox_sweep(void)

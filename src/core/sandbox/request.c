@@ -8,7 +8,6 @@
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-."
 #define MIB (UINT64_C(1) << 20)
-#define LEAST_MEMORY (512 * MIB)
 /* The guest kernel spends 16 MiB on each GiB, which every start copies and every sandbox holds. */
 #define MOST_DEFAULT_MEMORY (4096 * MIB)
 
@@ -218,7 +217,7 @@ unsigned request_default_cpus(void)
 uint64_t request_default_memory(void)
 {
 	const uint64_t half = host_memory() / 2 / MIB * MIB;
-	return CLAMP(half, LEAST_MEMORY, MOST_DEFAULT_MEMORY);
+	return CLAMP(half, REQUEST_LEAST_MEMORY, MOST_DEFAULT_MEMORY);
 }
 
 bool request_check_resources(unsigned cpus, uint64_t memory, GError **error)
@@ -227,7 +226,7 @@ bool request_check_resources(unsigned cpus, uint64_t memory, GError **error)
 		return error_set(error, ERROR_INVALID,
 				 _("a sandbox cannot have %u CPUs, as this host has %u"), cpus,
 				 request_default_cpus());
-	if (memory < LEAST_MEMORY)
+	if (memory < REQUEST_LEAST_MEMORY)
 		return error_set(error, ERROR_INVALID,
 				 _("a sandbox needs at least 512 MiB of memory; give the size with "
 				   "its unit, as in 512m or 8g"));

@@ -3,6 +3,8 @@
 
 #include "core/sandbox/sandbox.h"
 
+#define REQUEST_LEAST_MEMORY (UINT64_C(512) << 20)
+
 /* It borrows everything. Lists are NULL-terminated, or NULL. NULL and 0 mean the default. */
 typedef struct {
 	const char *workload; /* a kit reference, such as KIT_SHELL */
@@ -10,10 +12,15 @@ typedef struct {
 	const KitValues *values;
 	const char *const *workspaces; /* each PATH[:TARGET][:ro] */
 	const char *const *env;	       /* each NAME=value */
+	const char *const *ports;      /* to publish; see port_parse() */
+	const char *const *without;    /* capability types to refuse */
+	const char *skills;	       /* see skills_mode_parse() */
 	const char *name;
 	const char *backend;
 	unsigned cpus;
 	uint64_t memory;
+	bool ssh_agent;
+	bool unattended;  /* nobody reads a question before it is answered, as with --yes */
 	bool keep_failed; /* if a hook or file fails, the sandbox stays, to be looked into */
 } SandboxRequest;
 

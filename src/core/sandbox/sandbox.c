@@ -6,12 +6,15 @@
 #include "base/changes.h"
 #include "base/files.h"
 #include "base/paths.h"
+#include "core/sandbox/grants.h"
 #include "core/sandbox/store.h"
 #include "core/sandbox/workspace.h"
 
 #define SELECT_SANDBOXES                                                                           \
 	"SELECT id, name, stage, agent, backend, cpus, memory, created_at, last_used_at, summary," \
-	" details FROM sandboxes "
+	" details, (SELECT nullif(json_group_array(json_array(id, host_ip, host_port, bound_port," \
+	" sandbox_port, protocol)), '[]') FROM ports WHERE sandbox_id = sandboxes.id) FROM "       \
+	"sandboxes "
 
 enum {
 	COLUMN_ID,
@@ -25,6 +28,7 @@ enum {
 	COLUMN_LAST_USED_AT,
 	COLUMN_SUMMARY,
 	COLUMN_DETAILS,
+	COLUMN_PORTS,
 };
 
 static const char *const stage_names[] = {
@@ -39,6 +43,8 @@ void sandbox_free(Sandbox *sandbox)
 	for (size_t i = 0; i < sandbox->workspace_count; i++)
 		workspace_clear(&sandbox->workspaces[i]);
 	g_free(sandbox->workspaces);
+	g_free(sandbox->ports);
+	grants_clear(&sandbox->grants);
 	g_free(sandbox->id);
 	g_free(sandbox->name);
 	g_free(sandbox->directory);
@@ -108,6 +114,7 @@ static char *write_details(const Sandbox *sandbox)
 		json_pack("{so so so}", "env", json_from_strv((const char *const *)sandbox->env),
 			  "kernel", write_path(sandbox, sandbox->kernel), "layers", layers);
 	json_object_set_new(details, "keepFailed", json_boolean(sandbox->keep_failed));
+	json_object_set_new(details, "grants", grants_to_json(&sandbox->grants));
 	return json_format(details, JSON_COMPACT);
 }
 
@@ -117,11 +124,29 @@ static void read_details(Sandbox *sandbox, const char *text)
 	sandbox->env = json_to_strv(json_object_get(details, "env"));
 	sandbox->kernel =
 		g_build_filename(sandbox->directory, json_get_string(details, "kernel"), NULL);
+	sandbox->grants = grants_from_json(json_object_get(details, "grants"));
 	sandbox->keep_failed = json_get_boolean(details, "keepFailed");
 	sandbox->layers = json_to_strv(json_object_get(details, "layers"));
 	for (char **layer = sandbox->layers; *layer; layer++) {
 		g_autofree char *name = *layer;
 		*layer = g_build_filename(sandbox->directory, name, NULL);
+	}
+}
+
+static void read_ports(Sandbox *sandbox, const char *text)
+{
+	g_autoptr(json_t) rows = text ? json_parse(text, NULL) : NULL;
+	sandbox->ports = g_new0(Port, json_array_size(rows));
+	for (size_t i = 0; i < json_array_size(rows); i++) {
+		Port *port = &sandbox->ports[sandbox->port_count];
+		const char *address = NULL, *protocol = NULL;
+		if (json_unpack(json_array_get(rows, i), "[I s i i i s]", &port->id, &address,
+				&port->host_port, &port->bound_port, &port->sandbox_port,
+				&protocol) < 0)
+			continue;
+		g_strlcpy(port->host_ip, address, sizeof port->host_ip);
+		g_strlcpy(port->protocol, protocol, sizeof port->protocol);
+		sandbox->port_count++;
 	}
 }
 
@@ -141,6 +166,7 @@ static Sandbox *read_row(sqlite3_stmt *row, bool with_details)
 	sandbox->created_at = sqlite3_column_int64(row, COLUMN_CREATED_AT);
 	sandbox->last_used_at = sqlite3_column_int64(row, COLUMN_LAST_USED_AT);
 
+	read_ports(sandbox, database_text(row, COLUMN_PORTS));
 	const bool whole = read_summary(sandbox, database_text(row, COLUMN_SUMMARY));
 	if (with_details)
 		read_details(sandbox, whole ? database_text(row, COLUMN_DETAILS) : "{}");

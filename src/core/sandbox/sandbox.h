@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <arpa/inet.h>
+
 #include "backend/backend.h"
 #include "core/kit/plan.h"
 
@@ -13,6 +15,29 @@ typedef enum {
 	SANDBOX_REMOVING, /* likewise */
 	SANDBOX_FAILED,	  /* likewise; see failed.h */
 } SandboxStage;
+
+typedef struct {
+	int64_t id;
+	char host_ip[INET6_ADDRSTRLEN];
+	unsigned host_port;  /* 0 for any free one */
+	unsigned bound_port; /* what it had when the sandbox last ran, or 0 */
+	unsigned sandbox_port;
+	char protocol[5]; /* tcp or udp, then 4 or 6 unless it is on both loopback addresses */
+} Port;
+
+typedef enum {
+	SKILLS_READ_ONLY,
+	SKILLS_READ_WRITE,
+	SKILLS_OFF,
+} SkillsMode;
+
+/* See grants.h. A string is NULL for what it does not get. */
+typedef struct {
+	char *ssh_agent; /* its socket, when the sandbox was created */
+	char *git_name;
+	char *git_email;
+	SkillsMode skills;
+} SandboxGrants;
 
 /* Its lists are NULL-terminated. Times are microseconds since the epoch. */
 typedef struct Sandbox {
@@ -24,6 +49,8 @@ typedef struct Sandbox {
 	char **kits;	   /* references as given, the workload first */
 	Share *workspaces; /* the first is the primary one */
 	size_t workspace_count;
+	Port *ports;
+	size_t port_count;
 	char *backend;
 	unsigned cpus;
 	uint64_t memory;
@@ -35,6 +62,7 @@ typedef struct Sandbox {
 	char *kernel;	  /* as in MachineSpec, inside @directory */
 	char **layers;	  /* likewise; empty if the record is damaged */
 	bool keep_failed; /* as in SandboxRequest */
+	SandboxGrants grants;
 } Sandbox;
 
 void sandbox_free(Sandbox *sandbox);

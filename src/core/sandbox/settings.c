@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "core/match/host.h"
 #include "core/policy/preset.h"
+#include "core/sandbox/grants.h"
 
 #define SETTINGS_FILE "settings.json"
 #define SETTINGS_FILE_LIMIT ((size_t)4 << 20)
@@ -104,6 +105,17 @@ static bool check_store(const json_t *value, GError **error)
 	       error_set(error, ERROR_INVALID, _("expected auto, keyring or file"));
 }
 
+static bool check_boolean(const json_t *value, GError **error)
+{
+	return json_is_boolean(value) ||
+	       error_set(error, ERROR_INVALID, _("expected true or false"));
+}
+
+static bool check_skills(const json_t *value, GError **error)
+{
+	return skills_mode_parse(json_string_value(value), &(SkillsMode){ SKILLS_OFF }, error);
+}
+
 const Setting settings_table[] = {
 	{ SETTING_BACKEND, SETTING_STRING, "KITBOX_BACKEND", "microvm",
 	  N_("What runs new sandboxes"), check_backend },
@@ -119,6 +131,14 @@ const Setting settings_table[] = {
 	  N_("Where new secrets are kept"), check_store },
 	{ SETTING_EXTRA_CA_FILE, SETTING_PATH, "KITBOX_TLS_EXTRA_CA_FILE", "",
 	  N_("PEM file of further authorities to trust"), .check_new = check_certificates },
+	{ SETTING_GIT_IDENTITY, SETTING_JSON, "KITBOX_GIT_IDENTITY", "true",
+	  N_("Give new sandboxes your git name and email"), check_boolean },
+	{ SETTING_SKILLS_MODE, SETTING_STRING, "KITBOX_SKILLS_DEFAULT_MODE", "readonly",
+	  N_("What new sandboxes may do with your skills"), check_skills },
+	{ SETTING_SSH_AGENT_SOCKET, SETTING_PATH, "KITBOX_SSH_AGENT_SOCKET_PATH", "",
+	  N_("The SSH agent to relay, in place of SSH_AUTH_SOCK") },
+	{ SETTING_SSH_KNOWN_HOSTS, SETTING_PATH, "KITBOX_SSH_KNOWN_HOSTS_FILE", "",
+	  N_("Host keys for a kit's SSH logins, in place of your known_hosts") },
 	{ SETTING_STARTUP_TIMEOUT, SETTING_JSON, "KITBOX_HOOKS_STARTUP_TIMEOUT", "300",
 	  N_("Seconds that a start waits for each startup hook"), check_seconds },
 	{ SETTING_THEME, SETTING_STRING, "KITBOX_THEME", "dark", N_("The workbench's colours") },

@@ -20,6 +20,12 @@
 #define SETTING_LOG_MAX_EVENTS "policy.logMaxEvents"
 /* "auto", "keyring" or "file". */
 #define SETTING_SECRETS_STORE "secrets.store"
+/* A boolean. */
+#define SETTING_GIT_IDENTITY "git.identity"
+#define SETTING_SKILLS_MODE "skills.defaultMode"
+/* Absolute paths, or "" for the usual ones. */
+#define SETTING_SSH_AGENT_SOCKET "ssh.agentSocketPath"
+#define SETTING_SSH_KNOWN_HOSTS "ssh.knownHostsFile"
 #define SETTING_THEME "workbench.theme"
 
 typedef enum {

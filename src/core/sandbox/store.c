@@ -24,6 +24,17 @@ static const char *const formats[] = {
 	"  plan TEXT NOT NULL" /* JSON */
 	");"
 
+	"CREATE TABLE ports ("
+	"  id INTEGER PRIMARY KEY AUTOINCREMENT,"
+	"  sandbox_id TEXT NOT NULL REFERENCES sandboxes (id) ON DELETE CASCADE,"
+	"  host_ip TEXT NOT NULL,"
+	"  host_port INTEGER NOT NULL,"
+	"  bound_port INTEGER NOT NULL DEFAULT 0,"
+	"  sandbox_port INTEGER NOT NULL,"
+	"  protocol TEXT NOT NULL"
+	");"
+	"CREATE INDEX ports_by_sandbox ON ports (sandbox_id);"
+
 	"CREATE TABLE rules ("
 	"  position INTEGER PRIMARY KEY,"
 	"  id TEXT NOT NULL UNIQUE,"

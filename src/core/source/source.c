@@ -87,20 +87,11 @@ static bool load_workload(GPtrArray *kits, const char *reference, Job *job, GErr
 	return true;
 }
 
-Plan *source_plan(const char *workload, const char *const *mixins, const KitValues *values,
-		  Job *job, GError **error)
+GPtrArray *source_load_composition(const char *workload, const char *const *mixins, Job *job,
+				   GError **error)
 {
 	g_autoptr(GPtrArray) kits = kit_array_new();
-	Plan *plan = NULL;
-
-	if (load_workload(kits, workload, job, error) && load_into(kits, mixins, job, error))
-		plan = plan_new(kits, values, PLAN_CREATE, error);
-	if (!plan) {
-		g_prefix_error(error, _("resolve kits: "));
-		return NULL;
-	}
-	LIST_EACH(skip, plan->skipped)
-		job_report(job, JOB_WARNING, "%s:%u: %s", skip->origin.file, skip->origin.line,
-			   skip->reason);
-	return plan;
+	return load_workload(kits, workload, job, error) && load_into(kits, mixins, job, error)
+		       ? g_steal_pointer(&kits)
+		       : NULL;
 }

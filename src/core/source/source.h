@@ -13,12 +13,9 @@ Kit *source_load(const char *reference, Job *job, Diagnostics *diagnostics, GErr
 /* Loads each of the NULL-terminated @references into an array that owns the kits. */
 GPtrArray *source_load_all(const char *const *references, Job *job, GError **error);
 
-/*
- * Loads @workload and the NULL-terminated @mixins (which may be NULL), and plans them for create.
- * Errors start with "resolve kits: ". What is skipped is reported to @job as a warning.
- */
-Plan *source_plan(const char *workload, const char *const *mixins, const KitValues *values,
-		  Job *job, GError **error);
+/* Likewise @workload, which must be one, and then the @mixins, which may be NULL. */
+GPtrArray *source_load_composition(const char *workload, const char *const *mixins, Job *job,
+				   GError **error);
 
 /*
  * References to the kits at or below @directory, sorted and NULL-terminated; each starts with

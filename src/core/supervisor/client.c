@@ -139,7 +139,7 @@ bool supervisor_start(const char *id, const char *directory, Job *job, GError **
 	}
 }
 
-bool supervisor_reload(const char *directory, GError **error)
+static bool tell_if_running(const char *directory, MessageType type, GError **error)
 {
 	auto_buffer Buffer fields = { 0 };
 	auto_buffer Buffer replies = { 0 };
@@ -148,12 +148,21 @@ bool supervisor_reload(const char *directory, GError **error)
 
 	/* A supervisor listens before it first reads the rules, so one that does not is no matter.
 	 */
-	if (contact_call(directory, CALL_RELOAD, &fields, &replies, &done, RELOAD_TIMEOUT_MS,
-			 &problem) ||
+	if (contact_call(directory, type, &fields, &replies, &done, RELOAD_TIMEOUT_MS, &problem) ||
 	    error_is(problem, ERROR_NOT_FOUND))
 		return true;
 	g_propagate_error(error, g_steal_pointer(&problem));
 	return false;
+}
+
+bool supervisor_reload(const char *directory, GError **error)
+{
+	return tell_if_running(directory, CALL_RELOAD, error);
+}
+
+bool supervisor_publish(const char *directory, GError **error)
+{
+	return tell_if_running(directory, CALL_PUBLISH, error);
 }
 
 bool supervisor_status(const char *directory, SupervisorStatus *status, GError **error)

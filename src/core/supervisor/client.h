@@ -31,6 +31,9 @@ bool supervisor_kill(const char *directory, GError **error);
 /* Returns once the supervisor, if there is one, judges by the stored rules and settings. */
 bool supervisor_reload(const char *directory, GError **error);
 
+/* Likewise, once it listens on the stored ports. */
+bool supervisor_publish(const char *directory, GError **error);
+
 typedef struct {
 	int64_t started_at; /* microseconds since the epoch */
 	unsigned sessions;

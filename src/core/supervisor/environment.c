@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/ssh/relay.h"
+
 #define PROXY_PORT G_STRINGIFY(GUEST_PROXY_PORT)
 #define PROXY_URL "http://" GUEST_PROXY_HOST ":" PROXY_PORT
 #define NOT_PROXIED "localhost,127.0.0.1,::1," GUEST_PROXY_HOST
@@ -54,6 +56,7 @@ static char *name_of(const char *entry)
 Environment *environment_new(const Sandbox *sandbox, const Plan *plan, const char *ca_pem)
 {
 	Environment *environment = g_new0(Environment, 1);
+	environment->user = GUEST_USER;
 	environment->image_directory = IMAGE_DIRECTORY;
 	environment->workspace =
 		sandbox->workspace_count > 0 ? sandbox->workspaces[0].target : IMAGE_DIRECTORY;
@@ -78,6 +81,8 @@ Environment *environment_new(const Sandbox *sandbox, const Plan *plan, const cha
 		{ "IS_SANDBOX", "1" },
 	};
 	set_all(environment, identity, G_N_ELEMENTS(identity));
+	if (sandbox->grants.ssh_agent)
+		set(environment, "SSH_AUTH_SOCK", SSH_RELAY_GUEST_SOCKET);
 	if (sandbox->workspace_count > 0)
 		set(environment, "WORKSPACE_DIR", environment->workspace);
 	return environment;
@@ -91,7 +96,8 @@ void environment_free(Environment *environment)
 
 void environment_add_session(const Environment *environment, Buffer *fields)
 {
-	fields_add(fields, "user", GUEST_USER);
+	fields_add(fields, "user", environment->user);
+	fields_add(fields, "owner", environment->user);
 	fields_add(fields, "directory", environment->workspace);
 	for (char **entry = environment->variables; *entry; entry++)
 		fields_add(fields, "env", *entry);

@@ -9,6 +9,7 @@
 
 typedef struct {
 	char **variables;      /* NAME=value */
+	const char *user;      /* the agent user */
 	const char *workspace; /* where sessions start */
 	const char *image_directory;
 } Environment;

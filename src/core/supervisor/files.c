@@ -5,7 +5,7 @@
 #define CA_DIRECTORY "/usr/local/share/ca-certificates"
 
 enum {
-	WRITE_TIMEOUT_MS = 120000,
+	MAX_READ = 4 * 1024 * 1024,
 };
 
 static GuestCall *send_file(Guest *guest, const char *path, FileWhen when, Buffer *fields,
@@ -55,7 +55,7 @@ bool guest_files_write_system(Supervisor *supervisor, GError **error)
 							 files[i].when, &(Buffer){ 0 },
 							 files[i].text, strlen(files[i].text)));
 	for (unsigned i = 0; i < calls->len; i++)
-		if (!guest_call_wait(calls->pdata[i], WRITE_TIMEOUT_MS, supervisor->job, error))
+		if (!guest_call_wait(calls->pdata[i], GUEST_TIMEOUT_MS, supervisor->job, error))
 			return false;
 	return true;
 }
@@ -63,13 +63,13 @@ bool guest_files_write_system(Supervisor *supervisor, GError **error)
 static bool write_kit_file(Supervisor *supervisor, const PlanFile *file, GError **error)
 {
 	Buffer fields = { 0 };
-	fields_add(&fields, "user", file->root_owned ? "0:0" : GUEST_USER);
+	fields_add(&fields, "user", file->root_owned ? "0:0" : supervisor->environment->user);
 	fields_add_number(&fields, "mode", file->mode);
 	g_autoptr(GuestCall) call = send_file(supervisor->guest, file->path,
 					      file->overwrite ? FILE_REPLACE : FILE_IF_MISSING,
 					      &fields, file->content, file->size);
 
-	const Message *done = guest_call_wait(call, WRITE_TIMEOUT_MS, supervisor->job, error);
+	const Message *done = guest_call_wait(call, GUEST_TIMEOUT_MS, supervisor->job, error);
 	if (!done)
 		g_prefix_error(error, _("kit \"%s\": "), file->origin.kit);
 	else if (message_number(done, "skipped", 0))
@@ -92,4 +92,33 @@ bool guest_files_write_stage(Supervisor *supervisor, PlanFileStage stage, GError
 			return false;
 	}
 	return true;
+}
+
+bool guest_files_write_text(Supervisor *supervisor, const char *path, const char *text,
+			    FileWhen when, GError **error)
+{
+	Buffer fields = { 0 };
+	fields_add(&fields, "user", supervisor->environment->user);
+	g_autoptr(GuestCall) call =
+		send_file(supervisor->guest, path, when, &fields, text, strlen(text));
+	return guest_call_wait(call, GUEST_TIMEOUT_MS, supervisor->job, error);
+}
+
+static void collect(const char *bytes, size_t size, void *data)
+{
+	GString *text = data;
+	if (text->len <= MAX_READ)
+		g_string_append_len(text, bytes, (gssize)size);
+}
+
+char *guest_files_read(Supervisor *supervisor, const char *path, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+	Buffer fields = { 0 };
+	fields_add(&fields, "path", path);
+	g_autoptr(GuestCall) call = guest_call(supervisor->guest, CALL_READ, &fields, NULL, 0);
+	guest_call_follow(call, collect, NULL, text);
+	return guest_call_wait(call, GUEST_TIMEOUT_MS, supervisor->job, error)
+		       ? g_string_free(g_steal_pointer(&text), FALSE)
+		       : NULL;
 }

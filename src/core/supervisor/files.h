@@ -8,3 +8,10 @@ bool guest_files_write_system(Supervisor *supervisor, GError **error);
 
 /* The kits' files of one stage; at a later start, only those written at every start. */
 bool guest_files_write_stage(Supervisor *supervisor, PlanFileStage stage, GError **error);
+
+/* One file of the agent user's. @path may start with "~/". */
+bool guest_files_write_text(Supervisor *supervisor, const char *path, const char *text,
+			    FileWhen when, GError **error);
+
+/* A file's text, or "" if there is no such file. */
+char *guest_files_read(Supervisor *supervisor, const char *path, GError **error);

@@ -9,7 +9,6 @@
 #include "core/workspace/mounts.h"
 
 enum {
-	MOUNT_TIMEOUT_MS = 120000,
 	READ_SIZE = 64 * 1024,
 	MAX_GUEST_REQUEST = 1024,
 	SEED_BYTES = 48,
@@ -77,15 +76,13 @@ static bool mount_root(Guest *guest, const Sandbox *sandbox, Job *job, GError **
 	fields_add(fields, "hostname", sandbox->name);
 	fields_add_number(fields, "time", g_get_real_time() * 1000);
 
-	g_autoptr(GuestCall) call = guest_call(guest, CALL_BOOT, fields, NULL, 0);
-	return guest_call_wait(call, MOUNT_TIMEOUT_MS, job, error);
+	return guest_ask(guest, CALL_BOOT, fields, job, error);
 }
 
-static Machine *start_machine(const Sandbox *sandbox, Job *job, GError **error)
+static Machine *start_machine(const Sandbox *sandbox, const Plan *plan, Job *job, GError **error)
 {
 	const Backend *backend = backend_find(sandbox->backend, error);
-	g_autoptr(GArray) shares =
-		backend ? mounts_for(sandbox->workspaces, sandbox->workspace_count, error) : NULL;
+	g_autoptr(GArray) shares = backend ? mounts_for(sandbox, plan, error) : NULL;
 	if (!shares)
 		return NULL;
 	const MachineSpec spec = { .directory = sandbox->directory,
@@ -98,11 +95,11 @@ static Machine *start_machine(const Sandbox *sandbox, Job *job, GError **error)
 	return backend->start(&spec, job, error);
 }
 
-Guest *guest_start(const Sandbox *sandbox, Loop *loop, CallHandler *serve, void *data, Job *job,
-		   GError **error)
+Guest *guest_start(const Sandbox *sandbox, const Plan *plan, Loop *loop, CallHandler *serve,
+		   void *data, Job *job, GError **error)
 {
 	static const ChannelOps ops = { accept_stream, channel_ended };
-	Machine *machine = start_machine(sandbox, job, error);
+	Machine *machine = start_machine(sandbox, plan, job, error);
 	if (!machine)
 		return NULL;
 
@@ -230,6 +227,12 @@ const Message *guest_call_wait(GuestCall *call, int timeout_ms, Job *job, GError
 	else if (job_check(job, error) && guest_check(guest, error))
 		error_set(error, ERROR_FAILED, _("no answer in %g s"), timeout_ms / 1000.0);
 	return NULL;
+}
+
+bool guest_ask(Guest *guest, MessageType type, Buffer *fields, Job *job, GError **error)
+{
+	g_autoptr(GuestCall) call = guest_call(guest, type, fields, NULL, 0);
+	return guest_call_wait(call, GUEST_TIMEOUT_MS, job, error);
 }
 
 void guest_call_free(GuestCall *call)

@@ -7,11 +7,15 @@
 #include "backend/channel/call.h"
 #include "core/sandbox/sandbox.h"
 
+enum {
+	GUEST_TIMEOUT_MS = 120000, /* for a call that runs no command */
+};
+
 typedef struct Guest Guest;
 
 /* Starts the machine and mounts its root. What it asks of us goes to @serve. */
-Guest *guest_start(const Sandbox *sandbox, Loop *loop, CallHandler *serve, void *data, Job *job,
-		   GError **error);
+Guest *guest_start(const Sandbox *sandbox, const Plan *plan, Loop *loop, CallHandler *serve,
+		   void *data, Job *job, GError **error);
 
 /* Ends the machine at once. */
 void guest_free(Guest *guest);
@@ -47,6 +51,9 @@ void guest_call_follow(GuestCall *call, GuestOutput *output, GuestEnd *end, void
  * @timeout_ms of -1 is no limit. Never call this from one of the loop's callbacks.
  */
 const Message *guest_call_wait(GuestCall *call, int timeout_ms, Job *job, GError **error);
+
+/* A whole call with no input, whose reply holds nothing that we need. */
+bool guest_ask(Guest *guest, MessageType type, Buffer *fields, Job *job, GError **error);
 
 /* A command that is still running is hung up on. */
 void guest_call_free(GuestCall *call);

@@ -104,6 +104,14 @@ static void time_out(void *data)
 	run_ended(NULL, problem, chain->current);
 }
 
+static void set_phase(Supervisor *supervisor, KitPhase phase)
+{
+	gateway_set_phase(supervisor->gateway,
+			  phase == KIT_PHASE_INSTALL ? POLICY_INSTALL : POLICY_RUNTIME);
+	if (supervisor->ssh)
+		ssh_relay_set_phase(supervisor->ssh, phase);
+}
+
 static void start(Run *run)
 {
 	Supervisor *supervisor = run->chain->supervisor;
@@ -119,6 +127,9 @@ static void start(Run *run)
 		   installing ? environment->image_directory : environment->workspace);
 	environment_add_hook(environment, run->hook, &fields);
 
+	if (installing)
+		set_phase(supervisor,
+			  run->hook->runtime_network ? KIT_PHASE_RUNTIME : KIT_PHASE_INSTALL);
 	run->record->started_at = g_get_real_time();
 	set_state(run, HOOK_RUNNING);
 	run->call = guest_call(supervisor->guest, CALL_EXEC, &fields, NULL, 0);
@@ -237,9 +248,8 @@ bool hooks_run_install(Supervisor *supervisor, GError **error)
 	for (size_t i = 0; i < hooks->count; i++)
 		chain_add(chain, &hooks->items[i], KIT_PHASE_INSTALL, i);
 
-	gateway_set_phase(supervisor->gateway, POLICY_INSTALL);
 	const bool installed = run_chain(chain, error);
-	gateway_set_phase(supervisor->gateway, POLICY_RUNTIME);
+	set_phase(supervisor, KIT_PHASE_RUNTIME);
 	return installed;
 }
 

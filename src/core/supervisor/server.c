@@ -7,6 +7,7 @@
 #include "backend/channel/call.h"
 #include "base/socket.h"
 #include "core/supervisor/contact.h"
+#include "core/supervisor/publish.h"
 
 typedef struct {
 	Server *server;
@@ -97,6 +98,14 @@ static bool serve_reload(Server *server, Call *call, GError **error)
 	return true;
 }
 
+static bool serve_publish(Server *server, Call *call, GError **error)
+{
+	if (!publish_update(server->supervisor, error))
+		return false;
+	call_done(call, NULL, 0);
+	return true;
+}
+
 static bool serve_status(Server *server, Call *call, GError **error)
 {
 	Buffer fields = { 0 };
@@ -156,8 +165,11 @@ static const struct {
 	MessageType type;
 	bool (*serve)(Server *server, Call *call, GError **error);
 } services[] = {
-	{ CALL_WAIT_READY, serve_wait_ready }, { CALL_RELOAD, serve_reload },
-	{ CALL_STATUS, serve_status },	       { CALL_EXEC, serve_exec },
+	{ CALL_WAIT_READY, serve_wait_ready },
+	{ CALL_RELOAD, serve_reload },
+	{ CALL_PUBLISH, serve_publish },
+	{ CALL_STATUS, serve_status },
+	{ CALL_EXEC, serve_exec },
 	{ CALL_SIGNAL, serve_signal },
 };
 

@@ -23,6 +23,7 @@ static const int relayed[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR
 typedef struct {
 	const char *directory;
 	int64_t id;
+	const int *streams;
 	int socket;
 	int signals; /* a pipe with one byte for each signal caught */
 	bool input_open;
@@ -105,9 +106,11 @@ static bool receive(Session *session, GError **error)
 	while (session->exit_code < 0 &&
 	       (state = message_take(&session->replies, &reply)) == MESSAGE_WHOLE) {
 		if (reply.type == REPLY_STDOUT)
-			write_output(session, STDOUT_FILENO, reply.payload, reply.size);
+			write_output(session, session->streams[STDOUT_FILENO], reply.payload,
+				     reply.size);
 		else if (reply.type == REPLY_STDERR)
-			write_output(session, STDERR_FILENO, reply.payload, reply.size);
+			write_output(session, session->streams[STDERR_FILENO], reply.payload,
+				     reply.size);
 		else if (reply.type == REPLY_DONE)
 			session->exit_code = (uint8_t)message_number(&reply, "code", 1);
 		else
@@ -126,7 +129,8 @@ static void end_input(Session *session)
 
 static void read_input(Session *session)
 {
-	const ssize_t count = read(STDIN_FILENO, buffer_reserve(&session->input, CHUNK), CHUNK);
+	const ssize_t count =
+		read(session->streams[STDIN_FILENO], buffer_reserve(&session->input, CHUNK), CHUNK);
 	if (count > 0)
 		buffer_commit(&session->input, (size_t)count);
 	else if (count == 0 || (errno != EAGAIN && errno != EINTR))
@@ -149,7 +153,8 @@ static bool relay(Session *session, GError **error)
 		const bool sending = buffer_size(&session->input) > 0;
 		struct pollfd fds[] = {
 			{ session->socket, sending ? POLLIN | POLLOUT : POLLIN },
-			{ session->input_open && !sending ? STDIN_FILENO : -1, POLLIN },
+			{ session->input_open && !sending ? session->streams[STDIN_FILENO] : -1,
+			  POLLIN },
 			{ session->signals, POLLIN },
 		};
 		if (poll(fds, G_N_ELEMENTS(fds), -1) < 0)
@@ -170,8 +175,10 @@ static bool send_request(Session *session, const SessionSpec *spec, GError **err
 {
 	auto_buffer Buffer fields = { 0 };
 	fields_add_number(&fields, "session", session->id);
-	for (const char *const *arg = spec->argv; *arg; arg++)
+	for (const char *const *arg = spec->argv; arg && *arg; arg++)
 		fields_add(&fields, "arg", *arg);
+	if (spec->fields)
+		buffer_append(&fields, buffer_data(spec->fields), buffer_size(spec->fields));
 	if (spec->terminal) {
 		/* The image may not know our terminal's name; all know this one. */
 		fields_add(&fields, "env", "TERM=xterm-256color");
@@ -202,6 +209,7 @@ static bool make_raw(struct termios *before)
 
 bool session_run(const char *directory, const SessionSpec *spec, int *exit_code, GError **error)
 {
+	static const int standard[] = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO };
 	auto_fd int socket = socket_connect(directory, SUPERVISOR_SOCKET, error);
 	int ends[2];
 	if (socket < 0)
@@ -212,6 +220,7 @@ bool session_run(const char *directory, const SessionSpec *spec, int *exit_code,
 	signal_writer = ends[1];
 	Session session = { .directory = directory,
 			    .id = (int64_t)g_random_int() << 30 | getpid(),
+			    .streams = spec->streams ? spec->streams : standard,
 			    .socket = socket,
 			    .signals = signals,
 			    .input_open = true,

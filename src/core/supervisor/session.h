@@ -1,6 +1,7 @@
 /* A command in a running sandbox, joined to this process's standard streams. */
 #pragma once
 
+#include "backend/channel/buffer.h"
 #include "base/error.h"
 
 typedef struct {
@@ -10,6 +11,8 @@ typedef struct {
 	const char *directory;	 /* NULL for the workspace */
 	bool input;		 /* relay stdin */
 	bool terminal;		 /* give the command a terminal, and follow ours */
+	const int *streams;	 /* three descriptors in place of our standard ones, or NULL */
+	const Buffer *fields;	 /* for kitbox-init, in place of @argv; or NULL */
 } SessionSpec;
 
 /*

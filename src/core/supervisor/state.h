@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/gateway/gateway.h"
+#include "core/ssh/relay.h"
 #include "core/supervisor/environment.h"
 #include "core/supervisor/guest.h"
 
@@ -13,7 +14,9 @@ typedef struct {
 	Gateway *gateway;
 	Environment *environment;
 	Guest *guest;
-	GPtrArray *hooks; /* private to hooks.c */
+	SshRelay *ssh;	      /* or NULL */
+	GPtrArray *published; /* private to publish.c */
+	GPtrArray *hooks;     /* private to hooks.c */
 	int64_t started_at;
 } Supervisor;
 

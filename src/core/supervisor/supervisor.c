@@ -9,9 +9,13 @@
 #include <unistd.h>
 
 #include "base/changes.h"
+#include "core/sandbox/grants.h"
+#include "core/sandbox/storage.h"
 #include "core/supervisor/contact.h"
 #include "core/supervisor/files.h"
+#include "core/supervisor/furnish.h"
 #include "core/supervisor/hooks.h"
+#include "core/supervisor/publish.h"
 #include "core/supervisor/pulse.h"
 #include "core/supervisor/requests.h"
 #include "core/supervisor/server.h"
@@ -89,25 +93,34 @@ static bool load(Supervisor *supervisor, Server *server, const char *id, GError 
 		return false;
 	supervisor->environment =
 		environment_new(sandbox, supervisor->plan, gateway_ca_pem(supervisor->gateway));
+	if (sandbox->grants.ssh_agent) {
+		/* Each login has an agent of its own, so the one from create may be gone. */
+		g_autofree char *current = grants_find_ssh_agent();
+		supervisor->ssh = ssh_relay_new(supervisor->plan,
+						current ? current : sandbox->grants.ssh_agent);
+	}
 	return true;
 }
 
 /* What a create did is on the disk before the sandbox is listed, so no crash can half undo it. */
 static bool commit(Supervisor *supervisor, GError **error)
 {
-	g_autoptr(GuestCall) sync =
-		guest_call(supervisor->guest, CALL_SYNC, &(Buffer){ 0 }, NULL, 0);
-	if (!guest_call_wait(sync, SHUTDOWN_TIMEOUT_MS, supervisor->job, error) ||
+	if (!guest_ask(supervisor->guest, CALL_SYNC, &(Buffer){ 0 }, supervisor->job, error) ||
 	    !job_check(supervisor->job, error) ||
+	    !storage_keep_volumes(supervisor->sandbox, error) ||
 	    !sandbox_mark_created(supervisor->sandbox->id, error))
 		return false;
 	supervisor->sandbox->stage = SANDBOX_CREATED;
 	return true;
 }
 
-static bool furnish(Supervisor *supervisor, bool creating, GError **error)
+static bool prepare(Supervisor *supervisor, bool creating, GError **error)
 {
-	return (!creating || guest_files_write_system(supervisor, error)) &&
+	GError *problem = NULL;
+	return (publish_update(supervisor, &problem) ||
+		supervisor_tolerate(supervisor, problem, error)) &&
+	       (!creating || guest_files_write_system(supervisor, error)) &&
+	       requests_open(supervisor, error) && furnish_guest(supervisor, error) &&
 	       guest_files_write_stage(supervisor, PLAN_FILE_BEFORE_INSTALL, error) &&
 	       (!creating || hooks_run_install(supervisor, error)) &&
 	       guest_files_write_stage(supervisor, PLAN_FILE_AFTER_INSTALL, error) &&
@@ -122,11 +135,11 @@ static bool boot(Supervisor *supervisor, GError **error)
 
 	changes_announce(CHANGE_SANDBOXES, sandbox->id);
 	job_report(supervisor->job, JOB_STEP, _("Starting %s"), sandbox->name);
-	supervisor->guest = guest_start(sandbox, supervisor->loop, requests_serve, supervisor,
-					supervisor->job, error);
+	supervisor->guest = guest_start(sandbox, supervisor->plan, supervisor->loop, requests_serve,
+					supervisor, supervisor->job, error);
 	if (!supervisor->guest)
 		return false;
-	if (furnish(supervisor, creating, error))
+	if (prepare(supervisor, creating, error))
 		return !creating || commit(supervisor, error);
 	return creating && sandbox->keep_failed && commit(supervisor, NULL);
 }
@@ -142,6 +155,7 @@ static void serve(Supervisor *supervisor)
 static void end_guest(Supervisor *supervisor)
 {
 	hooks_end(supervisor);
+	publish_end(supervisor);
 	if (supervisor->sandbox->stage == SANDBOX_CREATED) {
 		g_autoptr(GuestCall) call =
 			guest_call(supervisor->guest, CALL_SHUTDOWN, &(Buffer){ 0 }, NULL, 0);
@@ -154,6 +168,7 @@ static void wind_up(Supervisor *supervisor, const char *id)
 {
 	if (supervisor->guest)
 		end_guest(supervisor);
+	g_clear_pointer(&supervisor->ssh, ssh_relay_free);
 	g_clear_pointer(&supervisor->gateway, gateway_free);
 	while (wait(NULL) > 0)
 		continue;

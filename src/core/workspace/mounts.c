@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/sandbox/storage.h"
 #include "core/sandbox/workspace.h"
 
 static void add(GArray *mounts, const Share *workspace, const char *below, bool read_only)
@@ -36,18 +37,21 @@ static int compare_targets(const void *a, const void *b)
 	return strcmp(((const Share *)a)->target, ((const Share *)b)->target);
 }
 
-GArray *mounts_for(const Share *workspaces, size_t count, GError **error)
+GArray *mounts_for(const Sandbox *sandbox, const Plan *plan, GError **error)
 {
+	const Share *workspaces = sandbox->workspaces;
 	g_autoptr(GArray) mounts = g_array_new(FALSE, FALSE, sizeof(Share));
 	g_array_set_clear_func(mounts, (GDestroyNotify)workspace_clear);
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < sandbox->workspace_count; i++) {
 		if (!workspace_check(&workspaces[i], error))
 			return NULL;
 		add(mounts, &workspaces[i], NULL, workspaces[i].read_only);
 		if (!workspaces[i].read_only)
 			protect_git(mounts, &workspaces[i]);
 	}
+	if (!storage_add_shares(sandbox, plan, mounts, error))
+		return NULL;
 	g_array_sort(mounts, compare_targets);
 	return g_steal_pointer(&mounts);
 }

@@ -1,11 +1,11 @@
-/* What the host mounts to give a guest its workspaces. */
+/* What a guest has mounted. */
 #pragma once
 
-#include "backend/backend.h"
+#include "core/sandbox/sandbox.h"
 
 /*
- * An array that owns its Shares, parents first: the workspaces, and for each that is a git
- * checkout, mounts that keep .git in place and .git/hooks read-only. Otherwise the guest could
- * leave a program there for the host's git to run.
+ * An array that owns its Shares, parents first: the kits' storage, the workspaces, and for each
+ * that is a git checkout, mounts that keep .git in place and .git/hooks read-only. Otherwise the
+ * guest could leave a program there for the host's git to run.
  */
-GArray *mounts_for(const Share *workspaces, size_t count, GError **error);
+GArray *mounts_for(const Sandbox *sandbox, const Plan *plan, GError **error);

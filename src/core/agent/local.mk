@@ -1,0 +1,4 @@
+libkitbox_a_SOURCES += \
+	src/core/agent/acp.c src/core/agent/acp.h \
+	src/core/agent/context.c src/core/agent/context.h \
+	src/core/agent/sessions.c src/core/agent/sessions.h

@@ -1,0 +1,22 @@
+/* What a new sandbox gets of the user's own: their SSH agent, ports, skills and git identity. */
+#pragma once
+
+#include "core/sandbox/request.h"
+
+/*
+ * Fills in @grants for a sandbox that @plan, a preview, describes, asking where consent is needed.
+ * Returns the capability types that it goes without, the request's included. One that is lacking
+ * and required gives an error.
+ */
+char **grants_decide(SandboxGrants *grants, const SandboxRequest *request, const Plan *plan,
+		     Job *job, GError **error);
+
+/* The socket of the user's SSH agent, or NULL if none answers. */
+char *grants_find_ssh_agent(void);
+
+json_t *grants_to_json(const SandboxGrants *grants);
+SandboxGrants grants_from_json(const json_t *json);
+void grants_clear(SandboxGrants *grants);
+
+/* Reads "off", "readonly" or "readwrite". */
+bool skills_mode_parse(const char *text, SkillsMode *mode, GError **error);

@@ -1,0 +1,30 @@
+/* The storage that kits ask for: volumes, host mounts and the user's skills. */
+#pragma once
+
+#include "core/sandbox/sandbox.h"
+
+/* Where the guest has the user's skills when they cannot go straight to the path that a kit names.
+ */
+#define STORAGE_SKILLS_ASIDE "/run/kitbox/skills"
+
+/* Adds a Share for each to @shares, an array that owns them, making the host's directories. */
+bool storage_add_shares(const Sandbox *sandbox, const Plan *plan, GArray *shares, GError **error);
+
+/* The directory of the user's skills, one in each subdirectory. */
+char *storage_skills_directory(void);
+
+/* The host's directory behind one of the plan's host mounts. */
+char *storage_host_mount(const Plan *plan, const PlanMount *mount);
+
+/*
+ * Volumes belong to a sandbox's name, and outlive it. New ones start in its directory, so that a
+ * failed create leaves none, and this moves them out.
+ */
+bool storage_keep_volumes(const Sandbox *sandbox, GError **error);
+
+/* The names that have volumes but no sandbox, and the guest paths stored for one name. */
+char **storage_list_unused(void);
+char **storage_list_volumes(const char *name);
+
+/* Deletes the volumes of @name, or only that at @path, unless a sandbox has that name. */
+bool storage_remove_volumes(const char *name, const char *path, GError **error);

@@ -1,0 +1,4 @@
+libkitbox_a_SOURCES += \
+	src/core/ssh/filter.c src/core/ssh/filter.h \
+	src/core/ssh/relay.c src/core/ssh/relay.h \
+	src/core/ssh/wire.c src/core/ssh/wire.h

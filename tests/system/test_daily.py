@@ -1,0 +1,133 @@
+"""Copies, published ports, events and the guest's pulse."""
+
+import json
+import os
+import signal
+import socket
+import time
+
+import harness
+from conformance import capability, mixin
+
+# Debian's base system has Perl, and so needs no package for a server.
+SERVER = r"""perl -MIO::Socket::INET -e '
+    $tcp = IO::Socket::INET->new(LocalAddr => "127.0.0.1:3000", Listen => 5, ReuseAddr => 1);
+    $udp = IO::Socket::INET->new(LocalPort => 3001, Proto => "udp");
+    if (!fork) { $udp->send(uc $data) while $udp->recv($data, 99) }
+    if (!fork) { while ($c = $tcp->accept) { print $c uc join "", <$c>; close $c } }'"""
+
+
+class Copy(harness.SharedCase):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.project = cls.kb.write("project/readme", "").parent
+        cls.box = cls.kb.create("box", cls.project)
+
+    def test_a_tree_goes_there_and_back_whole(self):
+        data = os.urandom(3 << 20)
+        tool = self.kb.write("tree/a b/ünï", data, mode=0o755)
+        os.utime(tool, (1e9, 1e9))
+        (self.kb.work / "tree/link").symlink_to("/nowhere")
+        (self.kb.work / "tree/empty").mkdir()
+        self.kb.ok("cp", "tree", "box:/opt")
+        self.assertEqual(self.box.out("stat -c '%U %a' /opt/tree/a*/*"), "agent 755")
+
+        self.kb.ok("cp", "box:/opt/tree", "back")
+        back = self.kb.work / "back"
+        status = (back / "a b/ünï").stat()
+        self.assertEqual((status.st_mode & 0o7777, status.st_mtime), (0o755, 1e9))
+        self.assertEqual((back / "a b/ünï").read_bytes(), data)
+        self.assertEqual(os.readlink(back / "link"), "/nowhere")
+        self.assertEqual(sorted(os.listdir(back)), ["a b", "empty", "link"])
+
+    def test_names_follow_cp(self):
+        self.kb.write("in/file", "text")
+        (self.kb.work / "in/link").symlink_to("file")
+        self.box.out("mkdir ~/out")
+        self.kb.ok("cp", "in/.", "box:/home/agent/out")
+        self.kb.ok("cp", "-L", "in/link", "box:/home/agent/out/renamed")
+        self.assertEqual(self.box.out("ls -F ~/out"), "file\nlink@\nrenamed")
+        self.assertIn("/missing: No such file", self.kb.fails("cp", "box:/missing", "."))
+        self.assertIn("missing: No such file", self.kb.fails("cp", "missing", "box:/tmp"))
+        self.assertIn("No such file", self.kb.fails("cp", "in/file", "box:/no/parent/"))
+        self.assertIn("exactly one", self.kb.fails("cp", "in/file", "other"))
+
+    def test_no_link_of_the_guests_leads_a_copy_out(self):
+        outside = self.kb.write("outside/file", "mine").parent
+        self.box.out(f"mkdir /tmp/t; cd /tmp/t; ln -s {outside} dir; ln -s {outside}/file file")
+        self.kb.ok("cp", "box:/tmp/t/.", "safe")
+        self.box.out("cd /tmp/t; rm dir file; echo theirs >file; chmod u+s file")
+        self.kb.ok("cp", "box:/tmp/t/.", "safe")
+        self.assertEqual((self.kb.work / "safe/file").lstat().st_mode, 0o100644)
+
+        self.box.out(f"mkdir /tmp/t/dir; echo theirs >/tmp/t/dir/file; ln -s {outside} out")
+        self.assertIn("safe/./dir", self.kb.fails("cp", "box:/tmp/t/.", "safe"))
+        for destination in "project/out", "project/out/file":
+            self.assertIn("link out of the workspace",
+                          self.kb.fails("cp", "box:/tmp/t/file", destination))
+        self.assertEqual([path.read_text() for path in outside.iterdir()], ["mine"])
+
+
+class Ports(harness.Case):
+    def shout(self, port):
+        with socket.create_connection(("127.0.0.1", port)) as connection:
+            connection.sendall(b"hello")
+            connection.shutdown(socket.SHUT_WR)
+            return connection.makefile().read()
+
+    def test_cap_44_ports_are_on_loopback_and_return_after_a_restart(self):
+        kit = mixin(self.kb, "web", capability("port@1", {"container": 3000}),
+                    capability("lifecycle@1", {"startup": [{"command": SERVER}]}))
+        self.kb.create("box", "--kit", kit, "-p", "3001/udp")
+        udp, declared = self.kb.json("port", "ls", "box")
+        self.assertEqual((declared["host_ip"], declared["protocol"]), ("127.0.0.1", "tcp4"))
+        self.assertEqual(self.shout(declared["host_port"]), "HELLO")
+        with socket.socket(type=socket.SOCK_DGRAM) as client:
+            client.settimeout(harness.WAIT_TIMEOUT)
+            client.sendto(b"ping", ("127.0.0.1", udp["host_port"]))
+            self.assertEqual(client.recv(99), b"PING")
+
+        fixed = harness.free_port()
+        self.assertEqual(self.kb.ok("port", "publish", "box", f"{fixed}:3000"),
+                         f"Published 127.0.0.1:{fixed} -> 3000/tcp4\n")
+        self.assertIn("in use", self.kb.fails("port", "publish", "box", "4000", f"{fixed}:4000"))
+        self.assertIn("not a port", self.kb.fails("port", "publish", "box", "70000"))
+        self.kb.ok("stop", "box")
+        self.kb.ok("run", "-d", "--name", "box")
+        self.assertEqual(self.shout(fixed), "HELLO")
+        self.assertIn(f"127.0.0.1:{fixed}->3000/tcp4", self.kb.ok("ls"))
+
+        self.assertEqual(len(self.kb.json("port", "unpublish", "box", "3000")), 2)
+        self.assertRaises(ConnectionRefusedError, self.shout, fixed)
+        self.assertEqual([port["sandbox_port"] for port in self.kb.json("ports", "box")], [3001])
+
+
+class Watching(harness.Case):
+    def test_events_give_the_state_and_then_each_change(self):
+        box = self.kb.create("box")
+        events = self.kb.start("events", "--json")
+
+        def expect(*actions):
+            self.assertEqual([json.loads(events.stdout.readline())["action"] for _ in actions],
+                             list(actions))
+        expect("created", "started", "complete")
+        box.out("curl -s http://blocked.test")
+        expect("blocked")
+        self.kb.ok("port", "publish", "box", "80")
+        expect("published")
+        self.kb.ok("stop", "box")
+        expect("stopped")
+        self.kb.ok("rm", "box")
+        expect("removed")
+
+    def test_a_frozen_guest_shows_as_unresponsive_and_its_clock_recovers(self):
+        box = self.kb.create("box")
+        box.out("date -s '-1 day'", user="root")  # as if the host had slept
+        qemu = next(pid for pid, command in self.kb.processes().items()
+                    if "qemu-system" in command.split()[0])
+        os.kill(qemu, signal.SIGSTOP)
+        harness.wait_for(lambda: "unresponsive" in self.kb.ok("ls"))
+        os.kill(qemu, signal.SIGCONT)
+        harness.wait_for(lambda: "running" in self.kb.ok("ls"))
+        harness.wait_for(lambda: abs(int(box.out("date +%s")) - time.time()) < 4)
