@@ -97,6 +97,8 @@ static void add_machine(Confined *qemu, const QemuSpec *spec, int memory_fd)
 {
 	const uint64_t mebibytes = spec->machine->memory / MIB;
 
+	/* The default firmware puts large ACPI tables where the initramfs then goes. */
+	confined_add(qemu, "-bios", "qboot.rom", NULL);
 	confined_add(qemu, "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
 		     "-sandbox",
 		     "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny",

@@ -17,15 +17,25 @@
 #define SHARED_ROOT "/shares"
 #define FCHMODAT2 452
 
-/* QEMU dropped its own daemon in version 8, in favour of one written in Rust. */
+/*
+ * QEMU dropped its own daemon in version 8, in favour of one written in Rust. Both show the host
+ * user as the agent: the old one by running under that id, the new one, which confines itself only
+ * as root, by translation.
+ */
 static const struct Daemon {
 	const char *path;
-	const char *options[4];
+	const char *id; /* of its user and group, in its namespace */
+	const char *options[12];
 } daemons[] = {
 	{ "/usr/libexec/virtiofsd",
-	  { "--shared-dir=" SHARED_ROOT, "--sandbox=chroot", "--cache=auto",
-	    "--inode-file-handles=never" } },
+	  "0",
+	  { "--shared-dir=" SHARED_ROOT, "--sandbox=chroot", "--cache=auto", "--log-level=error",
+	    "--inode-file-handles=never", "--no-announce-submounts",
+	    "--translate-uid=host:0:1000:1", "--translate-gid=host:0:1000:1",
+	    "--translate-uid=squash-guest:0:0:4294967295",
+	    "--translate-gid=squash-guest:0:0:4294967295" } },
 	{ "/usr/lib/qemu/virtiofsd",
+	  "1000",
 	  { "-osource=" SHARED_ROOT, "-osandbox=chroot", "-ocache=auto", "-olog_level=err" } },
 };
 
@@ -44,7 +54,7 @@ const char *virtiofs_program(void)
 }
 
 /*
- * The daemon's user namespace has one id, the host user's, shown as the agent's. Changing to
+ * The daemon's user namespace has one id, the host user's. Changing to
  * another would fail, so those calls succeed without effect, and all that the guest makes is the
  * host user's. For that reason none of it may be set-user-id.
  */
@@ -115,7 +125,7 @@ Process *virtiofs_start(const MachineSpec *spec, int log_fd, int *socket, GError
 	if (filter < 0)
 		return NULL;
 	confined_option(confined, "--seccomp", "%d", confined_pass(confined, filter));
-	confined_add(confined, "--uid", "1000", "--gid", "1000", "--cap-add", "ALL", NULL);
+	confined_add(confined, "--uid", daemon->id, "--gid", daemon->id, "--cap-add", "ALL", NULL);
 	for (size_t i = 0; i < spec->share_count; i++)
 		if (spec->shares[i].kind == SHARE_DIRECTORY &&
 		    !bind_share(confined, &spec->shares[i], error))
@@ -132,7 +142,7 @@ Process *virtiofs_start(const MachineSpec *spec, int log_fd, int *socket, GError
 		return NULL;
 
 	confined_add(confined, "--remount-ro", "/", "--", daemon->path, listen_option, NULL);
-	for (size_t i = 0; i < G_N_ELEMENTS(daemon->options); i++)
-		confined_add(confined, daemon->options[i], NULL);
+	for (const char *const *option = daemon->options; *option; option++)
+		confined_add(confined, *option, NULL);
 	return confined_start(confined, log_fd, error);
 }
