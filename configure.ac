@@ -21,6 +21,7 @@ PKG_CHECK_MODULES([DEPS], [
 	glib-2.0 >= 2.74
 	jansson >= 2.14
 	libarchive
+	libcurl >= 7.85
 	libgit2 >= 1.5
 	libpcre2-8
 	libseccomp

@@ -14,6 +14,7 @@ typedef enum {
 	ERROR_EXISTS,
 	ERROR_UNSUPPORTED,
 	ERROR_CANCELLED,
+	ERROR_UNREACHABLE, /* a server gave no answer, or cannot serve for now */
 } ErrorCode;
 
 GQuark error_quark(void);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -80,6 +81,16 @@ bool files_create(const char *path, const char *text, GError **error)
 	if (fd >= 0)
 		unlink(path);
 	return false;
+}
+
+int files_in_memory(const void *data, size_t size, GError **error)
+{
+	auto_fd int fd = memfd_create("data", MFD_CLOEXEC);
+
+	if (fd >= 0 && fd_write_all(fd, data, size) && lseek(fd, 0, SEEK_SET) == 0)
+		return g_steal_fd(&fd);
+	error_set_errno(error, "memfd_create");
+	return -1;
 }
 
 bool files_make_directory(const char *path, GError **error)

@@ -22,6 +22,9 @@ bool files_write(const char *path, const void *data, gssize size, mode_t mode, G
  */
 bool files_create(const char *path, const char *text, GError **error);
 
+/* A descriptor at the start of a nameless file that holds @data, or -1. */
+int files_in_memory(const void *data, size_t size, GError **error);
+
 /* Makes @path and its missing parents, for the owner alone. */
 bool files_make_directory(const char *path, GError **error);
 

@@ -76,6 +76,12 @@ int job_cancel_fd(const Job *job)
 	return job ? job->cancel_fd : -1;
 }
 
+bool job_sleep(Job *job, int milliseconds, GError **error)
+{
+	poll(&(struct pollfd){ job_cancel_fd(job), POLLIN }, 1, milliseconds);
+	return job_check(job, error);
+}
+
 bool job_wait_readable(Job *job, int fd, int timeout_ms, GError **error)
 {
 	struct pollfd fds[] = { { fd, POLLIN }, { job_cancel_fd(job), POLLIN } };

@@ -37,5 +37,8 @@ bool job_check(Job *job, GError **error);
 /* Becomes readable on cancellation; -1 for a NULL job. */
 int job_cancel_fd(const Job *job);
 
+/* Waits for that long. Fails on cancellation. */
+bool job_sleep(Job *job, int milliseconds, GError **error);
+
 /* Waits until @fd is readable. Fails on cancellation or after @timeout_ms (-1: no limit). */
 bool job_wait_readable(Job *job, int fd, int timeout_ms, GError **error);

@@ -104,6 +104,18 @@ const char *text_nearest(const char *word, const char *const *candidates)
 	return nearest;
 }
 
+char *text_list(const char *const *items, unsigned most)
+{
+	const unsigned count = g_strv_length((char **)items);
+	GString *list = g_string_new(NULL);
+
+	for (unsigned i = 0; i < MIN(count, most); i++)
+		g_string_append_printf(list, "%s%.200s", i ? ", " : "", items[i]);
+	if (count > most)
+		g_string_append_printf(list, _(" and %u more"), count - most);
+	return g_string_free(list, FALSE);
+}
+
 char *text_shell_word(const char *word)
 {
 	static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";

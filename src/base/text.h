@@ -21,6 +21,9 @@ int text_width(const char *text);
 /* The one of the NULL-terminated @candidates that @word is probably a typo of, or NULL. */
 const char *text_nearest(const char *word, const char *const *candidates);
 
+/* The first @most of the NULL-terminated @items, joined by commas, and how many more there are. */
+char *text_list(const char *const *items, unsigned most);
+
 /* @word as one word of a shell command, quoted only if it needs to be. */
 char *text_shell_word(const char *word);
 

@@ -11,6 +11,8 @@
 #include "core/match/host.h"
 #include "core/policy/preset.h"
 #include "core/sandbox/grants.h"
+#include "core/source/cache.h"
+#include "core/source/registry.h"
 
 #define SETTINGS_FILE "settings.json"
 #define SETTINGS_FILE_LIMIT ((size_t)4 << 20)
@@ -116,6 +118,16 @@ static bool check_skills(const json_t *value, GError **error)
 	return skills_mode_parse(json_string_value(value), &(SkillsMode){ SKILLS_OFF }, error);
 }
 
+static bool check_mirror(const json_t *value, GError **error)
+{
+	return registry_check_mirror(json_string_value(value), error);
+}
+
+static bool check_pull_policy(const json_t *value, GError **error)
+{
+	return pull_policy_parse(json_string_value(value), &(PullPolicy){ 0 }, error);
+}
+
 const Setting settings_table[] = {
 	{ SETTING_BACKEND, SETTING_STRING, "KITBOX_BACKEND", "microvm",
 	  N_("What runs new sandboxes"), check_backend },
@@ -141,6 +153,14 @@ const Setting settings_table[] = {
 	  N_("Host keys for a kit's SSH logins, in place of your known_hosts") },
 	{ SETTING_STARTUP_TIMEOUT, SETTING_JSON, "KITBOX_HOOKS_STARTUP_TIMEOUT", "300",
 	  N_("Seconds that a start waits for each startup hook"), check_seconds },
+	{ SETTING_ALLOWED_SOURCES, SETTING_JSON, "KITBOX_KIT_ALLOWED_SOURCES", "[\"docker.io/\"]",
+	  N_("The registries and git hosts that kits may come from") },
+	{ SETTING_ALLOW_LOCAL_KITS, SETTING_JSON, "KITBOX_KIT_ALLOW_LOCAL", "true",
+	  N_("Use kits from directories and zip files"), check_boolean },
+	{ SETTING_REGISTRY_MIRROR, SETTING_STRING, "KITBOX_REGISTRY_MIRROR", "",
+	  N_("The registry to use in place of Docker Hub"), check_mirror },
+	{ SETTING_PULL_POLICY, SETTING_STRING, "KITBOX_PULL_POLICY", "always",
+	  N_("When tags and branches are looked up again"), check_pull_policy },
 	{ SETTING_THEME, SETTING_STRING, "KITBOX_THEME", "dark", N_("The workbench's colours") },
 	{ 0 },
 };

@@ -26,6 +26,11 @@
 /* Absolute paths, or "" for the usual ones. */
 #define SETTING_SSH_AGENT_SOCKET "ssh.agentSocketPath"
 #define SETTING_SSH_KNOWN_HOSTS "ssh.knownHostsFile"
+/* An array of "host/path" prefixes, or of "*". */
+#define SETTING_ALLOWED_SOURCES "kit.allowedSources"
+#define SETTING_ALLOW_LOCAL_KITS "kit.allowLocalKits"
+#define SETTING_REGISTRY_MIRROR "platform.images.registryMirror"
+#define SETTING_PULL_POLICY "pullPolicy"
 #define SETTING_THEME "workbench.theme"
 
 typedef enum {

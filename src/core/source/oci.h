@@ -5,6 +5,7 @@
 #include "base/job.h"
 #include "base/json.h"
 #include "core/source/blob.h"
+#include "core/source/cache.h"
 #include "core/source/oci_name.h"
 
 #define OCI_TYPE_INDEX "application/vnd.oci.image.index.v1+json"
@@ -13,17 +14,6 @@
 #define OCI_TYPE_LAYER "application/vnd.oci.image.layer.v1.tar"
 #define OCI_TYPE_LAYER_GZIP OCI_TYPE_LAYER "+gzip"
 #define OCI_TYPE_EMPTY "application/vnd.oci.empty.v1+json"
-
-/* When a tag or branch is looked up again. A digest or commit in the cache never is. */
-typedef enum {
-	PULL_DEFAULT, /* as the setting pullPolicy says */
-	PULL_ALWAYS,  /* but a source that cannot be reached gives what is cached, with a warning */
-	PULL_MISSING,
-	PULL_NEVER,
-} PullPolicy;
-
-/* Reads "always", "missing" or "never". */
-bool pull_policy_parse(const char *text, PullPolicy *policy, GError **error);
 
 typedef struct {
 	const char *media_type;
@@ -65,6 +55,9 @@ void oci_image_collect(const OciImage *image, GHashTable *digests);
 /* {"mediaType", "digest", "size"} */
 json_t *oci_blob_json(const OciBlob *blob);
 
+/* The reverse. @blob borrows from @descriptor. */
+bool oci_blob_parse(const json_t *descriptor, OciBlob *blob, GError **error);
+
 /*
  * Downloads the layers that the cache lacks, several at once and lowest first, on threads of its
  * own. @image must outlive it. Freeing it stops what is still under way.
@@ -80,6 +73,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OciFetch, oci_fetch_free)
  * progress to @job, on the calling thread. Several threads may wait at once.
  */
 char *oci_fetch_wait(OciFetch *fetch, size_t index, Job *job, GError **error);
+
+/* Brings one blob of @image's repository into the cache. */
+bool oci_fetch_blob(const OciImage *image, const OciBlob *blob, Job *job, GError **error);
 
 /* Fetches all layers. Afterwards each is at blob_path(). */
 bool oci_image_fetch(const OciImage *image, Job *job, GError **error);

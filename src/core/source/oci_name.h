@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #define OCI_DEFAULT_HOST "docker.io"
+#define OCI_DEFAULT_ENDPOINT "registry-1.docker.io" /* which serves it */
 
 typedef struct {
 	char *host;	  /* in lower case, with any port; OCI_DEFAULT_HOST for a short name */
@@ -16,6 +17,9 @@ typedef struct {
 OciName *oci_name_parse(const char *text, GError **error);
 void oci_name_free(OciName *name);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OciName, oci_name_free)
+
+/* HOST[:PORT] in its one spelling. */
+char *oci_host_parse(const char *text, GError **error);
 
 /* In full, as "docker.io/library/debian:13". */
 char *oci_name_format(const OciName *name);
