@@ -1,4 +1,5 @@
-"""The peer for starts: QEMU boots kitbox's kernel straight into BusyBox, with no disk."""
+"""The peer for starts: QEMU boots kitbox's kernel straight into BusyBox, with no disk,
+in a machine of the default size."""
 
 import os
 import re
@@ -20,7 +21,7 @@ class BareQemu:
         # Without this hint an emulated boot is slower, and now and then hangs.
         megahertz = re.findall(r"cpu MHz\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text())[0]
         self.argv = [
-            "qemu-system-x86_64", "-machine", "microvm", "-accel", "tcg", "-m", "1G",
+            "qemu-system-x86_64", "-machine", "microvm", "-accel", "tcg", "-m", "4G",
             "-cpu", "max,-erms,-fsrm", "-smp", str(os.cpu_count()), "-nodefaults", "-no-reboot",
             "-display", "none", "-serial", "stdio", "-kernel", str(kernel),
             "-initrd", str(initramfs), "-append",

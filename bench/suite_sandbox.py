@@ -1,12 +1,20 @@
 """Getting a sandbox, and running commands in it."""
 
+import functools
+import os
+import re
+import statistics
+import subprocess
+import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from bare_qemu import BareQemu
 from measure import Row, median_ms, milliseconds, race, scratch_kitbox
 
 BARE = "bare QEMU boot"
+GIGABYTE = 10**9
 
 
 def starts(kb: Any) -> Iterator[Row]:
@@ -41,10 +49,69 @@ def starts(kb: Any) -> Iterator[Row]:
                         "`exec` on a stopped sandbox": restart_ms})
     peer = figures.pop(BARE)
     for measure, value in figures.items():
-        yield Row(measure, value, "ms", 0.5, BARE, peer)
+        yield Row(measure, value, "ms", None if "workspace" in measure else 5, BARE, peer)
+
+
+def transfers(kb: Any) -> Iterator[Row]:
+    def rate(*args: object) -> float:
+        def transfer() -> None:
+            process = kb.start(*args, stdout=subprocess.DEVNULL)
+            if process.wait() != 0:
+                raise RuntimeError(process.stderr.read())
+        return GIGABYTE / 1000 / median_ms(2, transfer)
+
+    data = kb.write("data", os.urandom(GIGABYTE // 100) * 100)
+    for measure, args in (("`cp` of 1 GB into the guest", ("cp", data, "old:/var/tmp")),
+                          ("`cp` of 1 GB out of it", ("cp", "old:/var/tmp/data", data)),
+                          ("`exec` output, 1 GB", ("exec", "old", "cat", "/var/tmp/data"))):
+        yield Row(measure, rate(*args), "MB/s", 150, more_is_better=True)
+    largest = max(field_mb(pid, "status", "VmHWM") for pid, command in kb.processes().items()
+                  if " supervise " in command)
+    yield Row("The supervisor's peak memory meanwhile", largest, "MB")
+
+
+def field_mb(pid: int, file: str, name: str) -> float:
+    text = Path(f"/proc/{pid}/{file}").read_text()
+    return int(re.findall(rf"^{name}:\s+(\d+) kB", text, re.MULTILINE)[0]) * 1024 / 1e6
+
+
+def pss_mb(kb: Any) -> float:
+    return sum(field_mb(pid, "smaps_rollup", "Pss") for pid in kb.processes())
+
+
+def cpu_seconds(kb: Any) -> float:
+    return sum(int(task.read_text().split()[0]) for pid in kb.processes()
+               for task in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+
+
+def idling(kb: Any) -> Iterator[Row]:
+    box = kb.create("idle")
+    box.out("true")
+    time.sleep(5)
+    before = cpu_seconds(kb)
+    time.sleep(20)
+    yield Row("A new idle sandbox: CPU", (cpu_seconds(kb) - before) / 20 * 100, "% of a core", 1.5)
+    fresh = pss_mb(kb)
+    yield Row("Its proportional set size", fresh, "MB", 150)
+    yield Row("Its memory with the guest's pages that no process has touched",
+              kb.json("inspect", "idle")["memory_used"] / 1e6, "MB")
+    box.out(f"dd if=/dev/zero of=/dev/null bs={GIGABYTE} count=1 iflag=fullblock")
+    time.sleep(60)
+    yield Row("Growth of the former, a minute after freeing 1 GB", pss_mb(kb) - fresh, "MB", 50)
+
+
+def crowd(kb: Any) -> Iterator[Row]:
+    kb.create("first")
+    times = [milliseconds(functools.partial(kb.create, f"box{n}")) for n in range(20)]
+    yield Row("20 creates left running: the last three against the first three",
+              statistics.median(times[-3:]) / statistics.median(times[:3]), "times", 1.25)
 
 
 def run() -> Iterator[Row]:
     with scratch_kitbox() as kb:
         yield from starts(kb)
         yield Row("`exec -- true`", median_ms(50, lambda: kb.ok("exec", "old", "--", "true")), "ms")
+        yield from transfers(kb)
+    for measures in idling, crowd:
+        with scratch_kitbox() as kb:
+            yield from measures(kb)

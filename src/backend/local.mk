@@ -38,6 +38,7 @@ kitbox_init_SOURCES = $(channel_sources) \
 	src/backend/guest/owner.c src/backend/guest/owner.h \
 	src/backend/guest/ports.c src/backend/guest/ports.h \
 	src/backend/guest/proxy.c src/backend/guest/proxy.h \
+	src/backend/guest/rehearsal.c src/backend/guest/rehearsal.h \
 	src/backend/guest/resolver.c src/backend/guest/resolver.h \
 	src/backend/guest/uplink.c src/backend/guest/uplink.h
 kitbox_init_CPPFLAGS = $(COMMON_CPPFLAGS)

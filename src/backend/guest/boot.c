@@ -19,7 +19,6 @@
 
 #define DISK "/mnt/disk"
 #define ROOT "/mnt/root"
-#define WORKLOAD "/mnt/vdc"
 #define SHARES "/run/kitbox/shares"
 
 enum {
@@ -51,17 +50,17 @@ void boot_prepare(void)
 {
 	/* What nearly every start reads. A missing file does no harm. */
 	static const char *const wanted[] = {
-		WORKLOAD "/etc/passwd",
-		WORKLOAD "/etc/group",
-		WORKLOAD "/etc/hosts",
-		WORKLOAD "/etc/ld.so.cache",
-		WORKLOAD "/etc/ssl/certs/ca-certificates.crt",
-		WORKLOAD "/usr/bin/sh",
-		WORKLOAD "/usr/bin/true",
-		WORKLOAD "/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2",
-		WORKLOAD "/usr/lib/x86_64-linux-gnu/libc.so.6",
+		BOOT_WORKLOAD "/etc/passwd",
+		BOOT_WORKLOAD "/etc/group",
+		BOOT_WORKLOAD "/etc/hosts",
+		BOOT_WORKLOAD "/etc/ld.so.cache",
+		BOOT_WORKLOAD "/etc/ssl/certs/ca-certificates.crt",
+		BOOT_WORKLOAD "/usr/bin/sh",
+		BOOT_WORKLOAD "/usr/bin/true",
+		BOOT_WORKLOAD "/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2",
+		BOOT_WORKLOAD BOOT_LIBC,
 	};
-	if (!mount_early("/dev/vdb", "/mnt/vdb") || !mount_early("/dev/vdc", WORKLOAD))
+	if (!mount_early("/dev/vdb", "/mnt/vdb") || !mount_early("/dev/vdc", BOOT_WORKLOAD))
 		return;
 	for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++) {
 		const int fd = open(wanted[i], O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -115,9 +114,8 @@ static bool take_identity(Call *call)
 
 static bool mount_root(Call *call)
 {
-	/* Overlay's extras record facts about the lower layers, which a sandbox may swap later. */
-	char options[4096] = "index=off,metacopy=off,xino=off,redirect_dir=off,"
-			     "upperdir=" DISK "/upper,workdir=" DISK "/work,lowerdir=";
+	char options[4096] =
+		BOOT_OVERLAY_OPTIONS ",upperdir=" DISK "/upper,workdir=" DISK "/work,lowerdir=";
 	const char *separator = "";
 
 	for (const char *layer = NULL; (layer = message_next(&call->request, "layer", layer));) {

@@ -3,6 +3,11 @@
 
 #include "backend/channel/call.h"
 
+#define BOOT_WORKLOAD "/mnt/vdc" /* where boot_prepare() mounts its image */
+#define BOOT_LIBC "/usr/lib/x86_64-linux-gnu/libc.so.6"
+/* Overlay's extras record facts about the lower layers, which a sandbox may swap later. */
+#define BOOT_OVERLAY_OPTIONS "index=off,metacopy=off,xino=off,redirect_dir=off"
+
 /* Does ahead what is the same for every sandbox with the same two lowest layers. */
 void boot_prepare(void);
 

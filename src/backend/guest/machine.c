@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -12,10 +13,12 @@
 #include <unistd.h>
 
 #include "backend/guest/boot.h"
+#include "backend/guest/rehearsal.h"
 
 enum {
 	OPEN_FILES = 1024 * 1024,
 	PORT_POLL_US = 1000,
+	CLEARED_BYTES = 32 * 1024 * 1024,
 };
 
 static const struct {
@@ -102,9 +105,23 @@ int machine_prepare(void)
 	return open_port();
 }
 
+/* Pages that the boot has freed are the first to be used again, and a template leaves out zeros. */
+static void clear_free_memory(void)
+{
+	void *pages = mmap(NULL, CLEARED_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0);
+	madvise(pages, CLEARED_BYTES, MADV_NOHUGEPAGE);
+	madvise(pages, CLEARED_BYTES, MADV_POPULATE_WRITE);
+	munmap(pages, CLEARED_BYTES);
+}
+
 bool machine_greet(int port)
 {
 	char greeting = GUEST_GREETING;
-	return write(port, &greeting, 1) == 1 && read(port, &greeting, 1) == 1 &&
-	       write(port, &greeting, 1) == 1;
+	rehearsal_prepare();
+	clear_free_memory();
+	if (write(port, &greeting, 1) != 1 || read(port, &greeting, 1) != 1)
+		return false;
+	rehearsal_begin();
+	return write(port, &greeting, 1) == 1;
 }

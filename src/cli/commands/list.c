@@ -137,6 +137,8 @@ static bool run_inspect(Call *call, GError **error)
 
 	if (output_format(call) == OUTPUT_DATA) {
 		g_autoptr(json_t) all = inspect_json(sandbox, plan, uptime, status.sessions);
+		json_object_set_new(all, "memory_used", json_integer(status.memory));
+		json_object_set_new(all, "cpu_time_us", json_integer(status.cpu_time));
 		output_data(call, all);
 	} else {
 		print_details(sandbox, plan, uptime, status.sessions);
