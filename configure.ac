@@ -25,6 +25,7 @@ PKG_CHECK_MODULES([DEPS], [
 	libgit2 >= 1.5
 	libpcre2-8
 	libseccomp
+	libsecret-1
 	libtsm >= 4.0
 	ncursesw
 	openssl >= 3.0

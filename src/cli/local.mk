@@ -35,6 +35,9 @@ libkitbox_a_SOURCES += \
 	src/cli/commands/policy_list.c \
 	src/cli/commands/policy_log.c
 libkitbox_a_SOURCES += \
+	src/cli/commands/secret.c src/cli/commands/secret.h \
+	src/cli/commands/secret_set.c
+libkitbox_a_SOURCES += \
 	src/cli/commands/kit.c \
 	src/cli/commands/kit_diff.c \
 	src/cli/commands/kit_init.c \

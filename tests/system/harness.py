@@ -85,6 +85,8 @@ class Kitbox:
         # No test reads the user's registry logins.
         self.env.update(DOCKER_CONFIG=str(self.root / "docker"),
                         REGISTRY_AUTH_FILE=str(self.root / "auth.json"))
+        # Nor does any reach the user's keyring.
+        self.env.update(DBUS_SESSION_BUS_ADDRESS=f"unix:path={self.root}/bus")
         self.routes = {}
         self.sources = ["docker.io/"]
         self._authority = None

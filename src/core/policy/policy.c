@@ -20,8 +20,8 @@ typedef struct {
 
 /* The HTTP rules that share a host pattern. */
 typedef struct {
-	PathIndex *paths;			  /* of Entries */
-	const Entry *first[POLICY_PHASES + 1][2]; /* by RuleAction; active ones only */
+	PathIndex *paths;		      /* of Entries */
+	const Entry *first[POLICY_PHASES][2]; /* by RuleAction; active ones only */
 } HttpRules;
 
 struct Policy {
@@ -79,7 +79,7 @@ static void add_http_entry(Policy *policy, Entry *entry, const HostPattern *patt
 		host_index_add(policy->http_index, pattern, group);
 	}
 	path_index_add(group->paths, path, entry);
-	for (unsigned phase = 0; phase <= POLICY_PHASES && !entry->inactive; phase++)
+	for (unsigned phase = 0; phase < POLICY_PHASES && !entry->inactive; phase++)
 		if (entry->phases & 1U << phase)
 			keep_first(&group->first[phase][rule->action], entry);
 }
@@ -93,7 +93,7 @@ static void add_entry(Policy *policy, Entry *entry, const Rule *rule)
 		rule->source == RULE_FROM_USER || rule->source == RULE_FROM_ORGANISATION;
 	*entry = (Entry){
 		.rule = rule,
-		.phases = rule->kit ? 1U << rule->phase | 1U << POLICY_INSTALL_AND_RUNTIME : ~0U,
+		.phases = rule->kit ? 1U << rule->phase : ~0U,
 		.action = rule->action,
 		.inactive = rule->inactive,
 		.opens_private =

@@ -65,7 +65,16 @@ static bool add_kit_rules(GPtrArray *rules, const Sandbox *record, const Plan *p
 		return false;
 	size_t count = 0;
 	LIST_EACH(planned, plan->rules) {
-		g_ptr_array_add(rules, kit_rule_new(record, planned, ++count));
+		if (!planned->methods) {
+			g_ptr_array_add(rules, kit_rule_new(record, planned, ++count));
+			continue;
+		}
+		g_autofree char *methods = g_strjoinv(",", (char **)planned->methods);
+		for (const char *const *path = planned->paths; *path; path++) {
+			Rule *rule = kit_rule_new(record, planned, ++count);
+			rule_set_request(rule, methods, *path);
+			g_ptr_array_add(rules, rule);
+		}
 	}
 	return true;
 }

@@ -4,10 +4,9 @@
 
 #include "core/match/host.h"
 
-const char *const policy_phase_names[POLICY_PHASES + 1] = {
+const char *const policy_phase_names[POLICY_PHASES] = {
 	[POLICY_RUNTIME] = "runtime",
 	[POLICY_INSTALL] = "install",
-	[POLICY_INSTALL_AND_RUNTIME] = "install",
 };
 
 const char *const verdict_names[VERDICTS] = {

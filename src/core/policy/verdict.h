@@ -7,9 +7,6 @@ typedef enum {
 	POLICY_RUNTIME,
 	POLICY_INSTALL,
 	POLICY_PHASES,
-	/* For an install hook that also has the runtime phase's rules. It is logged as "install".
-	 */
-	POLICY_INSTALL_AND_RUNTIME = POLICY_PHASES,
 } PolicyPhase;
 
 typedef enum {
@@ -55,7 +52,7 @@ typedef struct {
 } CredentialUse;
 
 /* The names in JSON and in the log, such as "runtime", "blocked" and "no-rule". */
-extern const char *const policy_phase_names[POLICY_PHASES + 1];
+extern const char *const policy_phase_names[POLICY_PHASES];
 extern const char *const verdict_names[VERDICTS];
 extern const char *const reason_names[REASONS];
 extern const char *const credential_outcome_names[CREDENTIAL_OUTCOMES];

@@ -10,6 +10,7 @@
 #include "core/sandbox/ports.h"
 #include "core/sandbox/settings.h"
 #include "core/sandbox/workspace.h"
+#include "core/secret/review.h"
 #include "core/source/source.h"
 #include "core/supervisor/client.h"
 
@@ -195,6 +196,7 @@ Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 	const bool usual = !draft->policy.ask && !draft->policy.isolated;
 	if ((usual || policy_mode_set(sandbox, draft->policy, error)) &&
 	    policy_review_kits(sandbox, job, error) &&
+	    secrets_review_kits(sandbox, draft->plan, job, error) &&
 	    ports_store_initial(sandbox, draft->plan, (const char *const *)draft->ports, error) &&
 	    fill_directory(sandbox, kernel, image, job, error) &&
 	    supervisor_start(sandbox->id, sandbox->directory, job, error))

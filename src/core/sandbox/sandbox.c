@@ -9,6 +9,7 @@
 #include "core/sandbox/grants.h"
 #include "core/sandbox/store.h"
 #include "core/sandbox/workspace.h"
+#include "core/secret/secrets.h"
 
 #define SELECT_SANDBOXES                                                                           \
 	"SELECT id, name, stage, agent, backend, cpus, memory, created_at, last_used_at, summary," \
@@ -347,7 +348,10 @@ static bool remove_directory(const char *id, GError **error)
 
 bool sandbox_discard(const char *id, GError **error)
 {
-	return sandbox_mark_removing(id, error) && remove_directory(id, error) &&
+	if (!sandbox_mark_removing(id, error))
+		return false;
+	secrets_forget_sandbox(id);
+	return remove_directory(id, error) &&
 	       change("DELETE FROM sandboxes WHERE id = ?", id, error) >= 0;
 }
 

@@ -16,5 +16,8 @@ GPtrArray *bindings_list(const char *service, GError **error);
 bool bindings_add(const char *service, const char *const *domains, GError **error);
 bool bindings_remove(const char *service, const char *const *domains, GError **error);
 
+/* The one spelling of each of @domains, if all are fit to be bound. */
+char **bindings_spell(const char *const *domains, GError **error);
+
 /* The command line that binds one domain. */
 char *bindings_command(const char *service, const char *domain);

@@ -68,7 +68,7 @@ typedef struct {
  * For each request that policy allows. NULL if its host is not covered. If the result is not ready,
  * @owner is queued once it is, within a minute or so.
  */
-Injection *credentials_prepare(Credentials *credentials, const CredentialRequest *request,
+Injection *credentials_prepare(Credentials *credentials, const CredentialRequest *asked,
 			       Task *owner);
 void injection_free(Injection *injection);
 

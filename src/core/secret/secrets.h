@@ -45,8 +45,9 @@ typedef struct {
 	Vault vault;
 	int64_t refresh;    /* seconds for which a command's answer is reused */
 	int64_t updated_at; /* microseconds since the epoch */
-	char **hosts;	    /* host patterns; empty unless it is custom */
+	char **hosts;	    /* host patterns; NULL or empty unless it is custom */
 	char *placeholder;  /* NULL unless it is custom */
+	char *scope;	    /* what OAuth tokens are good for, or NULL */
 } Secret;
 
 void secret_free(Secret *secret);

@@ -10,9 +10,9 @@ typedef struct {
 	const char *name;
 	const char *variables[3]; /* where programs look for its key, the usual one first */
 	const char *domains[8];
-	const char *header;   /* that takes the bare key; NULL for a bearer token */
-	const char *sentinel; /* NULL for SERVICE_SENTINEL */
-	const char *git_host; /* the one of @domains that takes Basic, as @git_user; or NULL */
+	const char *header;	  /* that takes the bare key; NULL for a bearer token */
+	const char *sentinel;	  /* NULL for SERVICE_SENTINEL */
+	const char *git_hosts[3]; /* those of @domains that take Basic, as @git_user */
 	const char *git_user;
 } Service;
 

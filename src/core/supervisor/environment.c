@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/secret/guest.h"
+
 #include "core/ssh/relay.h"
 
 #define PROXY_PORT G_STRINGIFY(GUEST_PROXY_PORT)
@@ -91,6 +93,8 @@ Environment *environment_new(const Sandbox *sandbox, const Plan *plan, const cha
 void environment_free(Environment *environment)
 {
 	g_strfreev(environment->variables);
+	g_strfreev(environment->secrets[KIT_PHASE_INSTALL]);
+	g_strfreev(environment->secrets[KIT_PHASE_RUNTIME]);
 	g_free(environment);
 }
 
@@ -99,8 +103,7 @@ void environment_add_session(const Environment *environment, Buffer *fields)
 	fields_add(fields, "user", environment->user);
 	fields_add(fields, "owner", environment->user);
 	fields_add(fields, "directory", environment->workspace);
-	for (char **entry = environment->variables; *entry; entry++)
-		fields_add(fields, "env", *entry);
+	environment_add_hook(environment, &(const PlanHook){ 0 }, KIT_PHASE_RUNTIME, fields);
 }
 
 static bool is_among(const char *name, const Variable *variables, size_t count)
@@ -120,11 +123,34 @@ static bool hook_sees(const PlanHook *hook, const char *name)
 	       g_str_equal(name, "PROXY_CA_CERT_B64") || g_str_equal(name, "HOSTNAME");
 }
 
-void environment_add_hook(const Environment *environment, const PlanHook *hook, Buffer *fields)
+void environment_add_hook(const Environment *environment, const PlanHook *hook, KitPhase phase,
+			  Buffer *fields)
 {
-	for (char **entry = environment->variables; *entry; entry++) {
-		g_autofree char *name = name_of(*entry);
-		if (hook_sees(hook, name))
-			fields_add(fields, "env", *entry);
+	char **const lists[] = { environment->variables, environment->secrets[phase] };
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+		for (char **entry = lists[i]; entry && *entry; entry++) {
+			g_autofree char *name = name_of(*entry);
+			if (hook_sees(hook, name))
+				fields_add(fields, "env", *entry);
+		}
 	}
+}
+
+bool environment_load_secrets(Environment *environment, const Sandbox *sandbox, const Plan *plan,
+			      GError **error)
+{
+	g_autoptr(Wants) wants = wants_load(sandbox, plan, error);
+	for (KitPhase phase = KIT_PHASE_INSTALL; wants && phase <= KIT_PHASE_RUNTIME; phase++) {
+		char **variables = secrets_guest_variables(
+			wants, phase == KIT_PHASE_INSTALL ? POLICY_INSTALL : POLICY_RUNTIME);
+		for (size_t i = 0; i < G_N_ELEMENTS(proxy); i++)
+			variables = g_environ_unsetenv(variables, proxy[i].name);
+		for (char **entry = sandbox->env; *entry; entry++) {
+			g_autofree char *name = name_of(*entry);
+			variables = g_environ_unsetenv(variables, name);
+		}
+		g_strfreev(environment->secrets[phase]);
+		environment->secrets[phase] = variables;
+	}
+	return wants != NULL;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/secret/guest.h"
+
 #define CA_DIRECTORY "/usr/local/share/ca-certificates"
 
 enum {
@@ -121,4 +123,23 @@ char *guest_files_read(Supervisor *supervisor, const char *path, GError **error)
 	return guest_call_wait(call, GUEST_TIMEOUT_MS, supervisor->job, error)
 		       ? g_string_free(g_steal_pointer(&text), FALSE)
 		       : NULL;
+}
+
+bool guest_files_write_logins(Supervisor *supervisor, GError **error)
+{
+	if (supervisor->plan->credentials.count == 0)
+		return true;
+	g_autoptr(Wants) wants = wants_load(supervisor->sandbox, supervisor->plan, error);
+	if (!wants)
+		return false;
+	LIST_EACH(want, wants->list) {
+		g_autoptr(GError) problem = NULL;
+		PlanFile file;
+		if (secrets_guest_has_file(want) &&
+		    !(secrets_guest_file(want, wants->arena, &file, &problem) &&
+		      write_kit_file(supervisor, &file, &problem)) &&
+		    !supervisor_tolerate(supervisor, g_steal_pointer(&problem), error))
+			return false;
+	}
+	return true;
 }

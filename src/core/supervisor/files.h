@@ -15,3 +15,6 @@ bool guest_files_write_text(Supervisor *supervisor, const char *path, const char
 
 /* A file's text, or "" if there is no such file. */
 char *guest_files_read(Supervisor *supervisor, const char *path, GError **error);
+
+/* The files in which agents look for an OAuth login that the host holds. */
+bool guest_files_write_logins(Supervisor *supervisor, GError **error);

@@ -125,7 +125,7 @@ static void start(Run *run)
 	/* An installer's leavings do not belong in the user's workspace. */
 	fields_add(&fields, "directory",
 		   installing ? environment->image_directory : environment->workspace);
-	environment_add_hook(environment, run->hook, &fields);
+	environment_add_hook(environment, run->hook, run->record->phase, &fields);
 
 	if (installing)
 		set_phase(supervisor,

@@ -92,7 +92,10 @@ static bool serve_wait_ready(Server *server, Call *call, GError **error)
 
 static bool serve_reload(Server *server, Call *call, GError **error)
 {
-	if (!gateway_reload(server->supervisor->gateway, error))
+	const Supervisor *supervisor = server->supervisor;
+	if (!gateway_reload(supervisor->gateway, error) ||
+	    !environment_load_secrets(supervisor->environment, supervisor->sandbox,
+				      supervisor->plan, error))
 		return false;
 	call_done(call, NULL, 0);
 	return true;

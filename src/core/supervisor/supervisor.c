@@ -99,7 +99,7 @@ static bool load(Supervisor *supervisor, Server *server, const char *id, GError 
 		supervisor->ssh = ssh_relay_new(supervisor->plan,
 						current ? current : sandbox->grants.ssh_agent);
 	}
-	return true;
+	return environment_load_secrets(supervisor->environment, sandbox, supervisor->plan, error);
 }
 
 /* What a create did is on the disk before the sandbox is listed, so no crash can half undo it. */
@@ -124,7 +124,7 @@ static bool prepare(Supervisor *supervisor, bool creating, GError **error)
 	       guest_files_write_stage(supervisor, PLAN_FILE_BEFORE_INSTALL, error) &&
 	       (!creating || hooks_run_install(supervisor, error)) &&
 	       guest_files_write_stage(supervisor, PLAN_FILE_AFTER_INSTALL, error) &&
-	       hooks_run_startup(supervisor, error);
+	       guest_files_write_logins(supervisor, error) && hooks_run_startup(supervisor, error);
 }
 
 /* A create that fails and is kept counts as booted, with @error set. */

@@ -1,0 +1,13 @@
+/* What the secret commands share. */
+#pragma once
+
+#include "cli/command.h"
+
+/* --sandbox and -g */
+extern const Option secret_scope_options[];
+
+/*
+ * Reads the scope and, unless @name is NULL, the last operand. An operand before that is the older
+ * spelling of --sandbox. Each result may be NULL.
+ */
+bool secret_read_scope(const Call *call, const char **sandbox, const char **name, GError **error);
