@@ -23,10 +23,13 @@ PKG_CHECK_MODULES([DEPS], [
 	libarchive
 	libcurl >= 7.85
 	libgit2 >= 1.5
+	libisal
 	libpcre2-8
 	libseccomp
 	libsecret-1
+	libsquashfs1 >= 1.2
 	libtsm >= 4.0
+	libzstd
 	ncursesw
 	openssl >= 3.0
 	sqlite3

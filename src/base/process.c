@@ -235,7 +235,7 @@ bool process_run(const ProcessSpec *spec, Job *job, char **output, GError **erro
 	if (process->exit_code != 0) {
 		g_autofree char *last = text_last_lines(log->str, ERROR_LINES);
 		return error_set(error, ERROR_FAILED, _("%s failed with exit code %d:\n%s"),
-				 spec->argv[0], process->exit_code, last);
+				 spec->name ? spec->name : spec->argv[0], process->exit_code, last);
 	}
 	if (output)
 		*output = g_string_free(g_steal_pointer(&collected), FALSE);

@@ -15,6 +15,7 @@ typedef struct {
 	const char *const *argv; /* argv[0] is looked up as by process_find() */
 	const char *const *envp; /* NULL inherits */
 	const char *directory;	 /* NULL inherits */
+	const char *name;	 /* what a failure calls it; NULL for argv[0] */
 	const ProcessFd *fds;
 	size_t fd_count;
 } ProcessSpec;

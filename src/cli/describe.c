@@ -91,3 +91,11 @@ void describe_rows(Table *table, const Sandbox *sandbox, const Plan *plan)
 	table_add(table, _("CPU"), cpus);
 	table_add(table, _("Memory"), memory);
 }
+
+json_t *describe_outcome(const char *action, const char *resource, const char *name, const char *id,
+			 const GError *problem)
+{
+	return json_pack("{ss ss so ss* so*}", "action", problem ? "failed" : action, "resource",
+			 resource, "name", json_text(name), "id", id, "error",
+			 problem ? json_text(problem->message) : NULL);
+}

@@ -43,3 +43,8 @@ libkitbox_a_SOURCES += \
 	src/cli/commands/kit_init.c \
 	src/cli/commands/kit_inspect.c \
 	src/cli/commands/kit_validate.c
+libkitbox_a_SOURCES += \
+	src/cli/build_options.c src/cli/build_options.h \
+	src/cli/commands/kit_build.c \
+	src/cli/commands/space.c \
+	src/cli/commands/template.c

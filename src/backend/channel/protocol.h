@@ -6,6 +6,8 @@
 
 #include "backend/channel/buffer.h"
 
+#define GUEST_CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
+
 #define GUEST_PROXY_HOST "gateway.docker.internal"
 #define GUEST_PROXY_PORT 3128
 #define GUEST_GATEWAY_ADDRESS "198.18.0.1" /* also the name server's */

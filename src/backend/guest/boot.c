@@ -15,6 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "backend/guest/basics.h"
 #include "backend/guest/file.h"
 
 #define DISK "/mnt/disk"
@@ -196,7 +197,10 @@ static bool mount_others(Call *call)
 
 void boot_call(Call *call)
 {
-	if (take_identity(call) && mount_root(call) && enter_root(call) && mount_others(call))
+	if (!take_identity(call) || !mount_root(call) || !enter_root(call))
+		return;
+	basics_provide(message_field(&call->request, "directory"));
+	if (mount_others(call))
 		call_done(call, NULL, 0);
 }
 

@@ -11,6 +11,7 @@
 
 #include "backend/channel/tree.h"
 #include "backend/guest/account.h"
+#include "backend/guest/export.h"
 
 enum {
 	EXIT_CANNOT_PREPARE = 125,
@@ -98,6 +99,8 @@ void launch(const Message *request, bool terminal)
 		give_up(EXIT_CANNOT_PREPARE, "enter", directory, strerror(errno));
 
 	copy_if_asked(request);
+	if (message_field(request, "export"))
+		export_root(request);
 	char **argv = collect_arguments(request);
 	const char *program = argv[0] ? argv[0] : "";
 	execvp(program, argv);

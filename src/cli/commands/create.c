@@ -10,6 +10,7 @@
 #include "cli/session.h"
 #include "core/agent/sessions.h"
 #include "core/sandbox/lifecycle.h"
+#include "core/sandbox/root.h"
 
 static const Option request_options[] = {
 	{ "name", 0, "NAME", N_("The sandbox's name") },
@@ -22,6 +23,8 @@ static const Option request_options[] = {
 	{ "skills", 0, "MODE", N_("Your skills: off, readonly or readwrite") },
 	{ "without", 0, "TYPE", N_("Refuse a type of capability"), .repeatable = true },
 	{ "keep-failed", 0, NULL, N_("If a hook fails, keep the sandbox to look into") },
+	{ "template", 't', "IMAGE", N_("Use this image or template, not the workload's") },
+	{ "pull", 0, "WHEN", N_("Look for a newer image: always, missing or never") },
 	{ "kit", 0, "KIT", N_("Add a mixin kit"), .repeatable = true },
 	{ 0 },
 };
@@ -72,7 +75,13 @@ static bool order_read(Order *order, const Call *call, GError **error)
 		.unattended = call_has(call, "yes"),
 		.keep_failed = call_has(call, "keep-failed"),
 		.backend = call_value(call, "backend"),
+		.image.template = call_value(call, "template"),
 	};
+	const char *pull = call_value(call, "pull");
+	if (order->env && pull && !pull_policy_parse(pull, &order->request.image.pull, error)) {
+		g_prefix_error(error, "--pull: ");
+		return false;
+	}
 	if (!order->env || !call_number(call, "cpus", G_MAXUINT16, &order->request.cpus, error))
 		return false;
 
@@ -186,7 +195,9 @@ static char **agent_argv(const Call *call, const Sandbox *sandbox, bool terminal
 				   : g_str_equal(session, "pick") ? AGENT_PICK
 								  : AGENT_RESUME;
 	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, error);
-	return plan ? agent_session_argv(plan, action, prompt ? prompt : session, terminal, error)
+	return plan ? root_launch(sandbox,
+				  agent_session_argv(plan, action, prompt ? prompt : session,
+						     terminal, error))
 		    : NULL;
 }
 

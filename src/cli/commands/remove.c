@@ -1,5 +1,5 @@
 /* stop and rm. */
-#include "cli/output.h"
+#include "cli/describe.h"
 #include "cli/progress.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/storage.h"
@@ -24,11 +24,8 @@ static bool act_on(const Call *call, const Action *action, const char *name, jso
 	const bool done = sandbox && action->act(call, sandbox, &error);
 	if (!done)
 		output_error(error);
-	json_array_append_new(results,
-			      json_pack("{ss ss so ss* so*}", "action",
-					done ? action->done : "failed", "resource", "sandbox",
-					"name", json_text(name), "id", sandbox ? sandbox->id : NULL,
-					"error", done ? NULL : json_text(error->message)));
+	json_array_append_new(results, describe_outcome(action->done, "sandbox", name,
+							sandbox ? sandbox->id : NULL, error));
 	return done;
 }
 

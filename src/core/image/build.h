@@ -9,6 +9,7 @@
 #include "base/job.h"
 #include "base/json.h"
 #include "core/kit/kit.h"
+#include "core/source/oci.h"
 
 /* Lists are NULL-terminated, or NULL. */
 typedef struct {
@@ -37,3 +38,10 @@ typedef struct {
 BuiltImage *build_kit(const Kit *kit, const BuildOptions *options, Job *job, GError **error);
 void built_image_free(BuiltImage *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuiltImage, built_image_free)
+
+/*
+ * Only the first step of that, which is all that `create` needs: *@image gets uncompressed layers,
+ * or NULL for a kit with no recipe. For @network, see builder_ensure().
+ */
+bool build_recipe(const Kit *kit, const BuildOptions *options, OciImage **image, json_t **network,
+		  Job *job, GError **error);

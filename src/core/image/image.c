@@ -11,6 +11,7 @@ enum {
 	MAX_URI = 4096,
 };
 
+extern const char recipe_builder[];
 extern const char recipe_kernel[];
 extern const char recipe_shell[];
 
@@ -27,6 +28,13 @@ static const Recipe shell = {
 	.script = recipe_shell,
 	.step = N_("Making the shell image"),
 	.files = (const char *const[]){ ROOT_FILE, RECIPE_MIRROR_FILE, NULL },
+};
+
+static const Recipe builder = {
+	.name = "builder",
+	.script = recipe_builder,
+	.step = N_("Making the builder image"),
+	.files = (const char *const[]){ ROOT_FILE, NULL },
 };
 
 /* The path of @name in @directory, which is taken. NULL if that is. */
@@ -54,6 +62,22 @@ char *image_shell_ensure(Job *job, GError **error)
 char *image_shell_find(void)
 {
 	return take_file(recipe_find(&shell), ROOT_FILE);
+}
+
+char *image_builder_ensure(Job *job, GError **error)
+{
+	return take_file(recipe_ensure(&builder, job, error), ROOT_FILE);
+}
+
+bool image_is_current(const char *path)
+{
+	const Recipe *const recipes[] = { &kernel, &shell, &builder };
+	for (size_t i = 0; i < G_N_ELEMENTS(recipes); i++) {
+		g_autofree char *directory = recipe_find(recipes[i]);
+		if (g_strcmp0(directory, path) == 0)
+			return true;
+	}
+	return false;
 }
 
 static void *load_shell_mirror(void *unused)

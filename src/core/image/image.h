@@ -22,6 +22,12 @@ char *image_kernel_find(void);
 char *image_shell_ensure(Job *job, GError **error);
 char *image_shell_find(void);
 
+/* The squashfs file that recipes are built in. */
+char *image_builder_ensure(Job *job, GError **error);
+
+/* Whether the directory @path holds one of these results, rather than another release's. */
+bool image_is_current(const char *path);
+
 /*
  * The http or https URI of the Debian mirror in the `shell` image's apt sources, without
  * credentials; before that image is made, the one that it will get. NULL if the host's apt names

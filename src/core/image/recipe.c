@@ -1,20 +1,15 @@
 #include "core/image/recipe.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/paths.h"
 #include "base/process.h"
 #include "core/image/host.h"
 #include "core/image/mirror.h"
+#include "core/image/shelf.h"
 #include "core/sandbox/settings.h"
-
-enum {
-	LOCK_RETRY_MS = 100,
-};
 
 extern const char recipe_common[];
 
@@ -23,18 +18,12 @@ static char *whole_script(const Recipe *recipe)
 	return g_strconcat(recipe_common, recipe->script, NULL);
 }
 
-static char *cache_path(const Recipe *recipe, const char *suffix)
-{
-	g_autofree char *name = g_strconcat("images/", recipe->name, suffix, NULL);
-	return paths_cache(name);
-}
-
 static char *result_path(const Recipe *recipe)
 {
 	g_autofree char *script = whole_script(recipe);
 	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, script, -1);
 	g_autofree char *suffix = g_strdup_printf("-%.16s", digest);
-	return cache_path(recipe, suffix);
+	return shelf_path(SHELF_RECIPES, recipe->name, suffix);
 }
 
 char *recipe_find(const Recipe *recipe)
@@ -127,7 +116,7 @@ static bool make(const Recipe *recipe, Job *job, GError **error)
 		return false;
 
 	/* The name is fixed so that the next try clears what a killed one left. */
-	g_autofree char *draft = cache_path(recipe, ".draft");
+	g_autofree char *draft = shelf_path(SHELF_RECIPES, recipe->name, ".draft");
 	g_autofree char *record = g_build_filename(draft, RECIPE_MIRROR_FILE, NULL);
 	const bool made = files_remove_tree(draft, error) && files_make_directory(draft, error) &&
 			  files_write(record, mirror->archive, -1, 0644, error) &&
@@ -137,38 +126,13 @@ static bool make(const Recipe *recipe, Job *job, GError **error)
 	return made;
 }
 
-/* Waits in steps, since a blocking lock could not be cancelled. */
-static int lock_recipe(const Recipe *recipe, Job *job, GError **error)
-{
-	g_autofree char *path = cache_path(recipe, ".lock");
-	g_autofree char *directory = g_path_get_dirname(path);
-	if (!files_make_directory(directory, error))
-		return -1;
-
-	for (bool first = true; job_check(job, error); first = false) {
-		g_autoptr(GError) failure = NULL;
-		const int lock = files_lock(path, false, &failure);
-		if (lock >= 0)
-			return lock;
-		if (!error_is(failure, ERROR_EXISTS)) {
-			g_propagate_error(error, g_steal_pointer(&failure));
-			return -1;
-		}
-		if (first)
-			job_report(job, JOB_STEP,
-				   _("Waiting for another kitbox to finish its set-up"));
-		poll(&(struct pollfd){ job_cancel_fd(job), POLLIN }, 1, LOCK_RETRY_MS);
-	}
-	return -1;
-}
-
 char *recipe_ensure(const Recipe *recipe, Job *job, GError **error)
 {
 	char *directory = recipe_find(recipe);
 	if (directory)
 		return directory;
 
-	auto_fd int lock = lock_recipe(recipe, job, error);
+	auto_fd int lock = shelf_lock(SHELF_RECIPES, recipe->name, job, error);
 	if (lock < 0)
 		return NULL;
 	directory = recipe_find(recipe);

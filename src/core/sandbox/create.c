@@ -1,23 +1,17 @@
 #include "core/sandbox/create.h"
 
 #include "base/files.h"
-#include "core/image/image.h"
 #include "core/policy/review.h"
-#include "core/sandbox/assets.h"
 #include "core/sandbox/failed.h"
 #include "core/sandbox/grants.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/ports.h"
+#include "core/sandbox/root.h"
 #include "core/sandbox/settings.h"
 #include "core/sandbox/workspace.h"
 #include "core/secret/review.h"
 #include "core/source/source.h"
 #include "core/supervisor/client.h"
-
-/* Where a sandbox keeps its links, in its directory. */
-#define KERNEL_DIRECTORY "kernel"
-#define MODULES_LAYER KERNEL_DIRECTORY "/" KERNEL_MODULES_LAYER
-#define WORKLOAD_LAYER "workload.sqfs"
 
 #define WHOLE_MIB (~((UINT64_C(1) << 20) - 1))
 
@@ -68,10 +62,46 @@ static bool draft_workspaces(Sandbox *sandbox, const SandboxRequest *request, GE
 	return shares != NULL;
 }
 
+/* Whether planning for create is sure to fail, so that nothing need be pulled or built for it. */
+static bool is_hopeless(const Plan *asked, const GPtrArray *kits, const KitValues *values)
+{
+	LIST_EACH(skip, asked->skipped)
+		if (skip->required)
+			return true;
+	for (unsigned i = 0; i < kits->len; i++) {
+		const Kit *kit = kits->pdata[i];
+		LIST_EACH(arg, kit->args)
+			if (arg->required && !arg->build_arg &&
+			    !kit_values_get(values, kit->source.handle, arg->name))
+				return true;
+	}
+	return !asked->workload;
+}
+
+static Plan *plan_with_images(SandboxDraft *draft, const Plan *asked, const GPtrArray *kits,
+			      const SandboxRequest *request, PlanContext context, Job *job,
+			      GError **error)
+{
+	if (is_hopeless(asked, kits, request->values)) {
+		g_autoptr(Plan) possible =
+			plan_new_in(kits, request->values, PLAN_CREATE, &context, error);
+		if (!possible)
+			return NULL;
+	}
+	draft->stack = stack_new(asked, &request->image, job, error);
+	if (!draft->stack)
+		return NULL;
+	context.image_env = (const char *const *)draft->stack->variables;
+	context.entrypoint = (const char *const *)draft->stack->entrypoint;
+	context.command = (const char *const *)draft->stack->command;
+	return plan_new_in(kits, request->values, PLAN_CREATE, &context, error);
+}
+
 /* A first plan says what the kits ask for. The second has what the user and the host give them. */
-static Plan *plan_granted(Sandbox *sandbox, const GPtrArray *kits, const SandboxRequest *request,
+static Plan *plan_granted(SandboxDraft *draft, const GPtrArray *kits, const SandboxRequest *request,
 			  Job *job, GError **error)
 {
+	Sandbox *sandbox = draft->sandbox;
 	PlanContext context = { .workspace = sandbox->workspace_count
 						     ? sandbox->workspaces[0].target
 						     : NULL,
@@ -85,14 +115,14 @@ static Plan *plan_granted(Sandbox *sandbox, const GPtrArray *kits, const Sandbox
 	if (!refused)
 		return NULL;
 	context.refused = (const char *const *)refused;
-	return plan_new_in(kits, request->values, PLAN_CREATE, &context, error);
+	return plan_with_images(draft, asked, kits, request, context, job, error);
 }
 
 static bool draft_kits(SandboxDraft *draft, const SandboxRequest *request, Job *job, GError **error)
 {
 	g_autoptr(GPtrArray) kits =
 		source_load_composition(request->workload, request->kits, job, error);
-	draft->plan = kits ? plan_granted(draft->sandbox, kits, request, job, error) : NULL;
+	draft->plan = kits ? plan_granted(draft, kits, request, job, error) : NULL;
 	if (!draft->plan) {
 		g_prefix_error(error, _("resolve kits: "));
 		return false;
@@ -100,12 +130,7 @@ static bool draft_kits(SandboxDraft *draft, const SandboxRequest *request, Job *
 	LIST_EACH(skip, draft->plan->skipped)
 		job_report(job, JOB_WARNING, "%s:%u: %s", skip->origin.file, skip->origin.line,
 			   skip->reason);
-	if (!plan_find_kit(draft->plan, draft->plan->workload)->builtin)
-		return error_set(
-			error, ERROR_UNSUPPORTED,
-			_("workload \"%s\" needs an image of its own, and only the built-in "
-			  "workload \"%s\" can run"),
-			draft->plan->workload, KIT_SHELL);
+	root_describe(draft->sandbox, draft->plan, draft->stack, request->image.template);
 
 	g_autoptr(GStrvBuilder) references = g_strv_builder_new();
 	LIST_EACH(kit, draft->plan->kits)
@@ -137,10 +162,6 @@ static Sandbox *record_new(const SandboxRequest *request)
 	sandbox->directory = sandbox_directory(sandbox->id);
 	sandbox->created_at = sandbox->last_used_at = g_get_real_time();
 	sandbox->env = request->env ? g_strdupv((char **)request->env) : g_new0(char *, 1);
-	sandbox->kernel = g_build_filename(sandbox->directory, KERNEL_DIRECTORY, NULL);
-	sandbox->layers = g_new0(char *, 3);
-	sandbox->layers[0] = g_build_filename(sandbox->directory, MODULES_LAYER, NULL);
-	sandbox->layers[1] = g_build_filename(sandbox->directory, WORKLOAD_LAYER, NULL);
 	return sandbox;
 }
 
@@ -148,10 +169,12 @@ SandboxDraft *sandbox_draft_new(const SandboxRequest *request, Job *job, GError 
 {
 	g_autoptr(SandboxDraft) draft = g_new0(SandboxDraft, 1);
 	draft->sandbox = record_new(request);
-	if (!draft_backend(draft->sandbox, request, error) || !draft_ports(draft, request, error) ||
+	/* A name that is given is checked before anything is pulled or built. */
+	if ((request->name && !draft_name(draft->sandbox, request->name, error)) ||
+	    !draft_backend(draft->sandbox, request, error) || !draft_ports(draft, request, error) ||
 	    !draft_workspaces(draft->sandbox, request, error) ||
 	    !draft_kits(draft, request, job, error) || !draft_machine(draft, request, error) ||
-	    !draft_name(draft->sandbox, request->name, error))
+	    (!request->name && !draft_name(draft->sandbox, NULL, error)))
 		return NULL;
 	return g_steal_pointer(&draft);
 }
@@ -160,33 +183,15 @@ void sandbox_draft_free(SandboxDraft *draft)
 {
 	sandbox_free(draft->sandbox);
 	g_clear_pointer(&draft->plan, plan_free);
+	g_clear_pointer(&draft->stack, stack_free);
 	g_strfreev(draft->ports);
 	g_free(draft);
-}
-
-static bool fill_directory(const Sandbox *sandbox, const char *kernel, const char *image, Job *job,
-			   GError **error)
-{
-	static const char *const names[] = { KERNEL_FILE, KERNEL_BOOT_MODULES,
-					     KERNEL_MODULES_LAYER };
-	if (!files_make_directory(sandbox->kernel, error))
-		return false;
-	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-		g_autofree char *source = g_build_filename(kernel, names[i], NULL);
-		g_autofree char *target = g_build_filename(sandbox->kernel, names[i], NULL);
-		if (!assets_link(source, target, job, error))
-			return false;
-	}
-	g_autofree char *layer = g_build_filename(sandbox->directory, WORKLOAD_LAYER, NULL);
-	return assets_link(image, layer, job, error);
 }
 
 Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 {
 	const Sandbox *sandbox = draft->sandbox;
-	g_autofree char *kernel = image_kernel_ensure(job, error);
-	g_autofree char *image = kernel ? image_shell_ensure(job, error) : NULL;
-	if (!image || !job_check(job, error))
+	if (!root_ensure(draft->stack, job, error) || !job_check(job, error))
 		return NULL;
 
 	/* The record comes before any file, so that the sweep finds all that a kill leaves. */
@@ -198,7 +203,7 @@ Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 	    policy_review_kits(sandbox, job, error) &&
 	    secrets_review_kits(sandbox, draft->plan, job, error) &&
 	    ports_store_initial(sandbox, draft->plan, (const char *const *)draft->ports, error) &&
-	    fill_directory(sandbox, kernel, image, job, error) &&
+	    root_link(sandbox, draft->stack, job, error) &&
 	    supervisor_start(sandbox->id, sandbox->directory, job, error))
 		return sandbox_load(sandbox->id, error);
 

@@ -8,11 +8,12 @@
 typedef struct {
 	Sandbox *sandbox; /* the record to be */
 	Plan *plan;
+	Stack *stack;
 	char **ports;	   /* as in the request */
 	PolicyMode policy; /* for the caller to set; it holds from the first install hook on */
 } SandboxDraft;
 
-/* Makes nothing, so every refusal of a request comes from here. */
+/* Pulls and builds into the cache, and makes nothing else. Every refusal comes from here. */
 SandboxDraft *sandbox_draft_new(const SandboxRequest *request, Job *job, GError **error);
 void sandbox_draft_free(SandboxDraft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SandboxDraft, sandbox_draft_free)

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "core/sandbox/root.h"
 #include "core/sandbox/storage.h"
 #include "core/supervisor/client.h"
 
@@ -132,14 +133,15 @@ bool sandbox_reload_all(GError **error)
 }
 
 /* How many words of the launch command stay when the user gives arguments of their own. */
-static unsigned count_kept(const KitSource *workload, const char *const *arguments)
+static unsigned count_kept(const Plan *plan, const KitSource *workload,
+			   const char *const *arguments)
 {
 	if (!arguments || !*arguments || **arguments == '-')
 		return G_MAXUINT;
 	/* To the built-in shell, they are a command to run. */
 	if (workload->builtin)
 		return 0;
-	return MAX(1, workload->entrypoint ? g_strv_length((char **)workload->entrypoint) : 0);
+	return MAX(1, plan->entrypoint ? g_strv_length((char **)plan->entrypoint) : 0);
 }
 
 char **sandbox_agent_argv(const Sandbox *sandbox, bool terminal, const char *const *arguments,
@@ -157,15 +159,17 @@ char **sandbox_agent_argv(const Sandbox *sandbox, bool terminal, const char *con
 	}
 
 	g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-	for (unsigned kept = count_kept(workload, arguments); kept > 0 && *launch; kept--)
+	for (unsigned kept = count_kept(plan, workload, arguments); kept > 0 && *launch; kept--)
 		g_strv_builder_add(argv, *launch++);
 	if (arguments)
 		g_strv_builder_addv(argv, (const char **)arguments);
-	return g_strv_builder_end(argv);
+	return root_launch(sandbox, g_strv_builder_end(argv));
 }
 
 const char *const *sandbox_shell_argv(void)
 {
-	static const char *const argv[] = { "bash", "-l", NULL };
+	static const char *const argv[] = {
+		"sh", "-c", "command -v bash >/dev/null && exec bash -l; exec sh -l", NULL
+	};
 	return argv;
 }

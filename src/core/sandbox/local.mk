@@ -6,6 +6,7 @@ libkitbox_a_SOURCES += \
 	src/core/sandbox/lifecycle.c src/core/sandbox/lifecycle.h \
 	src/core/sandbox/ports.c src/core/sandbox/ports.h \
 	src/core/sandbox/request.c src/core/sandbox/request.h \
+	src/core/sandbox/root.c src/core/sandbox/root.h \
 	src/core/sandbox/sandbox.c src/core/sandbox/sandbox.h \
 	src/core/sandbox/settings.c src/core/sandbox/settings.h \
 	src/core/sandbox/storage.c src/core/sandbox/storage.h \

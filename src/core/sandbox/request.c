@@ -190,6 +190,9 @@ bool request_check_satisfied(const SandboxRequest *request, const Sandbox *sandb
 	for (const char *const *kit = request->kits; kit && *kit; kit++)
 		if (!g_strv_contains((const char *const *)sandbox->kits, *kit))
 			return lacks(sandbox, "--kit ", *kit, error);
+	const char *template = request->image.template;
+	if (template && g_strcmp0(template, json_get_string(sandbox->image, "template")) != 0)
+		return lacks(sandbox, "--template ", template, error);
 	if (request->backend && !g_str_equal(request->backend, sandbox->backend))
 		return lacks(sandbox, "--backend ", request->backend, error);
 	if (request->cpus && request->cpus != sandbox->cpus) {
@@ -273,6 +276,7 @@ char *request_command(const SandboxRequest *request)
 		add_word(command, "--kit-arg", pair);
 	}
 	add_words(command, "--env", request->env);
+	add_word(command, "--template", request->image.template);
 	add_word(command, "--backend", request->backend);
 	if (request->cpus)
 		g_string_append_printf(command, " --cpus %u", request->cpus);

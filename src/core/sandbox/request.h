@@ -1,6 +1,7 @@
 /* What the user asks a new sandbox to be. The CLI and the workbench fill in the same request. */
 #pragma once
 
+#include "core/image/stack.h"
 #include "core/sandbox/sandbox.h"
 
 #define REQUEST_LEAST_MEMORY (UINT64_C(512) << 20)
@@ -15,6 +16,7 @@ typedef struct {
 	const char *const *ports;      /* to publish; see port_parse() */
 	const char *const *without;    /* capability types to refuse */
 	const char *skills;	       /* see skills_mode_parse() */
+	StackOptions image;
 	const char *name;
 	const char *backend;
 	unsigned cpus;

@@ -55,6 +55,7 @@ void sandbox_free(Sandbox *sandbox)
 	g_strfreev(sandbox->env);
 	g_free(sandbox->kernel);
 	g_strfreev(sandbox->layers);
+	json_decref(sandbox->image);
 	g_free(sandbox);
 }
 
@@ -114,6 +115,7 @@ static char *write_details(const Sandbox *sandbox)
 	g_autoptr(json_t) details =
 		json_pack("{so so so}", "env", json_from_strv((const char *const *)sandbox->env),
 			  "kernel", write_path(sandbox, sandbox->kernel), "layers", layers);
+	json_object_set(details, "image", sandbox->image);
 	json_object_set_new(details, "keepFailed", json_boolean(sandbox->keep_failed));
 	json_object_set_new(details, "grants", grants_to_json(&sandbox->grants));
 	return json_format(details, JSON_COMPACT);
@@ -126,6 +128,7 @@ static void read_details(Sandbox *sandbox, const char *text)
 	sandbox->kernel =
 		g_build_filename(sandbox->directory, json_get_string(details, "kernel"), NULL);
 	sandbox->grants = grants_from_json(json_object_get(details, "grants"));
+	sandbox->image = json_incref(json_object_get(details, "image"));
 	sandbox->keep_failed = json_get_boolean(details, "keepFailed");
 	sandbox->layers = json_to_strv(json_object_get(details, "layers"));
 	for (char **layer = sandbox->layers; *layer; layer++) {

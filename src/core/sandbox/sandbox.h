@@ -61,6 +61,7 @@ typedef struct Sandbox {
 	char **env;	  /* NAME=value, from the user; it beats the plan's */
 	char *kernel;	  /* as in MachineSpec, inside @directory */
 	char **layers;	  /* likewise; empty if the record is damaged */
+	json_t *image;	  /* what its images say; see root.h */
 	bool keep_failed; /* as in SandboxRequest */
 	SandboxGrants grants;
 } Sandbox;

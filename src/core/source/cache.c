@@ -47,6 +47,11 @@ int cache_hold(GError **error)
 	return lock_cache(LOCK_SH, error);
 }
 
+int cache_claim(GError **error)
+{
+	return lock_cache(LOCK_EX | LOCK_NB, error);
+}
+
 static uint64_t disk_usage(char *path)
 {
 	FTS *walk = fts_open((char *const[]){ path, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
@@ -99,7 +104,7 @@ static bool prune_in(const char *section, GHashTable *keep, bool dry_run, uint64
 
 bool cache_prune(GHashTable *keep, bool dry_run, uint64_t *freed, GError **error)
 {
-	auto_fd int lock = lock_cache(dry_run ? LOCK_SH : LOCK_EX | LOCK_NB, error);
+	auto_fd int lock = dry_run ? cache_hold(error) : cache_claim(error);
 
 	*freed = 0;
 	return lock >= 0 && prune_in(NULL, keep, dry_run, freed, error) &&

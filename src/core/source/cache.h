@@ -11,6 +11,9 @@
 /* Keeps cache_prune() away until the returned descriptor is closed. An OciImage has its own. */
 int cache_hold(GError **error);
 
+/* The opposite: keeps every holder away. Gives ERROR_EXISTS while there is one. */
+int cache_claim(GError **error);
+
 /* The bytes that it takes on disk. */
 uint64_t cache_usage(void);
 

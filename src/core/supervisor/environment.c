@@ -2,14 +2,13 @@
 
 #include <string.h>
 
+#include "core/sandbox/root.h"
 #include "core/secret/guest.h"
-
 #include "core/ssh/relay.h"
 
 #define PROXY_PORT G_STRINGIFY(GUEST_PROXY_PORT)
 #define PROXY_URL "http://" GUEST_PROXY_HOST ":" PROXY_PORT
 #define NOT_PROXIED "localhost,127.0.0.1,::1," GUEST_PROXY_HOST
-#define IMAGE_DIRECTORY "/home/" GUEST_USER "/workspace"
 
 typedef struct {
 	const char *name;
@@ -18,8 +17,7 @@ typedef struct {
 
 /* Kits may change these. */
 static const Variable defaults[] = {
-	{ "PATH", "/home/" GUEST_USER "/.local/bin:/usr/local/share/npm-global/bin:"
-		  "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin" },
+	{ "PATH", PLAN_DEFAULT_PATH },
 	{ "LANG", "C.UTF-8" },
 	{ "BASH_ENV", "/etc/sandbox-persistent.sh" },
 	{ "SSL_CERT_FILE", GUEST_CA_BUNDLE },
@@ -55,22 +53,29 @@ static char *name_of(const char *entry)
 	return g_strndup(entry, strcspn(entry, "="));
 }
 
+static void set_entries(Environment *environment, char **entries)
+{
+	for (; *entries; entries++) {
+		g_autofree char *name = name_of(*entries);
+		set(environment, name, *entries + strlen(name) + 1);
+	}
+}
+
 Environment *environment_new(const Sandbox *sandbox, const Plan *plan, const char *ca_pem)
 {
 	Environment *environment = g_new0(Environment, 1);
-	environment->user = GUEST_USER;
-	environment->image_directory = IMAGE_DIRECTORY;
-	environment->workspace =
-		sandbox->workspace_count > 0 ? sandbox->workspaces[0].target : IMAGE_DIRECTORY;
+	environment->user = root_user(sandbox);
+	environment->image_directory = root_directory(sandbox);
+	environment->workspace = sandbox->workspace_count > 0 ? sandbox->workspaces[0].target
+							      : environment->image_directory;
 
 	set_all(environment, defaults, G_N_ELEMENTS(defaults));
+	g_auto(GStrv) from_image = root_variables(sandbox);
+	set_entries(environment, from_image);
 	LIST_EACH(variable, plan->environment)
 		set(environment, variable->name, variable->value);
 	set_all(environment, proxy, G_N_ELEMENTS(proxy));
-	for (char **entry = sandbox->env; *entry; entry++) {
-		g_autofree char *name = name_of(*entry);
-		set(environment, name, *entry + strlen(name) + 1);
-	}
+	set_entries(environment, sandbox->env);
 
 	g_autofree char *ca = g_base64_encode((const guchar *)ca_pem, strlen(ca_pem));
 	const Variable identity[] = {

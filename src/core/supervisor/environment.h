@@ -4,9 +4,6 @@
 #include "backend/channel/protocol.h"
 #include "core/sandbox/sandbox.h"
 
-#define GUEST_USER "agent"
-#define GUEST_CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
-
 typedef struct {
 	char **variables;      /* NAME=value */
 	const char *user;      /* the agent user */

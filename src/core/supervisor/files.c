@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "base/files.h"
+#include "core/sandbox/root.h"
 #include "core/secret/guest.h"
 
+#define CA_BUNDLE_LIMIT ((size_t)16 << 20)
 #define CA_DIRECTORY "/usr/local/share/ca-certificates"
 
 enum {
@@ -25,7 +28,11 @@ bool guest_files_write_system(Supervisor *supervisor, GError **error)
 		return false;
 	const Sandbox *sandbox = supervisor->sandbox;
 	const char *ca = gateway_ca_pem(supervisor->gateway);
-	g_autofree char *trusted = g_strconcat("\n", ca, extra, NULL);
+	/* An image that trusts nobody gets the authorities that the host trusts. */
+	g_autofree char *usual = root_lacks_ca_bundle(sandbox)
+					 ? files_read(GUEST_CA_BUNDLE, CA_BUNDLE_LIMIT, NULL, NULL)
+					 : NULL;
+	g_autofree char *trusted = g_strconcat(usual ? usual : "", "\n", ca, extra, NULL);
 	g_autofree char *hostname = g_strconcat(sandbox->name, "\n", NULL);
 	g_autofree char *machine_id =
 		g_compute_checksum_for_string(G_CHECKSUM_MD5, sandbox->id, -1);

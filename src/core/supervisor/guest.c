@@ -5,6 +5,7 @@
 
 #include "backend/channel/channel.h"
 #include "base/files.h"
+#include "core/sandbox/root.h"
 #include "core/supervisor/contact.h"
 #include "core/workspace/mounts.h"
 
@@ -73,6 +74,7 @@ static bool mount_root(Guest *guest, const Sandbox *sandbox, Job *job, GError **
 	g_autofree char *seed = g_base64_encode(random, sizeof random);
 	Buffer *fields = &guest->machine->boot;
 	fields_add(fields, "seed", seed);
+	fields_add(fields, "directory", root_directory(sandbox));
 	fields_add(fields, "hostname", sandbox->name);
 	fields_add_number(fields, "time", g_get_real_time() * 1000);
 

@@ -3,6 +3,7 @@ libkitbox_a_SOURCES += \
 	src/core/supervisor/contact.c src/core/supervisor/contact.h \
 	src/core/supervisor/copy.c src/core/supervisor/copy.h \
 	src/core/supervisor/environment.c src/core/supervisor/environment.h \
+	src/core/supervisor/export.c src/core/supervisor/export.h \
 	src/core/supervisor/files.c src/core/supervisor/files.h \
 	src/core/supervisor/furnish.c src/core/supervisor/furnish.h \
 	src/core/supervisor/guest.c src/core/supervisor/guest.h \

@@ -1,0 +1,50 @@
+#include "backend/guest/basics.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "backend/guest/account.h"
+#include "backend/guest/file.h"
+
+#define HOME "/home/agent"
+
+enum {
+	AGENT_ID = 1000,
+};
+
+static void append_line(const char *path, const char *line)
+{
+	FILE *file = fopen(path, "a+e");
+	if (!file)
+		return;
+	const bool unfinished = fseek(file, -1, SEEK_END) == 0 && fgetc(file) != '\n';
+	fseek(file, 0, SEEK_END);
+	fprintf(file, "%s%s\n", unfinished ? "\n" : "", line);
+	fclose(file);
+}
+
+/* The image may use the number already. The workspace's files have it, so agent shares it. */
+static void add_agent(void)
+{
+	Account account;
+	mkdir("/etc", 0755);
+	if (!account_find("root", &account))
+		append_line("/etc/passwd", "root:x:0:0:root:/root:/bin/sh");
+	append_line("/etc/passwd", "agent:x:1000:1000::" HOME ":/bin/sh");
+	if (!account_find("0:agent", &account))
+		append_line("/etc/group", "agent:x:1000:");
+	if (make_directories(HOME, strlen(HOME)) && chown(HOME, AGENT_ID, AGENT_ID) < 0)
+		perror(HOME);
+}
+
+void basics_provide(const char *directory)
+{
+	if (!account_find("agent", &(Account){ 0 }))
+		add_agent();
+	if (mkdir("/tmp", 0700) == 0)
+		chmod("/tmp", 01777);
+	if (directory)
+		make_directories(directory, strlen(directory));
+}

@@ -1,0 +1,200 @@
+#include "core/image/stack.h"
+
+#include <string.h>
+
+#include "backend/channel/protocol.h"
+#include "base/files.h"
+#include "core/image/builder.h"
+#include "core/image/collision.h"
+#include "core/image/image.h"
+#include "core/image/launch_config.h"
+#include "core/image/templates.h"
+#include "core/image/unpack.h"
+#include "core/source/cache.h"
+
+enum {
+	FILE_LIMIT = 16 << 20,
+};
+
+/* One kit's share of a stack. */
+typedef struct {
+	char *disk; /* NULL if it has no files, or is the built-in shell */
+	json_t *config;
+} Part;
+
+static void part_clear(Part *part)
+{
+	g_free(part->disk);
+	json_decref(part->config);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Part, part_clear)
+
+void stack_free(Stack *stack)
+{
+	g_ptr_array_unref(stack->disks);
+	json_decref(stack->config);
+	g_strfreev(stack->variables);
+	g_strfreev(stack->entrypoint);
+	g_strfreev(stack->command);
+	fd_clear(&stack->hold);
+	g_free(stack);
+}
+
+char *stack_disk(const Stack *stack, unsigned index, Job *job, GError **error)
+{
+	const char *disk = stack->disks->pdata[index];
+	return disk ? g_strdup(disk) : image_shell_ensure(job, error);
+}
+
+/* Takes @image, which is NULL after a failure. */
+static bool part_from_image(Part *part, OciImage *image, const char *name, bool base, Job *job,
+			    GError **error)
+{
+	g_autoptr(OciImage) taken = image;
+	if (!taken)
+		return false;
+	if (!taken->config)
+		return error_set(error, ERROR_INVALID, _("%s is not a Linux image"), name);
+	part->config = json_deep_copy(json_object_get(taken->config, "config"));
+	return (!base && taken->layers.count == 0) ||
+	       (part->disk = unpack_image(taken, name, job, error));
+}
+
+/* A stored template goes before an image of the same name. */
+static bool part_from_name(Part *part, const char *name, PullPolicy pull, Job *job, GError **error)
+{
+	g_autoptr(Template) stored = templates_find(name, NULL);
+	if (!stored)
+		return part_from_image(part, oci_image_resolve(name, pull, job, error), name, true,
+				       job, error);
+	part->disk = g_strdup(stored->disk);
+	part->config = json_deep_copy(stored->config);
+	return true;
+}
+
+static bool part_load(Part *part, const PlanLayer *layer, const StackOptions *options, Job *job,
+		      GError **error)
+{
+	if (layer->base && options->disk) {
+		part->disk = g_strdup(options->disk);
+		return true;
+	}
+	if (layer->base && (options->template || layer->kind == PLAN_LAYER_IMAGE))
+		return part_from_name(part, options->template ? options->template : layer->image,
+				      options->pull, job, error);
+	if (layer->kind == PLAN_LAYER_BUILTIN)
+		return true;
+	OciImage *image = layer->kind == PLAN_LAYER_RECIPE
+				  ? builder_ensure(layer, NULL, NULL, job, error)
+				  : oci_image_resolve(layer->image, options->pull, job, error);
+	return part_from_image(part, image, layer->kit, layer->base, job, error);
+}
+
+static Rootfs *open_disk(const Stack *stack, unsigned index, Job *job, GError **error)
+{
+	g_autofree char *disk = stack_disk(stack, index, job, error);
+	return disk ? rootfs_open(disk, error) : NULL;
+}
+
+/* Whether @user, a name or a uid with any ":group", has a home in the text of /etc/passwd. */
+static bool has_account(const char *passwd, const char *user)
+{
+	g_autofree char *wanted = g_strndup(user, strcspn(user, ":"));
+	const bool numeric = !wanted[strspn(wanted, "0123456789")];
+	g_auto(GStrv) lines = g_strsplit(passwd, "\n", -1);
+	for (char **line = lines; *wanted && *line; line++) {
+		g_auto(GStrv) fields = g_strsplit(*line, ":", -1);
+		if (g_strv_length(fields) == 7 && g_str_equal(fields[numeric ? 2 : 0], wanted))
+			return *fields[5] == '/';
+	}
+	return false;
+}
+
+static bool check_sbx(const Stack *stack, Rootfs *root, GError **error)
+{
+	if (!rootfs_has_program(root, "/bin/sh") || !stack->has_bash)
+		return error_set(error, ERROR_INVALID,
+				 _("it declares sbx@1, so its image needs /bin/sh and /bin/bash"));
+	const char *user = json_get_string(stack->config, "User");
+	g_autofree char *passwd = rootfs_read(root, "/etc/passwd", FILE_LIMIT);
+	return (user && passwd && has_account(passwd, user)) ||
+	       error_set(error, ERROR_INVALID,
+			 _("it declares sbx@1, so its image needs a USER that has a home in "
+			   "/etc/passwd"));
+}
+
+static bool add_base(Stack *stack, Part *part, bool sbx, GError **error)
+{
+	json_object_update(stack->config, part->config);
+	g_ptr_array_add(stack->disks, g_strdup(part->disk));
+	if (!part->disk)
+		return true;
+	g_autoptr(Rootfs) root = rootfs_open(part->disk, error);
+	if (!root)
+		return false;
+	g_autofree char *bundle = rootfs_read(root, GUEST_CA_BUNDLE, FILE_LIMIT);
+	stack->has_ca_bundle = bundle != NULL;
+	stack->has_bash = rootfs_has_program(root, "/bin/bash");
+	return !sbx || check_sbx(stack, root, error);
+}
+
+/* A recipe's own image says how its workload starts. Other kits have said so already. */
+static bool choose_launch(Stack *stack, const PlanLayer *layer, GError **error)
+{
+	if (layer->kind == PLAN_LAYER_BUILTIN && !stack->has_bash) {
+		stack->entrypoint = g_strsplit("sh -l", " ", -1);
+		stack->command = g_new0(char *, 1);
+	} else if (layer->kind == PLAN_LAYER_RECIPE) {
+		stack->entrypoint = json_to_strv(json_object_get(stack->config, "Entrypoint"));
+		stack->command = json_to_strv(json_object_get(stack->config, "Cmd"));
+	}
+	return !stack->entrypoint || *stack->entrypoint || *stack->command ||
+	       error_set(error, ERROR_INVALID,
+			 _("the image of a workload needs ENTRYPOINT or CMD"));
+}
+
+/* @owners has the kit of each disk so far. */
+static bool add_mixin(Stack *stack, Part *part, const GPtrArray *owners, Job *job, GError **error)
+{
+	if (!config_add_mixin(stack->config, part->config, error))
+		return false;
+	if (!part->disk)
+		return true;
+	g_autoptr(Rootfs) upper = rootfs_open(part->disk, error);
+	for (unsigned i = 0; upper && i < stack->disks->len; i++) {
+		g_autoptr(Rootfs) lower = open_disk(stack, i, job, error);
+		if (!lower || !collision_check(upper, lower, owners->pdata[i], error))
+			return false;
+	}
+	g_ptr_array_add(stack->disks, g_steal_pointer(&part->disk));
+	return upper;
+}
+
+Stack *stack_new(const Plan *plan, const StackOptions *options, Job *job, GError **error)
+{
+	g_autoptr(Stack) stack = g_new(Stack, 1);
+	*stack = (Stack){ g_ptr_array_new_with_free_func(g_free), json_object(), .has_bash = true,
+			  .has_ca_bundle = true, .hold = cache_hold(NULL) };
+	g_autoptr(GPtrArray) owners = g_ptr_array_new();
+
+	ARENA_LIST(PlanLayer) layers = { plan->layers.items, plan->layers.count };
+	PlanLayer builtin = { PLAN_LAYER_BUILTIN, plan->workload, true };
+	if (layers.count == 0)
+		layers = (__typeof__(layers)){ &builtin, 1 };
+	LIST_EACH(layer, layers) {
+		g_auto(Part) part = { 0 };
+		if (!part_load(&part, layer, options, job, error))
+			return NULL;
+		if (layer->base ? !add_base(stack, &part, plan->sbx.granted && !options->template,
+					    error) ||
+					  !choose_launch(stack, layer, error)
+				: !add_mixin(stack, &part, owners, job, error)) {
+			g_prefix_error(error, _("kit \"%s\": "), layer->kit);
+			return NULL;
+		}
+		if (owners->len < stack->disks->len)
+			g_ptr_array_add(owners, (char *)layer->kit);
+	}
+	stack->variables = json_to_strv(json_object_get(stack->config, "Env"));
+	return g_steal_pointer(&stack);
+}

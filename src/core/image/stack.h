@@ -1,0 +1,29 @@
+/* The root filesystem of a new sandbox: one disk for each kit that has files, and their config. */
+#pragma once
+
+#include "core/kit/plan.h"
+#include "core/source/oci.h"
+
+/* Each member may be left out. */
+typedef struct {
+	const char *template; /* an image or a stored template, in place of the workload's image */
+	const char *disk;     /* likewise a finished disk, which has bash */
+	PullPolicy pull;
+} StackOptions;
+
+typedef struct {
+	GPtrArray *disks; /* paths, lowest first. The first is NULL for the built-in shell's */
+	json_t *config;	  /* composed; see launch_config.h */
+	char **variables;
+	char **entrypoint, **command; /* both NULL if the kit's own hold */
+	bool has_bash, has_ca_bundle;
+	int hold; /* keeps `prune` away from the disks */
+} Stack;
+
+/* Pulls or builds what @plan's layers name, and checks that they fit together. */
+Stack *stack_new(const Plan *plan, const StackOptions *options, Job *job, GError **error);
+void stack_free(Stack *stack);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stack, stack_free)
+
+/* The path of one disk. The built-in shell's is made if it is missing. */
+char *stack_disk(const Stack *stack, unsigned index, Job *job, GError **error);

@@ -1,0 +1,87 @@
+#include "core/sandbox/root.h"
+
+#include "base/files.h"
+#include "core/image/image.h"
+#include "core/sandbox/assets.h"
+
+void root_describe(Sandbox *sandbox, const Plan *plan, const Stack *stack, const char *template)
+{
+	sandbox->kernel = g_build_filename(sandbox->directory, "kernel", NULL);
+	sandbox->layers = g_new0(char *, stack->disks->len + 2);
+	sandbox->layers[0] = g_build_filename(sandbox->kernel, KERNEL_MODULES_LAYER, NULL);
+	sandbox->layers[1] = g_build_filename(sandbox->directory, "workload.sqfs", NULL);
+	for (unsigned i = 1; i < stack->disks->len; i++)
+		sandbox->layers[i + 1] = g_strdup_printf("%s/mixin-%u.sqfs", sandbox->directory, i);
+
+	const bool builtin = plan_find_kit(plan, plan->workload)->builtin;
+	sandbox->image =
+		json_pack("{sO so sb sb}", "config", stack->config, "template", json_text(template),
+			  "launchThroughBash", stack->has_bash && !builtin, "lacksCaBundle",
+			  !stack->has_ca_bundle);
+}
+
+bool root_ensure(const Stack *stack, Job *job, GError **error)
+{
+	g_autofree char *kernel = image_kernel_ensure(job, error);
+	g_autofree char *base = kernel ? stack_disk(stack, 0, job, error) : NULL;
+	return base != NULL;
+}
+
+bool root_link(const Sandbox *sandbox, const Stack *stack, Job *job, GError **error)
+{
+	static const char *const names[] = { KERNEL_FILE, KERNEL_BOOT_MODULES,
+					     KERNEL_MODULES_LAYER };
+	g_autofree char *kernel = image_kernel_ensure(job, error);
+	if (!kernel || !files_make_directory(sandbox->kernel, error))
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		g_autofree char *source = g_build_filename(kernel, names[i], NULL);
+		g_autofree char *target = g_build_filename(sandbox->kernel, names[i], NULL);
+		if (!assets_link(source, target, job, error))
+			return false;
+	}
+	for (unsigned i = 0; i < stack->disks->len; i++) {
+		g_autofree char *disk = stack_disk(stack, i, job, error);
+		if (!disk || !assets_link(disk, sandbox->layers[i + 1], job, error))
+			return false;
+	}
+	return true;
+}
+
+static const json_t *config_of(const Sandbox *sandbox)
+{
+	return json_object_get(sandbox->image, "config");
+}
+
+const char *root_user(const Sandbox *sandbox)
+{
+	const char *user = json_get_string(config_of(sandbox), "User");
+	return user && *user ? user : "agent";
+}
+
+const char *root_directory(const Sandbox *sandbox)
+{
+	const char *directory = json_get_string(config_of(sandbox), "WorkingDir");
+	return directory && *directory == '/' ? directory : PLAN_DEFAULT_WORKSPACE;
+}
+
+char **root_variables(const Sandbox *sandbox)
+{
+	return json_to_strv(json_object_get(config_of(sandbox), "Env"));
+}
+
+bool root_lacks_ca_bundle(const Sandbox *sandbox)
+{
+	return json_get_boolean(sandbox->image, "lacksCaBundle");
+}
+
+char **root_launch(const Sandbox *sandbox, char **argv)
+{
+	if (!argv || !json_get_boolean(sandbox->image, "launchThroughBash"))
+		return argv;
+	g_auto(GStrv) taken = argv;
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+	g_strv_builder_add_many(words, "/bin/bash", "-c", "exec -- \"$@\"", "bash", NULL);
+	g_strv_builder_addv(words, (const char **)taken);
+	return g_strv_builder_end(words);
+}
