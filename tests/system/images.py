@@ -60,6 +60,7 @@ def tool(kb, *argv):
     config = kb.root / "storage.conf"
     config.write_text(f'[storage]\ndriver = "vfs"\ngraphroot = "{kb.root}/storage"\n'
                       f'runroot = "{kb.root}/storage-run"\n')
+    Path(kb.env["REGISTRY_AUTH_FILE"]).write_text("{}")
     result = subprocess.run([str(word) for word in argv], cwd=kb.work, capture_output=True,
                             text=True, env=kb.env | {"CONTAINERS_STORAGE_CONF": str(config)})
     assert result.returncode == 0, result.stderr

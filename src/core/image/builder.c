@@ -48,7 +48,7 @@ void builder_sweep(void)
 	sweep(NULL);
 }
 
-/* Always a microVM, with no workspace and no kit that could ask for a secret. */
+/* Always a microVM, with no workspace; secrets_load() gives it none of the user's secrets. */
 static Sandbox *start_builder(const BuildContext *context, Job *job, GError **error)
 {
 	g_autofree char *disk = image_builder_ensure(job, error);
@@ -58,10 +58,14 @@ static Sandbox *start_builder(const BuildContext *context, Job *job, GError **er
 					 .name = name,
 					 .backend = "microvm",
 					 .env = (const char *const[]){ mark, NULL },
-					 .image.disk = disk };
+					 .image.builder = disk };
 	sweep(context->key);
 	g_autoptr(SandboxDraft) draft = disk ? sandbox_draft_new(&request, job, error) : NULL;
-	return draft ? sandbox_create(draft, job, error) : NULL;
+	if (!draft)
+		return NULL;
+	/* What the user has opened for their own sandboxes is not open to a stranger's recipe. */
+	draft->policy.isolated = true;
+	return sandbox_create(draft, job, error);
 }
 
 typedef struct {

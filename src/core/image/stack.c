@@ -75,8 +75,8 @@ static bool part_from_name(Part *part, const char *name, PullPolicy pull, Job *j
 static bool part_load(Part *part, const PlanLayer *layer, const StackOptions *options, Job *job,
 		      GError **error)
 {
-	if (layer->base && options->disk) {
-		part->disk = g_strdup(options->disk);
+	if (layer->base && options->builder) {
+		part->disk = g_strdup(options->builder);
 		return true;
 	}
 	if (layer->base && (options->template || layer->kind == PLAN_LAYER_IMAGE))

@@ -7,7 +7,7 @@
 /* Each member may be left out. */
 typedef struct {
 	const char *template; /* an image or a stored template, in place of the workload's image */
-	const char *disk;     /* likewise a finished disk, which has bash */
+	const char *builder;  /* likewise the builder's disk, for a sandbox that runs a recipe */
 	PullPolicy pull;
 } StackOptions;
 

@@ -130,7 +130,7 @@ static bool draft_kits(SandboxDraft *draft, const SandboxRequest *request, Job *
 	LIST_EACH(skip, draft->plan->skipped)
 		job_report(job, JOB_WARNING, "%s:%u: %s", skip->origin.file, skip->origin.line,
 			   skip->reason);
-	root_describe(draft->sandbox, draft->plan, draft->stack, request->image.template);
+	root_describe(draft->sandbox, draft->plan, draft->stack, &request->image);
 
 	g_autoptr(GStrvBuilder) references = g_strv_builder_new();
 	LIST_EACH(kit, draft->plan->kits)

@@ -4,7 +4,8 @@
 #include "core/image/image.h"
 #include "core/sandbox/assets.h"
 
-void root_describe(Sandbox *sandbox, const Plan *plan, const Stack *stack, const char *template)
+void root_describe(Sandbox *sandbox, const Plan *plan, const Stack *stack,
+		   const StackOptions *options)
 {
 	sandbox->kernel = g_build_filename(sandbox->directory, "kernel", NULL);
 	sandbox->layers = g_new0(char *, stack->disks->len + 2);
@@ -15,7 +16,8 @@ void root_describe(Sandbox *sandbox, const Plan *plan, const Stack *stack, const
 
 	const bool builtin = plan_find_kit(plan, plan->workload)->builtin;
 	sandbox->image =
-		json_pack("{sO so sb sb}", "config", stack->config, "template", json_text(template),
+		json_pack("{sO so sb sb sb}", "config", stack->config, "template",
+			  json_text(options->template), "builder", options->builder != NULL,
 			  "launchThroughBash", stack->has_bash && !builtin, "lacksCaBundle",
 			  !stack->has_ca_bundle);
 }
@@ -68,6 +70,11 @@ const char *root_directory(const Sandbox *sandbox)
 char **root_variables(const Sandbox *sandbox)
 {
 	return json_to_strv(json_object_get(config_of(sandbox), "Env"));
+}
+
+bool root_is_builder(const Sandbox *sandbox)
+{
+	return json_get_boolean(sandbox->image, "builder");
 }
 
 bool root_lacks_ca_bundle(const Sandbox *sandbox)

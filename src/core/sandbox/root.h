@@ -4,8 +4,9 @@
 #include "core/image/stack.h"
 #include "core/sandbox/sandbox.h"
 
-/* Fills in the record's kernel, layers and image. @template is the user's --template, or NULL. */
-void root_describe(Sandbox *sandbox, const Plan *plan, const Stack *stack, const char *template);
+/* Fills in the record's kernel, layers and image. */
+void root_describe(Sandbox *sandbox, const Plan *plan, const Stack *stack,
+		   const StackOptions *options);
 
 /* Makes the kernel and the built-in image if they are needed and missing. */
 bool root_ensure(const Stack *stack, Job *job, GError **error);
@@ -19,6 +20,9 @@ const char *root_directory(const Sandbox *sandbox);
 
 /* The image's variables, as NAME=value. */
 char **root_variables(const Sandbox *sandbox);
+
+/* Whether it was made to run a recipe. */
+bool root_is_builder(const Sandbox *sandbox);
 
 bool root_lacks_ca_bundle(const Sandbox *sandbox);
 

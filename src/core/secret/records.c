@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/policy/rules.h"
+#include "core/sandbox/root.h"
 #include "core/sandbox/sandbox.h"
 #include "core/sandbox/store.h"
 #include "core/secret/vault.h"
@@ -117,6 +118,8 @@ static GPtrArray *select_secrets(const char *sql, const char *value, GError **er
 
 GPtrArray *secrets_load(const Sandbox *record, GError **error)
 {
+	if (record && root_is_builder(record))
+		return g_ptr_array_new();
 	return select_secrets(SELECT_SECRETS "sandbox_id IS NULL OR sandbox_id = ?" IN_ORDER,
 			      record ? record->id : NULL, error);
 }

@@ -56,7 +56,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Secret, secret_free)
 /* The Secrets that apply to @sandbox, or with NULL all of them; global ones first, then by name. */
 GPtrArray *secrets_list(const char *sandbox, GError **error);
 
-/* Those that apply to @record, at any stage. */
+/* Those that apply to @record, at any stage. None apply to a builder. */
 GPtrArray *secrets_load(const Sandbox *record, GError **error);
 
 /* The one of @secrets that counts, or NULL. */
