@@ -24,6 +24,7 @@ PKG_CHECK_MODULES([DEPS], [
 	libcurl >= 7.85
 	libgit2 >= 1.5
 	libisal
+	libnghttp2 >= 1.50
 	libpcre2-8
 	libseccomp
 	libsecret-1

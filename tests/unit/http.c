@@ -27,8 +27,8 @@ static GString *forward(const char *text, size_t size, size_t step)
 		if (!in_body && progress == HTTP_DONE) {
 			in_body = true;
 			exchange_begin(&exchange, &head);
-			exchange_write_request(&exchange, &head, &(Host){ "a.test", 80 },
-					       (Slice){ "", 0 }, &output);
+			exchange_write_request(&exchange, &head,
+					       &(Addressing){ &(Host){ "a.test", 80 } }, &output);
 			exchange.request.write_chunks = false;
 			buffer_consume(&input, head.size);
 		}

@@ -4,6 +4,7 @@
 #include <openssl/pem.h>
 #include <openssl/rand.h>
 #include <openssl/x509v3.h>
+#include <string.h>
 
 #include "base/files.h"
 
@@ -189,6 +190,16 @@ static X509 *leaf_for(Authority *authority, const Host *host)
 	return leaf;
 }
 
+static int pick_protocol(SSL *session, const unsigned char **name, unsigned char *size,
+			 const unsigned char *offered, unsigned offered_size, void *unused)
+{
+	const char *ours = SSL_get_app_data(session);
+	const int result =
+		SSL_select_next_proto((unsigned char **)name, size, (const unsigned char *)ours,
+				      (unsigned)strlen(ours), offered, offered_size);
+	return result == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
+}
+
 static bool prepare_to_accept(Authority *authority)
 {
 	if (!authority->leaf_key)
@@ -197,13 +208,14 @@ static bool prepare_to_accept(Authority *authority)
 		authority->context = SSL_CTX_new(TLS_server_method());
 	if (!authority->context)
 		return false;
+	SSL_CTX_set_alpn_select_cb(authority->context, pick_protocol, NULL);
 	SSL_CTX_set_session_cache_mode(authority->context, SSL_SESS_CACHE_OFF);
 	SSL_CTX_set_options(authority->context, SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);
 	return SSL_CTX_set_num_tickets(authority->context, 0) &&
 	       SSL_CTX_set_min_proto_version(authority->context, TLS1_2_VERSION);
 }
 
-SSL *authority_accept_as(Authority *authority, const Host *host)
+SSL *authority_accept_as(Authority *authority, const Host *host, const char *protocols)
 {
 	X509 *leaf = prepare_to_accept(authority) ? leaf_for(authority, host) : NULL;
 	SSL *session = leaf ? SSL_new(authority->context) : NULL;
@@ -212,6 +224,7 @@ SSL *authority_accept_as(Authority *authority, const Host *host)
 		ERR_clear_error();
 		return NULL;
 	}
+	SSL_set_app_data(session, (char *)protocols);
 	SSL_set_accept_state(session);
 	return session;
 }

@@ -14,8 +14,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Authority, authority_free)
 
 const char *authority_pem(const Authority *authority);
 
-/* A new session that accepts a client as @host, or NULL if OpenSSL fails. */
-SSL *authority_accept_as(Authority *authority, const Host *host);
+/*
+ * A new session that accepts a client as @host, or NULL if OpenSSL fails. It picks the first of
+ * @protocols, a static ALPN list, that the client offers.
+ */
+SSL *authority_accept_as(Authority *authority, const Host *host, const char *protocols);
 
 /* The certificates in the PEM file at @path, without any key or text that is beside them. */
 char *certificates_read(const char *path, GError **error);

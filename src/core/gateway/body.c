@@ -18,11 +18,17 @@ Body body_after(const HttpHead *head, BodyState otherwise)
 	return (Body){ .state = otherwise };
 }
 
+Body body_of_response(const HttpHead *head, bool head_only)
+{
+	const bool empty = head_only || head->status == 204 || head->status == 304;
+	return empty ? (Body){ 0 } : body_after(head, BODY_UNTIL_CLOSE);
+}
+
 void body_write_framing(const Body *body, const HttpHead *head, Buffer *output)
 {
 	if (body->write_chunks) {
 		http_write(output, "Transfer-Encoding: chunked\r\n");
-	} else if (head->has_length) {
+	} else if (head->has_length && !body->scrubber) {
 		http_write(output, "Content-Length: ");
 		http_write_number(output, head->length, 10);
 		http_write(output, "\r\n");
@@ -35,15 +41,30 @@ static HttpProgress refuse(Body *body, const char *problem)
 	return HTTP_BAD;
 }
 
-static void move_content(Body *body, Buffer *input, size_t size, Buffer *output)
+void body_write_piece(Slice content, bool as_chunk, Buffer *output)
 {
-	if (body->write_chunks) {
-		http_write_number(output, size, 16);
+	if (content.size == 0)
+		return;
+	if (as_chunk) {
+		http_write_number(output, content.size, 16);
 		http_write(output, "\r\n");
 	}
-	buffer_append(output, buffer_data(input), size);
-	if (body->write_chunks)
+	http_write_slice(output, content);
+	if (as_chunk)
 		http_write(output, "\r\n");
+}
+
+static void write_content(const Body *body, Slice content, bool last, Buffer *output)
+{
+	auto_buffer Buffer clean = { 0 };
+	if (body->scrubber)
+		scrubber_feed(body->scrubber, content, last, &clean);
+	body_write_piece(body->scrubber ? slice_of(&clean) : content, body->write_chunks, output);
+}
+
+static void move_content(Body *body, Buffer *input, size_t size, Buffer *output)
+{
+	write_content(body, (Slice){ buffer_data(input), size }, false, output);
 	buffer_consume(input, size);
 	body->total += size;
 }
@@ -51,11 +72,16 @@ static void move_content(Body *body, Buffer *input, size_t size, Buffer *output)
 static void end_content(Body *body, const HttpHead *trailers, Buffer *output)
 {
 	body->state = BODY_ENDED;
-	if (!body->write_chunks)
+	write_content(body, slice_from(""), true, output);
+	if (body->write_chunks)
+		http_write(output, "0\r\n");
+	else if (!(output = body->trailers))
 		return;
-	http_write(output, "0\r\n");
+	const size_t start = buffer_size(output);
 	if (trailers)
 		http_write_fields(output, trailers);
+	if (body->scrubber)
+		scrubber_apply_to_tail(body->scrubber, output, start);
 	http_write(output, "\r\n");
 }
 
@@ -66,7 +92,9 @@ static HttpProgress read_counted(Body *body, Buffer *input, Buffer *output, Body
 	const size_t size = (size_t)MIN(body->remaining, buffer_size(input));
 	move_content(body, input, size, output);
 	body->remaining -= size;
-	if (body->remaining == 0)
+	if (body->remaining == 0 && next == BODY_ENDED)
+		end_content(body, NULL, output);
+	else if (body->remaining == 0)
 		body->state = next;
 	return HTTP_DONE;
 }

@@ -1,7 +1,7 @@
 /* Passes on an HTTP/1.1 body as it arrives: its framing is decoded, then written afresh. */
 #pragma once
 
-#include "core/gateway/http.h"
+#include "core/gateway/scrub.h"
 
 typedef enum {
 	BODY_ENDED,
@@ -17,6 +17,8 @@ typedef enum {
 typedef struct {
 	BodyState state;
 	bool write_chunks;
+	Scrubber *scrubber; /* borrowed, for content and trailers; or NULL */
+	Buffer *trailers;   /* where they go when no chunks are written; or NULL */
 	uint64_t remaining; /* of the body or chunk */
 	size_t scanned;
 	uint64_t total; /* bytes of content so far */
@@ -25,6 +27,12 @@ typedef struct {
 
 /* The body that follows @head. With neither a length nor chunks, its state is @otherwise. */
 Body body_after(const HttpHead *head, BodyState otherwise);
+
+/* The same for a final response, perhaps to a request for the head only. */
+Body body_of_response(const HttpHead *head, bool head_only);
+
+/* Writes some @content, as a chunk or as it is. */
+void body_write_piece(Slice content, bool as_chunk, Buffer *output);
 
 /* Writes the field that tells how @body will be framed. */
 void body_write_framing(const Body *body, const HttpHead *head, Buffer *output);

@@ -3,7 +3,8 @@
 
 #include "core/gateway/body.h"
 #include "core/gateway/peer.h"
-#include "core/match/host.h"
+#include "core/gateway/websocket.h"
+#include "core/secret/credentials.h"
 
 typedef enum {
 	EXCHANGE_RUNNING,
@@ -13,6 +14,13 @@ typedef enum {
 	EXCHANGE_BAD_RESPONSE,
 	EXCHANGE_UNANSWERED, /* the server went away without a word */
 } ExchangeResult;
+
+/* A message that is kept back until its body is whole. */
+typedef struct {
+	Buffer head; /* without its framing; empty when none is held */
+	Buffer content;
+	int status;
+} Held;
 
 typedef struct {
 	Body request;
@@ -25,14 +33,38 @@ typedef struct {
 	bool keep_server;
 	bool half_closed;
 	const char *problem;
+
+	/* These two are the exchange's own, or NULL. */
+	Injection *injection;
+	Scrubber *scrubber;
+	bool scrubs_errors_only;
+	bool upgraded; /* but its frames are scrubbed, so the exchange goes on */
+	WebSocket frames;
+
+	Held held_request; /* these are for a token endpoint */
+	Held held_response;
 } Exchange;
 
-/* Notes what the request in @head asks for. */
+/* How a request is to be addressed. */
+typedef struct {
+	const Host *host;
+	bool secure;
+	Slice authority;	 /* the client's own spelling of @host; or empty */
+	Slice rest;		 /* of the URL */
+	bool for_proxy;		 /* the target is the whole URL */
+	const char *proxy_basic; /* that proxy's Basic credentials, or NULL */
+} Addressing;
+
+/* Notes what the request in @head asks for. @exchange is zeroed or cleared. */
 void exchange_begin(Exchange *exchange, const HttpHead *head);
 
-/* Writes that head for the server at @host, with @rest of its URL as the target. */
-void exchange_write_request(const Exchange *exchange, const HttpHead *head, const Host *host,
-			    Slice rest, Buffer *output);
+/* Frees what @exchange owns. */
+void exchange_clear(Exchange *exchange);
+
+/* Writes that head for the server, with the injection if there is one. False if that is unusable.
+ */
+bool exchange_write_request(Exchange *exchange, const HttpHead *head, const Addressing *to,
+			    Buffer *output);
 
 /* Moves what it can between the peers' queues. */
 ExchangeResult exchange_step(Exchange *exchange, Peer *client, Peer *server);

@@ -10,6 +10,21 @@ struct Gateway {
 	Proxy proxy;
 };
 
+/* With no policy, everything is blocked. */
+static bool load_policy(EgressContext *context, const Sandbox *sandbox, GError **error)
+{
+	context->detours = detours_load(error);
+	context->policy = context->detours ? policy_load(sandbox, error) : NULL;
+	return context->policy != NULL;
+}
+
+static void forget_policy(EgressContext *context)
+{
+	g_clear_pointer(&context->policy, policy_free);
+	g_clear_pointer(&context->detours, detours_free);
+	trust_clear(&context->trust);
+}
+
 Gateway *gateway_new(Loop *loop, const Sandbox *sandbox, GError **error)
 {
 	g_autoptr(Gateway) gateway = g_new0(Gateway, 1);
@@ -17,10 +32,12 @@ Gateway *gateway_new(Loop *loop, const Sandbox *sandbox, GError **error)
 	EgressContext *context = &gateway->context;
 	context->loop = loop;
 	context->sandbox_name = g_strdup(sandbox->name);
+	context->questions = ask_queue_new(loop, sandbox);
 	gateway->proxy.context = context;
 
-	context->policy = policy_load(sandbox, error);
-	if (context->policy)
+	if (load_policy(context, sandbox, error))
+		context->credentials = credentials_new(loop, sandbox, error);
+	if (context->credentials)
 		context->resolver = resolver_new(loop, error);
 	if (context->resolver)
 		context->log =
@@ -32,35 +49,46 @@ Gateway *gateway_new(Loop *loop, const Sandbox *sandbox, GError **error)
 
 void gateway_free(Gateway *gateway)
 {
+	EgressContext *context = &gateway->context;
 	proxy_clear(&gateway->proxy);
 	g_clear_pointer(&gateway->proxy.authority, authority_free);
-	g_clear_pointer(&gateway->context.log, log_writer_free);
-	g_clear_pointer(&gateway->context.resolver, resolver_free);
-	g_clear_pointer(&gateway->context.policy, policy_free);
-	g_free(gateway->context.sandbox_name);
+	g_clear_pointer(&context->log, log_writer_free);
+	g_clear_pointer(&context->resolver, resolver_free);
+	g_clear_pointer(&context->credentials, credentials_free);
+	ask_queue_free(context->questions);
+	forget_policy(context);
+	g_free(context->sandbox_name);
 	g_free(gateway->sandbox_id);
 	g_free(gateway);
 }
 
 void gateway_accept(Gateway *gateway, Stream *stream, const GatewayClient *client, Buffer *received)
 {
-	proxy_accept(&gateway->proxy, stream, received);
+	proxy_accept(&gateway->proxy, stream, client, received);
+}
+
+static void apply_change(Gateway *gateway)
+{
+	const EgressContext *context = &gateway->context;
+	ask_queue_review(context->questions, context->policy, context->phase);
+	proxy_enforce(&gateway->proxy);
 }
 
 void gateway_set_phase(Gateway *gateway, PolicyPhase phase)
 {
 	gateway->context.phase = phase;
-	proxy_enforce(&gateway->proxy);
+	apply_change(gateway);
 }
 
 bool gateway_reload(Gateway *gateway, GError **error)
 {
-	g_clear_pointer(&gateway->context.policy, policy_free);
+	EgressContext *context = &gateway->context;
+	forget_policy(context);
 	g_autoptr(Sandbox) sandbox = sandbox_load(gateway->sandbox_id, error);
-	if (sandbox)
-		gateway->context.policy = policy_load(sandbox, error);
-	proxy_enforce(&gateway->proxy);
-	return gateway->context.policy != NULL;
+	const bool loaded = sandbox && credentials_reload(context->credentials, sandbox, error) &&
+			    load_policy(context, sandbox, error);
+	apply_change(gateway);
+	return loaded;
 }
 
 const char *gateway_ca_pem(const Gateway *gateway)

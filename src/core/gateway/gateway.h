@@ -1,6 +1,7 @@
 /*
- * A sandbox's only way out: an HTTP proxy that judges and logs each request. It lives on one Loop,
- * and every call here is made on that loop's thread. The process must ignore SIGPIPE.
+ * A sandbox's only way out: a proxy that judges and logs each request and adds credentials. It
+ * lives on one Loop, and every call here is made on that loop's thread. The process must ignore
+ * SIGPIPE.
  */
 #pragma once
 
@@ -37,8 +38,8 @@ void gateway_accept(Gateway *gateway, Stream *stream, const GatewayClient *clien
 void gateway_set_phase(Gateway *gateway, PolicyPhase phase);
 
 /*
- * Reads the stored rules and settings again, and ends the connections that they no longer allow.
- * After a failure everything is blocked until a reload succeeds.
+ * Reads the stored rules, settings and secrets again, and ends the connections that they no longer
+ * allow. After a failure everything is blocked until a reload succeeds.
  */
 bool gateway_reload(Gateway *gateway, GError **error);
 

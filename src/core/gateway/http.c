@@ -17,14 +17,14 @@ typedef struct {
 	bool offers_websocket;
 } Parser;
 
-bool slice_is(Slice slice, const char *text)
-{
-	return slice.size == strlen(text) && memcmp(slice.data, text, slice.size) == 0;
-}
-
 static bool same_word(Slice a, Slice b)
 {
 	return a.size == b.size && g_ascii_strncasecmp(a.data, b.data, a.size) == 0;
+}
+
+bool slice_is_word(Slice slice, const char *word)
+{
+	return same_word(slice, slice_from(word));
 }
 
 #define WORD(text)                                                                                 \
@@ -163,6 +163,12 @@ static const char *read_upgrade(Parser *parser, Slice value)
 	return NULL;
 }
 
+static const char *read_te(Parser *parser, Slice value)
+{
+	parser->head->takes_trailers |= is_word(value, "trailers");
+	return NULL;
+}
+
 /* The fields that concern one hop, and so are never passed on. */
 static const struct {
 	Slice name;
@@ -175,7 +181,7 @@ static const struct {
 	{ WORD("proxy-connection"), read_connection },
 	{ WORD("upgrade"), read_upgrade },
 	{ WORD("keep-alive") },
-	{ WORD("te") },
+	{ WORD("te"), read_te },
 	{ WORD("proxy-authorization") },
 	{ WORD("proxy-authenticate") },
 };
@@ -293,23 +299,21 @@ HttpProgress http_parse_head(HttpHead *head, HttpHeadKind kind, const Buffer *in
 	return head->problem ? HTTP_BAD : HTTP_DONE;
 }
 
-bool http_split_url(Slice url, Slice *authority, Slice *rest)
+bool http_split_url(Slice url, bool *secure, Slice *authority, Slice *rest)
 {
-	const Slice scheme = WORD("http://");
-	if (url.size < scheme.size || !same_word((Slice){ url.data, scheme.size }, scheme))
+	Slice scheme;
+	if (!cut(&url, ':', &scheme) || url.size < 2 || memcmp(url.data, "//", 2) != 0)
 		return false;
-	url = skip(url, scheme.size);
+	*secure = is_word(scheme, "https");
+	if (!*secure && !is_word(scheme, "http"))
+		return false;
+	url = skip(url, 2);
 	size_t size = 0;
 	while (size < url.size && url.data[size] != '/' && url.data[size] != '?')
 		size++;
 	*authority = (Slice){ url.data, size };
 	*rest = skip(url, size);
 	return true;
-}
-
-void http_write(Buffer *output, const char *text)
-{
-	buffer_append(output, text, strlen(text));
 }
 
 void http_write_number(Buffer *output, uint64_t number, unsigned base)
@@ -323,16 +327,18 @@ void http_write_number(Buffer *output, uint64_t number, unsigned base)
 	buffer_append(output, digits + first, sizeof digits - first);
 }
 
+void http_write_field(Buffer *output, Slice name, Slice value)
+{
+	const size_t size = name.size + value.size + strlen(": \r\n");
+	char *at = mempcpy(buffer_reserve(output, size), name.data, name.size);
+	at = mempcpy(mempcpy(at, ": ", 2), value.data, value.size);
+	at[0] = '\r';
+	at[1] = '\n';
+	buffer_commit(output, size);
+}
+
 void http_write_fields(Buffer *output, const HttpHead *head)
 {
-	for (size_t i = 0; i < head->field_count; i++) {
-		const HttpField *field = &head->fields[i];
-		const size_t size = field->name.size + field->value.size + strlen(": \r\n");
-		char *at =
-			mempcpy(buffer_reserve(output, size), field->name.data, field->name.size);
-		at = mempcpy(mempcpy(at, ": ", 2), field->value.data, field->value.size);
-		at[0] = '\r';
-		at[1] = '\n';
-		buffer_commit(output, size);
-	}
+	for (size_t i = 0; i < head->field_count; i++)
+		http_write_field(output, head->fields[i].name, head->fields[i].value);
 }

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "backend/channel/buffer.h"
 
@@ -55,6 +56,7 @@ typedef struct {
 	bool chunked;
 	bool keep_alive;
 	bool websocket;
+	bool takes_trailers;
 
 	/* All other fields, in order. */
 	size_t field_count;
@@ -65,14 +67,40 @@ typedef struct {
 HttpProgress http_parse_head(HttpHead *head, HttpHeadKind kind, const Buffer *input,
 			     size_t *scanned);
 
-/* Splits "http://AUTHORITY/REST". @rest may be empty or start with "?". */
-bool http_split_url(Slice url, Slice *authority, Slice *rest);
+/* Splits "http://AUTHORITY/REST", or a @secure URL. @rest may be empty or start with "?". */
+bool http_split_url(Slice url, bool *secure, Slice *authority, Slice *rest);
 
-bool slice_is(Slice slice, const char *text);
+static inline Slice slice_from(const char *text)
+{
+	return (Slice){ text, strlen(text) };
+}
+
+static inline Slice slice_of(const Buffer *buffer)
+{
+	return (Slice){ buffer->memory ? buffer_data(buffer) : "", buffer_size(buffer) };
+}
+
+static inline bool slice_is(Slice slice, const char *text)
+{
+	return slice.size == strlen(text) && memcmp(slice.data, text, slice.size) == 0;
+}
+
+/* The same, whatever the case. */
+bool slice_is_word(Slice slice, const char *word);
 
 /* Whether a field's value, or a phrase, may be @text. */
 bool http_is_text(Slice text);
 
-void http_write(Buffer *output, const char *text);
+static inline void http_write_slice(Buffer *output, Slice text)
+{
+	buffer_append(output, text.data, text.size);
+}
+
+static inline void http_write(Buffer *output, const char *text)
+{
+	http_write_slice(output, slice_from(text));
+}
+
+void http_write_field(Buffer *output, Slice name, Slice value);
 void http_write_number(Buffer *output, uint64_t number, unsigned base);
 void http_write_fields(Buffer *output, const HttpHead *head);

@@ -24,12 +24,25 @@ void peer_attach(Peer *peer, Stream *stream, Task *owner)
 	stream_set_handler(stream, on_stream, peer);
 }
 
-void peer_clear(Peer *peer)
+void peer_detach(Peer *peer)
 {
 	stream_close(peer->stream);
 	buffer_clear(&peer->in);
+	*peer = (Peer){ .out = peer->out };
+}
+
+void peer_clear(Peer *peer)
+{
+	peer_detach(peer);
 	buffer_clear(&peer->out);
-	*peer = (Peer){ 0 };
+}
+
+size_t peer_pass(Peer *from, Peer *to)
+{
+	const size_t size = buffer_size(&from->in);
+	http_write_slice(&to->out, slice_of(&from->in));
+	buffer_consume(&from->in, size);
+	return size;
 }
 
 bool peer_fill(Peer *peer)

@@ -21,6 +21,12 @@ void peer_attach(Peer *peer, Stream *stream, Task *owner);
 /* Closes the stream and empties the queues. */
 void peer_clear(Peer *peer);
 
+/* The same, but what waits to be written stays, for another stream. */
+void peer_detach(Peer *peer);
+
+/* Moves all that was read from @from to the queue of @to, and returns how much that was. */
+size_t peer_pass(Peer *from, Peer *to);
+
 /* Each returns whether anything changed. */
 bool peer_fill(Peer *peer);
 bool peer_flush(Peer *peer);

@@ -11,7 +11,9 @@ typedef struct {
 	Buffer received;
 	SSL *session;
 	bool closing; /* our close_notify is still to be written */
+	bool ended;   /* the transport has no more */
 	int failure;
+	const char *problem; /* if OpenSSL names one */
 } TlsStream;
 
 /* Tells OpenSSL the @result of a read or write of the transport. */
@@ -23,6 +25,7 @@ static int report(BIO *bio, ssize_t result, int direction)
 		BIO_set_flags(bio, direction | BIO_FLAGS_SHOULD_RETRY);
 	else if (result < 0)
 		tls->failure = errno;
+	tls->ended |= result == 0;
 	return (int)result;
 }
 
@@ -45,7 +48,8 @@ static int transport_write(BIO *bio, const char *data, int size)
 
 static long transport_control(BIO *bio, int command, long number, void *pointer)
 {
-	return command == BIO_CTRL_FLUSH;
+	const TlsStream *tls = BIO_get_data(bio);
+	return command == BIO_CTRL_FLUSH || (command == BIO_CTRL_EOF && tls->ended);
 }
 
 static const BIO_METHOD *transport_method(void)
@@ -64,7 +68,10 @@ static const BIO_METHOD *transport_method(void)
 static ssize_t translate(TlsStream *tls, int result)
 {
 	const int cause = SSL_get_error(tls->session, result);
-	ERR_clear_error();
+	if (cause == SSL_ERROR_SSL && !tls->problem)
+		tls->problem = ERR_reason_error_string(ERR_peek_last_error());
+	if (cause != SSL_ERROR_WANT_READ)
+		ERR_clear_error();
 	if (cause == SSL_ERROR_ZERO_RETURN)
 		return 0;
 	const bool waits = cause == SSL_ERROR_WANT_READ || cause == SSL_ERROR_WANT_WRITE;
@@ -139,6 +146,35 @@ Stream *tls_stream_new(Stream *transport, Buffer *received, SSL *session)
 	BIO_set_init(bio, 1);
 	SSL_set_bio(session, bio, bio);
 	SSL_set_mode(session, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+	/* Many programs close with no close_notify. HTTP's framing shows what was cut short. */
+	SSL_set_options(session, SSL_OP_IGNORE_UNEXPECTED_EOF);
+	SSL_set_read_ahead(session, 1);
 	stream_set_handler(transport, on_transport, tls);
 	return &tls->stream;
+}
+
+bool tls_stream_handshake(Stream *stream)
+{
+	TlsStream *tls = (TlsStream *)stream;
+	const int result = SSL_do_handshake(tls->session);
+	if (result != 1 && translate(tls, result) == 0)
+		errno = tls->failure = ECONNRESET;
+	return result == 1;
+}
+
+bool tls_stream_speaks_http2(const Stream *stream)
+{
+	const unsigned char *name = NULL;
+	unsigned size = 0;
+	SSL_get0_alpn_selected(((const TlsStream *)stream)->session, &name, &size);
+	return size == 2 && memcmp(name, "h2", 2) == 0;
+}
+
+const char *tls_stream_problem(const Stream *stream)
+{
+	const TlsStream *tls = (const TlsStream *)stream;
+	const long verdict = SSL_get_verify_result(tls->session);
+	if (verdict != X509_V_OK)
+		return X509_verify_cert_error_string(verdict);
+	return tls->problem ? tls->problem : g_strerror(tls->failure);
 }

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "core/gateway/detour.h"
 #include "core/match/host.h"
 #include "core/policy/preset.h"
 #include "core/sandbox/grants.h"
@@ -60,6 +61,11 @@ static bool check_domains(const json_t *value, GError **error)
 					 "**.corp.example");
 	}
 	return true;
+}
+
+static bool check_proxy(const json_t *value, GError **error)
+{
+	return detour_check(json_string_value(value), error);
 }
 
 static bool check_certificates(const json_t *value, GError **error)
@@ -135,6 +141,10 @@ const Setting settings_table[] = {
 	  N_("Addresses to dial in place of names"), check_hosts },
 	{ SETTING_PRIVATE_DOMAINS, SETTING_JSON, "KITBOX_NETWORK_PRIVATE_DOMAINS", "[]",
 	  N_("Names that may lead to private addresses"), check_domains },
+	{ SETTING_PROXY, SETTING_STRING, "KITBOX_PROXY", "",
+	  N_("The proxy through which gateways connect"), check_proxy },
+	{ SETTING_NO_PROXY, SETTING_STRING, "KITBOX_NO_PROXY", "",
+	  N_("Hosts that gateways reach without that proxy") },
 	{ SETTING_POLICY_PRESET, SETTING_STRING, "KITBOX_POLICY_PRESET", "deny-all",
 	  N_("The allow rules that all sandboxes start from"), check_preset },
 	{ SETTING_LOG_MAX_EVENTS, SETTING_JSON, "KITBOX_POLICY_LOG_MAX_EVENTS", "1000000",

@@ -11,6 +11,9 @@
 #define SETTING_NETWORK_HOSTS "network.hosts"
 /* An array of host patterns. */
 #define SETTING_PRIVATE_DOMAINS "network.privateDomains"
+/* The upstream proxy, and its exceptions; "" leaves each to the usual variables. */
+#define SETTING_PROXY "proxy"
+#define SETTING_NO_PROXY "no_proxy"
 /* An absolute path, or "" for none. */
 #define SETTING_EXTRA_CA_FILE "tls.extraCAFile"
 /* Seconds, as an integer; 0 is no limit. */
