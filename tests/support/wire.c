@@ -41,6 +41,10 @@ int wire_setup(void **state)
 	Wire *wire = g_new0(Wire, 1);
 	*state = wire;
 	fixture_setup(&wire->fixture);
+	g_auto(GStrv) variables = g_listenv();
+	for (char **name = variables; *name; name++)
+		if (g_str_has_suffix(*name, "_proxy") || g_str_has_suffix(*name, "_PROXY"))
+			g_unsetenv(*name);
 	listen_on_loopback(wire);
 	wire->sockets = g_array_new(FALSE, FALSE, sizeof(int));
 	wire->loop = loop_new();
@@ -78,10 +82,14 @@ void wire_turn(Wire *wire)
 
 int wire_guest(Wire *wire)
 {
+	return wire_client(wire, &(GatewayClient){ 0 });
+}
+
+int wire_client(Wire *wire, const GatewayClient *client)
+{
 	int pair[2];
 	assert_int_equal(socketpair(AF_UNIX, SOCKET_TYPE, 0, pair), 0);
-	gateway_accept(wire->gateway, stream_from_fd(wire->loop, pair[0]), &(GatewayClient){ 0 },
-		       &(Buffer){ 0 });
+	gateway_accept(wire->gateway, stream_from_fd(wire->loop, pair[0]), client, &(Buffer){ 0 });
 	g_array_append_val(wire->sockets, pair[1]);
 	return pair[1];
 }
@@ -102,10 +110,15 @@ void wire_assert_not_dialled(const Wire *wire)
 
 void wire_send(Wire *wire, int fd, const char *text)
 {
-	for (size_t left = strlen(text); left > 0; wire_turn(wire)) {
-		const ssize_t count = send(fd, text, left, MSG_NOSIGNAL);
+	wire_send_bytes(wire, fd, text, strlen(text));
+}
+
+void wire_send_bytes(Wire *wire, int fd, const char *bytes, size_t size)
+{
+	for (size_t left = size; left > 0; wire_turn(wire)) {
+		const ssize_t count = send(fd, bytes, left, MSG_NOSIGNAL);
 		assert_true(count > 0 || errno == EAGAIN);
-		text += MAX(count, 0);
+		bytes += MAX(count, 0);
 		left -= (size_t)MAX(count, 0);
 	}
 }

@@ -34,11 +34,13 @@ void wire_turn(Wire *wire);
 
 /* These sockets are closed with @wire. */
 int wire_guest(Wire *wire);
+int wire_client(Wire *wire, const GatewayClient *client);
 int wire_accept(Wire *wire);
 
 void wire_assert_not_dialled(const Wire *wire);
 
 void wire_send(Wire *wire, int fd, const char *text);
+void wire_send_bytes(Wire *wire, int fd, const char *bytes, size_t size);
 
 /* Fails unless the next bytes are @text. */
 void wire_expect(Wire *wire, int fd, const char *text);

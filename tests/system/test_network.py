@@ -93,7 +93,9 @@ class Guest(harness.SharedCase):
         self.assertIn("only the user can open", self.curl(f"http://host.docker.internal:{port}/"))
         self.assertIn("only the user can open",
                       self.curl(f"--noproxy '' http://127.0.0.1:{port}/"))
-        for name in ("127.0.0.1", "localhost", "host.docker.internal", "gateway.docker.internal"):
+        self.assertIn("only the user can open",
+                      self.curl(f"--noproxy '*' http://host.docker.internal:{port}/"))
+        for name in ("127.0.0.1", "localhost", "gateway.docker.internal"):
             direct = self.box.sh(f"env -i /usr/bin/curl -sS http://{name}:{port}/", user="root")
             self.assertIn(direct.returncode, (6, 7), harness.describe(direct))
         self.assertEqual(self.private.connections, 0)

@@ -27,3 +27,4 @@ libkitbox_a_SOURCES += \
 	src/core/gateway/tunnel.c \
 	src/core/gateway/websocket.c src/core/gateway/websocket.h
 check_PROGRAMS += tests/unit/gateway_http tests/unit/gateway_policy tests/unit/http
+check_PROGRAMS += tests/unit/gateway_tunnel tests/unit/scrub
