@@ -1,5 +1,6 @@
 # Programs that the suites run, built only by `make bench-programs`: EXTRA_PROGRAMS += bench/NAME
 EXTRA_PROGRAMS =
+EXTRA_PROGRAMS += bench/gateway_load
 
 .PHONY: bench-programs
 bench-programs: $(EXTRA_PROGRAMS)
