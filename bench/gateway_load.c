@@ -79,7 +79,7 @@ static void client_connect(Client *client)
 	peer_clear(&client->peer);
 	peer_attach(&client->peer, load.channel ? channel_open(load.channel) : dial(),
 		    &client->pump);
-	client->in_tunnel = client->in_body = false;
+	client->in_tunnel = client->in_body = client->keep = false;
 	if (load.tunnels)
 		http_write(&client->peer.out, load.connect);
 	else
@@ -94,6 +94,11 @@ static void read_head(Client *client)
 		http_parse_head(&head, HTTP_RESPONSE, &peer->in, &peer->scanned);
 	if (progress == HTTP_MORE && !peer->ended)
 		return;
+	/* tinyproxy closes after each answer, and does not say that it will. */
+	if (progress == HTTP_MORE && client->keep) {
+		client_connect(client);
+		return;
+	}
 	if (progress != HTTP_DONE || head.status != 200)
 		die("an answer is missing, or is not 200");
 	buffer_consume(&peer->in, head.size);

@@ -10,7 +10,8 @@ void http2_head_add(Http2Head *head, Slice name, Slice value)
 	if (buffer_size(&head->lines) + buffer_size(&head->cookies) > HTTP_MAX_HEAD)
 		return;
 	if (slice_is(name, ":status")) {
-		head->status = (int)strtol(value.data, NULL, 10);
+		/* Even "000" must mark a response, which the parser then refuses. */
+		head->status = (int)MAX(strtol(value.data, NULL, 10), 1);
 	} else if (slice_is(name, ":method")) {
 		http_write_slice(&head->method, value);
 	} else if (slice_is(name, ":path")) {
