@@ -1,4 +1,4 @@
-"""The gateway, driven from the host side of its channel, beside other proxies. All of them log."""
+"""The gateway, driven from the host side of its channel, beside other proxies."""
 
 import functools
 import importlib
@@ -31,8 +31,9 @@ def squid(kb: Any) -> Way:
 
 
 def tinyproxy(kb: Any) -> Way:
+    # The others log each request. This one would wait for the disk after every line.
     port = harness.free_port()
-    conf = kb.write("tinyproxy.conf", f"Listen 127.0.0.1\nPort {port}\nLogLevel Connect\n")
+    conf = kb.write("tinyproxy.conf", f"Listen 127.0.0.1\nPort {port}\nLogLevel Critical\n")
     return "proxy", servers.start(kb, port, "tinyproxy", "-d", "-c", conf)
 
 
