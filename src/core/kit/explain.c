@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/yaml.h"
 #include "core/kit/effective.h"
+#include "core/kit/field_finder.h"
 
 enum {
 	COMMENT_COLUMN = 58,
@@ -82,10 +83,23 @@ static bool starts_value(const Explanation *lines, const ExplainedLine *line)
 	       (line == lines->items || line[-1].node != line->node);
 }
 
+/* The lines, with the origin of each value narrowed from its entry to its own field. */
+static Explanation explain_fields(const Plan *plan, Arena *arena)
+{
+	g_autoptr(FieldFinder) finder = field_finder_new(plan, arena);
+	const Explanation lines = plan_explain(plan, arena);
+
+	LIST_EACH(line, lines)
+		if (starts_value(&lines, line) && line->node->text)
+			line->origin = field_finder_narrow(finder, line->origin, line->path,
+							   line->node->text);
+	return lines;
+}
+
 char *plan_explain_yaml(const Plan *plan)
 {
 	g_autoptr(Arena) arena = arena_new();
-	const Explanation lines = plan_explain(plan, arena);
+	const Explanation lines = explain_fields(plan, arena);
 	GString *text = g_string_new(NULL);
 
 	LIST_EACH(line, lines) {
@@ -104,7 +118,7 @@ char *plan_explain_yaml(const Plan *plan)
 json_t *plan_explain_json(const Plan *plan)
 {
 	g_autoptr(Arena) arena = arena_new();
-	const Explanation lines = plan_explain(plan, arena);
+	const Explanation lines = explain_fields(plan, arena);
 	json_t *values = json_array();
 
 	LIST_EACH(line, lines)

@@ -20,6 +20,7 @@ libkitbox_a_SOURCES += \
 
 libkitbox_a_SOURCES += \
 	src/core/kit/explain.c src/core/kit/explain.h \
+	src/core/kit/field_finder.c src/core/kit/field_finder.h \
 	src/core/kit/lint/arguments.c \
 	src/core/kit/lint/expansions.c \
 	src/core/kit/lint/lint.c src/core/kit/lint/lint.h \
