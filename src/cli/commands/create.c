@@ -30,7 +30,7 @@ static const Option request_options[] = {
 };
 
 static const Option create_options[] = {
-	{ "dry-run", 0, NULL, N_("Check and show the sandbox, and make nothing") },
+	{ "dry-run", 0, NULL, N_("Check and show it, and only fetch its images") },
 	{ 0 },
 };
 

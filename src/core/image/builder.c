@@ -23,6 +23,7 @@
 #define KEY_VARIABLE "KITBOX_BUILD"
 
 enum {
+	MOST_PADDING = 64, /* blocks */
 	RECORD_LIMIT = 16 << 20,
 };
 
@@ -79,6 +80,11 @@ static void *take_output(void *data)
 {
 	Intake *intake = data;
 	intake->archive = image_archive_read(intake->fd, NULL, &intake->error);
+	/* Closing the pipe on the archive's padding would fail the build. */
+	char rest[512];
+	for (int i = 0; intake->archive && i < MOST_PADDING; i++)
+		if (read(intake->fd, rest, sizeof rest) <= 0)
+			break;
 	fd_clear(&intake->fd);
 	return NULL;
 }

@@ -23,12 +23,18 @@ static void note(Search *search, const char *path, const char *what)
 		g_string_append(search->found, "\n  …");
 }
 
+/* Every sandbox gets its own, and buildah leaves empty ones behind a RUN. */
+static const char *const overwritten[] = { "/etc/hostname", "/etc/hosts", "/etc/resolv.conf",
+					   NULL };
+
 static void compare_directory(Search *search, const char *directory);
 
 static void compare(Search *search, const char *path)
 {
 	RootfsStatus upper, lower;
-	if (!rootfs_stat(search->upper, path, &upper) || !rootfs_stat(search->lower, path, &lower))
+	if (!rootfs_stat(search->upper, path, &upper) ||
+	    (S_ISREG(upper.mode) && g_strv_contains(overwritten, path)) ||
+	    !rootfs_stat(search->lower, path, &lower))
 		return;
 	if (!S_ISDIR(upper.mode) || !S_ISDIR(lower.mode)) {
 		note(search, path,

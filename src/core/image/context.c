@@ -184,6 +184,7 @@ BuildContext *context_new(const PlanLayer *layer, const char *const *secrets, Jo
 	g_autoptr(TarWriter) tar = tar_writer_new(context->fd);
 	g_autoptr(GStrvBuilder) options = g_strv_builder_new();
 	Packing packing = { tar, options, job };
+	g_strv_builder_add(options, layer->base ? "--layers=false" : "--layers=true");
 	for (const char *const *pair = layer->build_args; pair && *pair; pair++)
 		g_strv_builder_add_many(options, "--build-arg", *pair, NULL);
 

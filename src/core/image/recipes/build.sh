@@ -1,13 +1,14 @@
 # shellcheck shell=bash
-# One build, as root of a builder sandbox. The arguments are options for buildah.
+# One build, as root of a builder sandbox. The arguments are options for buildah; for a mixin, the
+# first is --layers=true.
 #
 #   stdin    a tar of Dockerfile, registries.conf, context/ and secrets/
-#   stdout   a tar of an OCI layout, and of base.json: the config of the last stage's base, if any
+#   stdout   a tar of an OCI layout, and of base.json: the config of a mixin's base, if any
 set -euo pipefail
 exec 3>&1 1>&2
 
 # An overlay cannot keep its layers on another overlay, so the work is done on the bare disk.
-mount /dev/vda /mnt
+mount -t ext4 /dev/vda /mnt
 mkdir -p /mnt/build/{context,secrets,out,tmp}
 cd /mnt/build
 mount -t tmpfs secrets secrets
@@ -15,11 +16,18 @@ tar --extract --touch
 cp registries.conf /etc/containers/
 printf '[storage]\ndriver = "overlay"\ngraphroot = "%s"\nrunroot = "%s"\n' \
 	"$PWD/storage" /run/storage >/etc/containers/storage.conf
+# Under emulation, buildah starts its many helpers much sooner at the same addresses each time.
+echo 0 >/proc/sys/kernel/randomize_va_space
 export TMPDIR=$PWD/tmp BUILDAH_ISOLATION=chroot
 
-buildah build --file "$PWD/Dockerfile" --timestamp 0 --identity-label=false --layers=false \
-	--rm=false --disable-compression --retry 0 --tag "oci:$PWD/out" "$@" context
+buildah build --file "$PWD/Dockerfile" --timestamp 0 --identity-label=false \
+	--disable-compression --tag "oci:$PWD/out" "$@" context | tee log
 
-last=$(buildah containers --noheading --format '{{.ContainerID}}' | tail -n 1)
-buildah inspect --type container --format '{{.Config}}' "$last" >out/base.json
+# Only its log says which image the last stage began with. --layers keeps that if it is a stage.
+base=$(sed -En 's|^(\[[0-9]+/[0-9]+\] )?STEP 1/[0-9]+: FROM ([^ ]+).*|\2|p' log | tail -n 1)
+if [[ $1 == --layers=true && $base != scratch ]]; then
+	buildah inspect --type image --format '{{.Config}}' "$base"
+else
+	echo '{}'
+fi >out/base.json
 tar --create --directory=out . >&3
