@@ -8,6 +8,7 @@ libkitbox_a_SOURCES += \
 	src/base/json.c src/base/json.h \
 	src/base/paths.c src/base/paths.h \
 	src/base/process.c src/base/process.h \
+	src/base/query.c src/base/query.h \
 	src/base/socket.c src/base/socket.h \
 	src/base/text.c src/base/text.h \
 	src/base/yaml.c src/base/yaml.h \

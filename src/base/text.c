@@ -122,6 +122,17 @@ char *text_shell_word(const char *word)
 	return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
 }
 
+void text_add_shell_word(GString *command, const char *flag, const char *word)
+{
+	if (!word)
+		return;
+	g_autofree char *operand = g_strconcat(!flag && *word == '-' ? "./" : "", word, NULL);
+	g_autofree char *quoted = text_shell_word(operand);
+	if (flag)
+		g_string_append_printf(command, " %s", flag);
+	g_string_append_printf(command, " %s", quoted);
+}
+
 bool text_parse_size(const char *text, uint64_t *bytes, GError **error)
 {
 	static const char units[] = "kmgtp";

@@ -27,5 +27,8 @@ char *text_list(const char *const *items, unsigned most);
 /* @word as one word of a shell command, quoted only if it needs to be. */
 char *text_shell_word(const char *word);
 
+/* Adds @flag, if there is one, and that word to @command; or nothing for a NULL @word. */
+void text_add_shell_word(GString *command, const char *flag, const char *word);
+
 /* Reads a size such as "512m", "1.5GiB" or "4096". Units are powers of 1024. */
 bool text_parse_size(const char *text, uint64_t *bytes, GError **error);

@@ -151,18 +151,30 @@ static void on_quit_answer(void *data, bool yes)
 	((App *)data)->quitting = yes;
 }
 
+static const char *find_loss(const App *app)
+{
+	for (size_t i = 0; i < app->stacks.tabs->len; i++) {
+		const GPtrArray *stack = app->stacks.tabs->pdata[i];
+		for (size_t j = 0; j < stack->len; j++) {
+			View *view = stack->pdata[j];
+			if (view->ops->loss && view->ops->loss(view))
+				return view->ops->loss(view);
+		}
+	}
+	return tasks_are_running(app) ? _("Work is still in progress. Cancel it and quit?") : NULL;
+}
+
 static void quit(void *self)
 {
 	App *app = self;
+	const char *loss = find_loss(app);
 
 	/* Asked a second time, from within the question, it goes. */
-	if (!tasks_are_running(app) || app_top(app)->ops->dialog)
+	if (!loss || app_top(app)->ops->dialog)
 		app->quitting = true;
 	else
-		dialog_confirm(app,
-			       &(Confirmation){ _("Quit"),
-						_("Work is still in progress. Cancel it and quit?"),
-						.answered = on_quit_answer, .data = app });
+		dialog_confirm(app, &(Confirmation){ _("Quit"), loss, .answered = on_quit_answer,
+						     .data = app });
 }
 
 static void suspend(void *self)

@@ -13,7 +13,10 @@ libkitbox_a_SOURCES += \
 	src/tui/theme.c src/tui/theme.h \
 	src/tui/tui.c src/tui/tui.h \
 	src/tui/view.h \
+	src/tui/widgets/browser.c src/tui/widgets/browser.h \
+	src/tui/widgets/console.c src/tui/widgets/console.h \
 	src/tui/widgets/dialog.c src/tui/widgets/dialog.h \
+	src/tui/widgets/diff_text.c src/tui/widgets/diff_text.h \
 	src/tui/widgets/emulator.c src/tui/widgets/emulator.h \
 	src/tui/widgets/filter.c src/tui/widgets/filter.h \
 	src/tui/widgets/form.c src/tui/widgets/form.h \
@@ -24,18 +27,39 @@ libkitbox_a_SOURCES += \
 	src/tui/widgets/menu.c src/tui/widgets/menu.h \
 	src/tui/widgets/motion.c src/tui/widgets/motion.h \
 	src/tui/widgets/pane.c src/tui/widgets/pane.h \
+	src/tui/widgets/sheet.c src/tui/widgets/sheet.h \
 	src/tui/widgets/sparkline.c src/tui/widgets/sparkline.h \
 	src/tui/widgets/table.c src/tui/widgets/table.h \
 	src/tui/views/create.c src/tui/views/create.h \
+	src/tui/views/create_arguments.c src/tui/views/create_arguments.h \
 	src/tui/views/create_fields.c src/tui/views/create_fields.h \
 	src/tui/views/create_preview.c src/tui/views/create_preview.h \
 	src/tui/views/decision.c src/tui/views/decision.h \
+	src/tui/views/diff.c src/tui/views/diff.h \
+	src/tui/views/diff_side.c src/tui/views/diff_side.h \
 	src/tui/views/format.c src/tui/views/format.h \
+	src/tui/views/kit_detail.c src/tui/views/kit_detail.h \
 	src/tui/views/kit_shelf.c src/tui/views/kit_shelf.h \
+	src/tui/views/kits.c src/tui/views/kits.h \
+	src/tui/views/log_keys.c \
+	src/tui/views/log_panel.c src/tui/views/log_panel.h \
+	src/tui/views/log_panel_private.h \
+	src/tui/views/log_table.c src/tui/views/log_table.h \
 	src/tui/views/network.c src/tui/views/network.h \
+	src/tui/views/rule_edits.c src/tui/views/rule_edits.h \
+	src/tui/views/rules.c src/tui/views/rules.h \
 	src/tui/views/sandbox_actions.c src/tui/views/sandbox_actions.h \
 	src/tui/views/sandbox_detail.c src/tui/views/sandbox_detail.h \
+	src/tui/views/sandbox_gauges.c src/tui/views/sandbox_gauges.h \
+	src/tui/views/sandbox_pages.c src/tui/views/sandbox_pages.h \
+	src/tui/views/sandbox_row.c src/tui/views/sandbox_row.h \
 	src/tui/views/sandboxes.c src/tui/views/sandboxes.h \
+	src/tui/views/scope_field.c src/tui/views/scope_field.h \
+	src/tui/views/secret_sheet.c src/tui/views/secret_sheet.h \
+	src/tui/views/secrets.c src/tui/views/secrets.h \
+	src/tui/views/session.c src/tui/views/session.h \
+	src/tui/views/traffic_rows.c src/tui/views/traffic_rows.h \
+	src/tui/views/values_file.c src/tui/views/values_file.h \
 	src/tui/views/traffic.c src/tui/views/traffic.h
 
 themesdir = $(pkgdatadir)/themes

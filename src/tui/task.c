@@ -5,6 +5,7 @@
 
 enum {
 	SPINNER_MS = 150,
+	PATIENCE_US = 2 * G_USEC_PER_SEC,
 };
 
 typedef enum {
@@ -117,7 +118,7 @@ static void retire(Task *task)
 static void finish(Task *task)
 {
 	retire(task);
-	if (task->error)
+	if (task->error && (task->title || !task->cancelled))
 		app_fail(task->app, task->error);
 	if (task->owner && task->error && task->ops->failed)
 		task->ops->failed(task->owner, task->data, task->error);
@@ -188,6 +189,17 @@ void task_start(void *view, const TaskOps *ops, void *data, const char *format, 
 void task_start_quietly(void *view, const TaskOps *ops, void *data)
 {
 	start(view, ops, data, NULL);
+}
+
+void task_cancel(void *view, const TaskOps *ops)
+{
+	const GPtrArray *tasks = ((View *)view)->app->tasks;
+
+	for (size_t i = 0; i < tasks->len; i++) {
+		Task *task = tasks->pdata[i];
+		if (task->owner == view && task->ops == ops)
+			cancel(task);
+	}
 }
 
 const char *task_spinner(App *app)
@@ -278,10 +290,25 @@ void tasks_disown(App *app, const View *owner)
 	}
 }
 
+static bool ends_soon(Task *task)
+{
+	for (Note *note; (note = g_async_queue_timeout_pop(task->notes, PATIENCE_US));) {
+		const bool ended = note->kind == NOTE_END;
+		free_note(note);
+		if (ended)
+			return true;
+	}
+	return false;
+}
+
 void tasks_end_all(App *app)
 {
 	for (size_t i = 0; i < app->tasks->len; i++)
 		cancel(app->tasks->pdata[i]);
-	while (app->tasks->len > 0)
-		retire(app->tasks->pdata[0]);
+	/* A quiet one only reads, and may be stuck on a pipe that a guest left in its workspace. */
+	for (size_t i = app->tasks->len; i-- > 0;) {
+		Task *task = app->tasks->pdata[i];
+		if (task->title || ends_soon(task))
+			retire(task);
+	}
 }

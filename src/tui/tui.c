@@ -6,13 +6,13 @@
 #include "tui/app_private.h"
 #include "tui/loop.h"
 #include "tui/terminal.h"
+#include "tui/views/kits.h"
 #include "tui/views/network.h"
+#include "tui/views/rules.h"
 #include "tui/views/sandboxes.h"
 
 static const ViewOps *const tabs[] = {
-	&sandboxes_view,
-	&network_view,
-	NULL,
+	&sandboxes_view, &kits_view, &network_view, &rules_view, NULL,
 };
 
 static void apply_settings(App *app)

@@ -32,6 +32,8 @@ typedef struct {
 	unsigned (*badge)(void *self);
 	/* The command line that does what the view is about to do, or NULL. The caller frees it. */
 	char *(*command)(void *self);
+	/* The question to ask before a quit would lose something of the user's here, or NULL. */
+	const char *(*loss)(void *self);
 	/* Frees what the struct holds. */
 	void (*close)(void *self);
 } ViewOps;

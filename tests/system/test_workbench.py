@@ -95,7 +95,7 @@ class Frame(harness.Case):
         self.assertEqual(self.modes(terminal), "0 1 0 0")
         terminal.type("fg\r")
         terminal.wait_for("No sandboxes yet")
-        terminal.press("2")
+        terminal.press("3")
         terminal.wait_for("No requests yet")
         self.assertEqual(self.modes(terminal), "1 0 1 1")
 
@@ -267,7 +267,7 @@ class WholeJob(harness.Case):
         self.assertEqual(origin.seen("cdn.shop.test"), [])
         terminal.wait_for("Network ●1")
 
-        terminal.press("2")
+        terminal.press("3")
         terminal.wait_for("✓ allowed", "✗ blocked", "1 allowed", "1 blocked",
                           "kitbox policy allow")
         terminal.press("a")
@@ -302,7 +302,7 @@ class Running(harness.SharedCase):
     def setUpClass(cls):
         super().setUpClass()
         cls.origin = cls.kb.origin("denied.test", "global.test", tls=False)
-        cls.box = cls.kb.create("box", "--cpus", 1, "--memory", "512m")
+        cls.box = cls.kb.create("box")
 
     def workbench(self, *keys):
         terminal = self.kb.terminal(columns=160, rows=48)
@@ -313,7 +313,7 @@ class Running(harness.SharedCase):
         return terminal
 
     def network(self, query):
-        terminal = self.workbench("2", "/")
+        terminal = self.workbench("3", "/")
         terminal.type(f"{query}\r")
         terminal.wait_for("No re", "clear filter")
         return terminal
@@ -389,7 +389,7 @@ class Running(harness.SharedCase):
 
     def test_the_list_is_live_and_removal_asks_first(self):
         terminal = self.workbench()
-        self.kb.create("another", "--cpus", 1, "--memory", "512m")
+        self.kb.create("another")
         terminal.wait_for("  another", "▸ box")
         terminal.type("/anot\r")
         self.assertNotIn(" box ", terminal.wait_for("▸ another", "r remove"))
@@ -399,5 +399,5 @@ class Running(harness.SharedCase):
         terminal.wait_gone("Remove the sandbox")
         self.assertEqual(self.kb.names(), ["another", "box"])
         terminal.press("r", "y")
-        terminal.wait_for("Removed another.", "No sandbox matches.")
+        terminal.wait_for("Removed another.", "Nothing matches.")
         self.assertEqual(self.kb.names(), ["box"])

@@ -1,92 +1,156 @@
-/* The network view's window on the log. */
+/* Searching the log, and the network view on top of it. */
+#include "core/policy/log_search.h"
+#include "core/policy/log_writer.h"
 #include "support/fixture.h"
-#include "tui/views/traffic.h"
+#include "support/record.h"
+#include "support/stage.h"
+#include "tui/views/network.h"
 
-static void decide(Traffic *traffic, const char *host, Verdict verdict)
+static LogWriter *open_log(const Sandbox *sandbox)
 {
-	LogEvent *event = g_new0(LogEvent, 1);
-
-	event->subject = (LogSubject){
-		.sandbox = g_strdup("web"),
-		.host = g_strdup(host),
-		.port = 443,
-		.verdict = verdict,
-		.reason = verdict == VERDICT_ALLOWED ? REASON_ALLOW_RULE : REASON_NO_RULE,
-		.rule = g_strdup(""),
-	};
-	event->time = g_get_real_time() + 1;
-	event->method = g_strdup("");
-	event->path = g_strdup("");
-	traffic_add(traffic, event);
+	return log_writer_new(sandbox->id, sandbox->directory, G_MAXINT, NULL);
 }
 
-static void flood(Traffic *traffic, int count)
+static LogTicket decide(LogWriter *writer, const char *name, const char *path, Verdict verdict)
 {
+	Host host = { .port = 80 };
+	const Decision decision = { verdict, verdict == VERDICT_ALLOWED ? REASON_ALLOW_RULE
+									: REASON_NO_RULE };
+
+	g_strlcpy(host.name, name, sizeof host.name);
+	return log_writer_add(writer,
+			      &(LogEntry){ &host, decision, .method = "GET", .path = path });
+}
+
+/* Blocked requests for PREFIX0.test and so on. */
+static void flood(const Sandbox *sandbox, const char *prefix, int count)
+{
+	LogWriter *writer = open_log(sandbox);
+
 	for (int i = 0; i < count; i++) {
-		g_autofree char *host = g_strdup_printf("h%d.test", i);
-		decide(traffic, host, VERDICT_BLOCKED);
+		g_autofree char *host = g_strdup_printf("%s%d.test", prefix, i);
+		decide(writer, host, "/", VERDICT_BLOCKED);
 	}
+	log_writer_free(writer);
 }
 
-static const TrafficRow *row(const Traffic *traffic, size_t index)
+static void assert_found(LogSearch search, const char *expected)
 {
-	return traffic->rows->pdata[index];
+	g_autoptr(GHashTable) ends = log_ends_new();
+	g_autoptr(GPtrArray) hits = log_search(&search, ends, NULL, NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t i = 0; i < hits->len; i++) {
+		const LogHit *hit = hits->pdata[i];
+		g_string_append_printf(text, "%s%s*%d ", hit->event->subject.host, hit->event->path,
+				       (int)hit->count);
+	}
+	assert_string_equal(text->str, expected);
 }
 
-static void repeats_fold_into_the_last_row_but_a_new_verdict_does_not(void **state)
+static void a_search_merges_logs_and_knows_fields_and_exclusions(void **state)
 {
-	Traffic *traffic = traffic_new(NULL);
+	g_autoptr(Sandbox) web = record_store("web", "{}");
+	g_autoptr(Sandbox) batch = record_store("batch", "{}");
+	LogWriter *writer = open_log(web);
 
-	decide(traffic, "a.test", VERDICT_BLOCKED);
-	decide(traffic, "b.test", VERDICT_BLOCKED);
-	decide(traffic, "a.test", VERDICT_BLOCKED);
-	decide(traffic, "a.test", VERDICT_ALLOWED);
+	decide(writer, "api.test", "/one", VERDICT_ALLOWED);
+	decide(writer, "api.test", "/two", VERDICT_ALLOWED);
+	decide(writer, "cdn.test", "/API", VERDICT_BLOCKED);
+	log_writer_free(writer);
+	flood(batch, "b", 1);
 
-	assert_int_equal(traffic->rows->len, 3);
-	assert_string_equal(row(traffic, 0)->event->subject.host, "b.test");
-	assert_int_equal(row(traffic, 1)->count, 2);
-	assert_int_equal(row(traffic, 2)->count, 1);
-	assert_int_equal(traffic->totals[VERDICT_BLOCKED], 3);
-	assert_int_equal(traffic->unseen_blocks, 3);
-	traffic_free(traffic);
+	assert_found((LogSearch){ NULL, "", .limit = 2 }, "cdn.test/API*1 b0.test/*1 ");
+	assert_found((LogSearch){ NULL, "api !two", .limit = 9 }, "api.test/one*1 cdn.test/API*1 ");
+	assert_found((LogSearch){ NULL, "path:api", .limit = 9 }, "cdn.test/API*1 ");
+	assert_found((LogSearch){ NULL, "verdict:blocked !sandbox:web", .limit = 9 },
+		     "b0.test/*1 ");
+	assert_found((LogSearch){ "web", "test:80", true, .limit = 9 },
+		     "api.test/two*2 cdn.test/API*1 ");
 }
 
-static void a_flood_keeps_the_newest_rows_and_counts_them_all(void **state)
+static void a_long_log_is_searched_to_its_start_and_across_its_slices(void **state)
 {
-	Traffic *traffic = traffic_new(NULL);
+	g_autoptr(Sandbox) web = record_store("web", "{}");
 
-	flood(traffic, 100000);
-
-	assert_in_range(traffic->rows->len, TRAFFIC_ROWS, 2 * TRAFFIC_ROWS);
-	assert_string_equal(row(traffic, traffic->rows->len - 1)->event->subject.host,
-			    "h99999.test");
-	assert_int_equal(traffic->totals[VERDICT_BLOCKED], 100000);
-	traffic_free(traffic);
+	for (int part = 0; part < 4; part++) {
+		LogWriter *writer = open_log(web);
+		g_autofree char *path = g_strdup_printf("/rare%d", part);
+		decide(writer, "a.test", path, VERDICT_BLOCKED);
+		for (int i = 0; i < 60000; i++)
+			decide(writer, "a.test", "/", VERDICT_BLOCKED);
+		log_writer_free(writer);
+	}
+	assert_found((LogSearch){ NULL, "rare", .limit = 9 },
+		     "a.test/rare0*1 a.test/rare1*1 a.test/rare2*1 a.test/rare3*1 ");
+	assert_found((LogSearch){ NULL, "rare", .limit = 1 }, "a.test/rare3*1 ");
 }
 
-static void held_rows_stay_where_they_are_through_a_flood(void **state)
+static void the_view_filters_and_scrolls_beyond_the_rows_that_it_holds(void **state)
 {
-	Traffic *traffic = traffic_new(NULL);
+	g_autoptr(Sandbox) web = record_store("web", "{}");
+	flood(web, "h", 6000);
+	g_autoptr(App) app = stage_new(&network_view);
 
-	decide(traffic, "a.test", VERDICT_BLOCKED);
-	decide(traffic, "b.test", VERDICT_BLOCKED);
-	traffic_hold(traffic, true);
-	decide(traffic, "a.test", VERDICT_BLOCKED);
-	flood(traffic, 10000);
+	stage_wait_for(app, "6000 blocked");
+	stage_press(app, "/ h 7 . Enter");
+	stage_wait_for(app, "h7.test");
+	stage_press(app, "Esc");
+	stage_wait_for(app, "h5999.test");
+	while (!strstr(stage_text(app), " h0.test")) {
+		stage_press(app, "g");
+		if (app->tasks->len > 0)
+			g_main_context_iteration(NULL, true);
+	}
+	stage_press(app, "f");
+	stage_wait_for(app, "h5999.test");
+}
 
-	assert_string_equal(row(traffic, 0)->event->subject.host, "a.test");
-	assert_int_equal(row(traffic, 0)->count, 2);
-	assert_int_equal(traffic->rows->len, 2 * TRAFFIC_ROWS);
-	assert_int_equal(traffic->newer, 10001);
-	traffic_free(traffic);
+static void held_rows_stay_through_a_flood_that_is_counted_once(void **state)
+{
+	g_autoptr(Sandbox) web = record_store("web", "{}");
+	flood(web, "old", 2);
+	g_autoptr(App) app = stage_new(&network_view);
+
+	stage_wait_for(app, " 2 blocked");
+	while (app->tasks->len > 0)
+		g_main_context_iteration(NULL, true);
+	stage_press(app, "k");
+	flood(web, "new", 10000);
+	app_notify(CHANGE_LOG, web->id, app);
+	stage_wait_for(app, "held, 10000 newer");
+	assert_contains(stage_text(app), "old0.test");
+	assert_contains(stage_text(app), " 10002 blocked");
+	stage_press(app, "f");
+	stage_wait_for(app, "new9999.test");
+}
+
+static void a_row_learns_how_its_request_ended(void **state)
+{
+	g_autoptr(Sandbox) web = record_store("web", "{}");
+	LogWriter *writer = open_log(web);
+	const LogTicket ticket = decide(writer, "slow.test", "/", VERDICT_ALLOWED);
+	log_settle("web", NULL);
+	g_autoptr(App) app = stage_new(&network_view);
+
+	stage_wait_for(app, " 1 allowed");
+	log_writer_finish(writer, ticket, &(LogOutcome){ 418 });
+	log_writer_free(writer);
+	app_notify(CHANGE_LOG, web->id, app);
+	while (app->tasks->len > 0)
+		g_main_context_iteration(NULL, true);
+	stage_press(app, "Enter");
+	assert_contains(stage_text(app), "GET / → 418");
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		fixture_test(repeats_fold_into_the_last_row_but_a_new_verdict_does_not),
-		fixture_test(a_flood_keeps_the_newest_rows_and_counts_them_all),
-		fixture_test(held_rows_stay_where_they_are_through_a_flood),
+		fixture_test(a_search_merges_logs_and_knows_fields_and_exclusions),
+		fixture_test(a_long_log_is_searched_to_its_start_and_across_its_slices),
+		fixture_test(the_view_filters_and_scrolls_beyond_the_rows_that_it_holds),
+		fixture_test(held_rows_stay_through_a_flood_that_is_counted_once),
+		fixture_test(a_row_learns_how_its_request_ended),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,6 +9,8 @@ static const Option options[] = {
 	{ "b-arg", 0, "NAME=VALUE", N_("Answer an argument on side B"), .repeatable = true },
 	{ "a-args-file", 0, "FILE", N_("Read side A's answers from a file"), .repeatable = true },
 	{ "b-args-file", 0, "FILE", N_("Read side B's answers from a file"), .repeatable = true },
+	{ "a-source", 0, NULL, N_("Take side A as written, and compare the text") },
+	{ "b-source", 0, NULL, N_("Take side B as written, and compare the text") },
 	{ "fail-on-widen", 0, NULL, N_("Exit with 1 if B opens any access") },
 	{ 0 },
 };
@@ -20,8 +22,9 @@ static bool run(Call *call, GError **error)
 	g_autoptr(KitValues) b = a ? kit_values_load(call_values(call, "b-args-file"),
 						     call_values(call, "b-arg"), error)
 				   : NULL;
-	const CompareSide before = { call->args[0], a };
-	const CompareSide after = { call->args[call->arg_count - 1], b };
+	const CompareSide before = { call->args[0], a, call_has(call, "a-source") };
+	const CompareSide after = { call->args[call->arg_count - 1], b,
+				    call_has(call, "b-source") };
 	g_autoptr(PlanDiff) diff =
 		b ? compare_sides(&before, &after, progress_job(call), error) : NULL;
 

@@ -4,7 +4,7 @@
 #include "base/changes.h"
 #include "base/files.h"
 #include "cli/output.h"
-#include "core/policy/log.h"
+#include "core/policy/log_search.h"
 
 enum {
 	PAGE = 4096,
@@ -14,18 +14,22 @@ enum {
 static const Option log_options[] = {
 	{ "events", 0, NULL, N_("Print one JSON object per decision, rather than totals") },
 	{ "follow", 'f', NULL, N_("Print events, and go on as new ones arrive") },
+	{ "filter", 0, "QUERY", N_("Only what matches, as in \"host:api verdict:blocked\"") },
 	{ "limit", 0, "N", N_("Only the latest N totals, or N stored events of each sandbox") },
 	{ 0 },
 };
 
-static bool print_events(LogFeed *feed, const char *changed_id, GError **error)
+static bool print_events(LogFeed *feed, const Query *query, const char *changed_id, GError **error)
 {
 	for (guint count = PAGE; count == PAGE;) {
 		g_autoptr(GPtrArray) events = log_feed_read(feed, changed_id, PAGE, error);
 		if (!events)
 			return false;
 		for (guint i = 0; i < events->len; i++) {
-			g_autoptr(json_t) line = log_event_to_json(events->pdata[i]);
+			const LogEvent *event = events->pdata[i];
+			if (!log_query_matches(query, &event->subject, event->path))
+				continue;
+			g_autoptr(json_t) line = log_event_to_json(event);
 			output_json_line(line);
 		}
 		count = events->len;
@@ -36,6 +40,7 @@ static bool print_events(LogFeed *feed, const char *changed_id, GError **error)
 
 typedef struct {
 	LogFeed *feed;
+	const Query *query;
 	GError *error;
 } Follower;
 
@@ -44,18 +49,19 @@ static void on_change(ChangeKind kind, const char *sandbox_id, void *data)
 	Follower *follower = data;
 	/* A followed sandbox that is removed ends the command, as its log is then not found. */
 	if ((kind == CHANGE_LOG || kind == CHANGE_SANDBOXES) && !follower->error)
-		print_events(follower->feed, kind == CHANGE_LOG ? sandbox_id : NULL,
-			     &follower->error);
+		print_events(follower->feed, follower->query,
+			     kind == CHANGE_LOG ? sandbox_id : NULL, &follower->error);
 }
 
-static bool stream_events(const char *sandbox, unsigned limit, bool follow, GError **error)
+static bool stream_events(const char *sandbox, const Query *query, unsigned limit, bool follow,
+			  GError **error)
 {
 	auto_fd int changes = follow ? changes_watch(error) : -1;
 	g_autoptr(LogFeed) feed = log_feed_new(sandbox, limit == NO_LIMIT ? -1 : (int64_t)limit);
-	if ((follow && changes < 0) || !print_events(feed, NULL, error))
+	if ((follow && changes < 0) || !print_events(feed, query, NULL, error))
 		return false;
 
-	Follower follower = { feed };
+	Follower follower = { feed, query };
 	while (follow && !follower.error && job_wait_readable(NULL, changes, -1, &follower.error))
 		changes_read(changes, on_change, &follower);
 	if (!follower.error)
@@ -116,11 +122,14 @@ static void print_totals_data(const Call *call, const GPtrArray *totals)
 	output_data(call, document);
 }
 
-static bool print_totals(const Call *call, unsigned limit, GError **error)
+static bool print_totals(const Call *call, const Query *query, unsigned limit, GError **error)
 {
 	g_autoptr(GPtrArray) totals = log_totals(call->args[0], error);
 	if (!totals)
 		return false;
+	for (guint i = totals->len; i-- > 0;)
+		if (!log_query_matches(query, &((LogTotal *)totals->pdata[i])->subject, ""))
+			g_ptr_array_remove_index(totals, i);
 	g_ptr_array_set_size(totals, (int)MIN(totals->len, limit));
 
 	if (output_format(call) == OUTPUT_DATA) {
@@ -148,10 +157,12 @@ static bool run_log(Call *call, GError **error)
 		output_note(_("Decisions that the log no longer holds as events: %lld"),
 			    (long long)dropped);
 
+	g_autoptr(Query) query =
+		log_query_new(call_has(call, "filter") ? call_value(call, "filter") : "");
 	const bool follow = call_has(call, "follow");
 	if (follow || call_has(call, "events"))
-		return stream_events(sandbox, limit, follow, error);
-	return print_totals(call, limit, error);
+		return stream_events(sandbox, query, limit, follow, error);
+	return print_totals(call, query, limit, error);
 }
 
 const Command policy_log_commands[] = {

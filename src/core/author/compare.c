@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/author/text_diff.h"
+#include "core/kit/effective.h"
 #include "core/sandbox/sandbox.h"
 #include "core/source/source.h"
 
@@ -108,6 +110,30 @@ static Plan *plan_subject(const Subject *subject, const Subject *other, const Ki
 	return plan_new(kits, values, PLAN_CHECK, error);
 }
 
+GPtrArray *compare_kits(const char *name, Job *job, GError **error)
+{
+	g_auto(Subject) subject = { 0 };
+
+	if (!load(&subject, name, job, error))
+		return NULL;
+	if (subject.sandbox)
+		return plan_kits(subject.sandbox, error);
+	GPtrArray *kits = kit_array_new();
+	g_ptr_array_add(kits, g_steal_pointer(&subject.kit));
+	return kits;
+}
+
+static char *side_text(const CompareSide *side, const Plan *plan)
+{
+	if (!side->source)
+		return plan_effective_yaml(plan);
+
+	GString *text = g_string_new(NULL);
+	LIST_EACH(kit, plan->kits)
+		g_string_append_printf(text, "%s%s", text->len > 0 ? "\n---\n" : "", kit->text);
+	return g_string_free(text, false);
+}
+
 PlanDiff *compare_sides(const CompareSide *before, const CompareSide *after, Job *job,
 			GError **error)
 {
@@ -118,5 +144,11 @@ PlanDiff *compare_sides(const CompareSide *before, const CompareSide *after, Job
 		return NULL;
 	g_autoptr(Plan) old = plan_subject(&left, &right, before->values, error);
 	g_autoptr(Plan) new = old ? plan_subject(&right, &left, after->values, error) : NULL;
-	return new ? plan_diff(old, new) : NULL;
+	g_autoptr(PlanDiff) diff = new ? plan_diff(old, new) : NULL;
+	if (!diff || (!before->source && !after->source))
+		return g_steal_pointer(&diff);
+
+	g_autofree char *old_text = side_text(before, old);
+	g_autofree char *new_text = side_text(after, new);
+	return text_diff_fill(diff, old_text, new_text, error) ? g_steal_pointer(&diff) : NULL;
 }

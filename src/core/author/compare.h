@@ -7,6 +7,7 @@
 typedef struct {
 	const char *name;	 /* a sandbox's, or else a kit reference */
 	const KitValues *values; /* may be NULL. For a sandbox, they replace some of its own */
+	bool source;		 /* its descriptors as written; the diff is then of text */
 } CompareSide;
 
 /*
@@ -15,3 +16,6 @@ typedef struct {
  */
 PlanDiff *compare_sides(const CompareSide *before, const CompareSide *after, Job *job,
 			GError **error);
+
+/* The kits behind a side with this name, in an array that owns them. */
+GPtrArray *compare_kits(const char *name, Job *job, GError **error);

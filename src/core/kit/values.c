@@ -152,6 +152,26 @@ static bool add_file(KitValues *values, const char *path, GError **error)
 	return true;
 }
 
+char *kit_values_format(const KitValues *values, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t i = 0; i < kit_values_count(values); i++) {
+		const KitValue *each = kit_values_at(values, i);
+		g_autofree char *trimmed = g_strstrip(g_strdup(each->value));
+		if (!g_str_equal(trimmed, each->value) || strpbrk(trimmed, "\r\n")) {
+			error_set(error, ERROR_INVALID,
+				  _("an args file cannot hold the value of \"%s\", which has a "
+				    "line break or a space at one end"),
+				  each->name);
+			return NULL;
+		}
+		g_string_append_printf(text, "%s%s%s=%s\n", each->handle ? each->handle : "",
+				       each->handle ? "." : "", each->name, each->value);
+	}
+	return g_string_free(g_steal_pointer(&text), false);
+}
+
 KitValues *kit_values_load(const char *const *files, const char *const *pairs, GError **error)
 {
 	g_autoptr(KitValues) values = kit_values_new();

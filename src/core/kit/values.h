@@ -27,6 +27,9 @@ void kit_values_set(KitValues *values, const char *handle, const char *name, con
  */
 KitValues *kit_values_load(const char *const *files, const char *const *pairs, GError **error);
 
+/* The text of an args file with these answers. Refuses one that would not read back as it is. */
+char *kit_values_format(const KitValues *values, GError **error);
+
 /* The answer that the kit called @handle gets, or NULL. @values may be NULL. */
 const char *kit_values_get(const KitValues *values, const char *handle, const char *name);
 

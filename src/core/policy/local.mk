@@ -11,6 +11,8 @@ libkitbox_a_SOURCES += \
 	src/core/policy/log.c src/core/policy/log.h \
 	src/core/policy/log_batch.c src/core/policy/log_batch.h \
 	src/core/policy/log_format.c \
+	src/core/policy/log_scan.c src/core/policy/log_scan.h \
+	src/core/policy/log_search.c src/core/policy/log_search.h \
 	src/core/policy/log_store.c src/core/policy/log_store.h \
 	src/core/policy/log_writer.c src/core/policy/log_writer.h \
 	src/core/policy/policy.c src/core/policy/policy.h \

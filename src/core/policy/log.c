@@ -236,7 +236,13 @@ static int64_t *find_cursor(LogFeed *feed, sqlite3 *db, const Sandbox *record)
 	return cursor;
 }
 
-static LogEvent *read_event(sqlite3_stmt *row, const Sandbox *record)
+sqlite3_stmt *log_select_events(sqlite3 *db, const char *selection, GError **error)
+{
+	g_autofree char *sql = g_strconcat(SELECT_EVENTS, selection, NULL);
+	return database_query(db, error, sql, "");
+}
+
+LogEvent *log_read_event(sqlite3_stmt *row, const Sandbox *record)
 {
 	const LogEvent event = {
 		.subject = read_subject(row, record),
@@ -266,7 +272,7 @@ static void read_events(sqlite3 *db, const Sandbox *record, void *data, GError *
 		database_query(db, error, SELECT_EVENTS "events.id > ? ORDER BY events.id LIMIT ?",
 			       "II", *candidate.cursor, (int64_t)reading->limit);
 	while (row && database_next(row, error)) {
-		candidate.event = read_event(row, record);
+		candidate.event = log_read_event(row, record);
 		candidate.order = MAX(candidate.order, candidate.event->time);
 		g_array_append_vals(reading->candidates, &candidate, 1);
 	}
@@ -329,7 +335,7 @@ static void complete_events(sqlite3 *db, const Sandbox *record, void *data, GErr
 		if (!database_next(row, error))
 			continue;
 		/* The subject stays where it is, since the caller may point into it. */
-		LogEvent *fresh = read_event(row, record);
+		LogEvent *fresh = log_read_event(row, record);
 		const LogEvent old = *event;
 		*event = *fresh;
 		*fresh = old;

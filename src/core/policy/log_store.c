@@ -1,6 +1,7 @@
 #include "core/policy/log_store.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "base/files.h"
 
@@ -56,6 +57,24 @@ bool log_store_exists(const char *directory)
 {
 	g_autofree char *path = g_build_filename(directory, database_name, NULL);
 	return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static int64_t written_at(const char *directory, const char *suffix)
+{
+	g_autofree char *path = g_strconcat(directory, "/", database_name, suffix, NULL);
+	struct stat status;
+	/* Rounded up, since files' clocks are coarse. */
+	return stat(path, &status) == 0 && status.st_size > 0
+		       ? (status.st_mtime + 2) * G_USEC_PER_SEC
+		       : 0;
+}
+
+int64_t log_store_written_at(const char *directory)
+{
+	/* In this order, because the last connection moves the journal into the database. */
+	const int64_t journal = written_at(directory, "-wal");
+	const int64_t database = written_at(directory, "");
+	return MAX(journal, database);
 }
 
 sqlite3 *log_store_open(const char *directory, GError **error)

@@ -2,12 +2,22 @@
 #pragma once
 
 #include "base/database.h"
+#include "core/policy/log.h"
+
+typedef struct Sandbox Sandbox;
 
 /* The columns that make a subject, in the order of LogSubject. */
 #define LOG_SUBJECT_COLUMNS "host, port, verdict, reason, phase, rule, origin, proxy, address"
 
 bool log_store_exists(const char *directory);
 sqlite3 *log_store_open(const char *directory, GError **error);
+
+/* A time after which nothing was written to the log, or 0 if there is none. */
+int64_t log_store_written_at(const char *directory);
+
+/* log.c: the events that the SQL @selection picks, and the one at the present row. */
+sqlite3_stmt *log_select_events(sqlite3 *db, const char *selection, GError **error);
+LogEvent *log_read_event(sqlite3_stmt *row, const Sandbox *record);
 
 /*
  * The writer locks one byte of a file for each batch that it has not yet committed, so a reader can

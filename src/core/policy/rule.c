@@ -126,7 +126,12 @@ char *rules_request_command(const char *sandbox, RuleAction action, const char *
 	g_autofree char *path = method ? path_pattern_for(target) : NULL;
 	if (path)
 		rule_set_request(rule, method_set_parse(method, NULL) ? method : "ANY", path);
-	return format_command(rule_action_name(action), rule, "");
+	return rule_command(rule);
+}
+
+char *rule_command(const Rule *rule)
+{
+	return format_command(rule_action_name(rule->action), rule, "");
 }
 
 char *rule_removal_command(const Rule *rule)

@@ -113,6 +113,9 @@ char *rules_command(const char *sandbox, RuleAction action, const char *pattern)
 char *rules_request_command(const char *sandbox, RuleAction action, const char *pattern,
 			    const char *method, const char *target);
 
+/* The command line that adds @rule. */
+char *rule_command(const Rule *rule);
+
 /* The command line that removes a rule of the user's. */
 char *rule_removal_command(const Rule *rule);
 

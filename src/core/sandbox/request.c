@@ -243,44 +243,32 @@ bool request_check_resources(unsigned cpus, uint64_t memory, GError **error)
 	return true;
 }
 
-/* Adds @flag, if there is one, and @word; or nothing for a NULL @word. */
-static void add_word(GString *command, const char *flag, const char *word)
-{
-	if (!word)
-		return;
-	g_autofree char *operand = g_strconcat(!flag && *word == '-' ? "./" : "", word, NULL);
-	g_autofree char *quoted = text_shell_word(operand);
-	if (flag)
-		g_string_append_printf(command, " %s", flag);
-	g_string_append_printf(command, " %s", quoted);
-}
-
 static void add_words(GString *command, const char *flag, const char *const *words)
 {
 	for (; words && *words; words++)
-		add_word(command, flag, *words);
+		text_add_shell_word(command, flag, *words);
 }
 
 char *request_command(const SandboxRequest *request)
 {
 	GString *command = g_string_new(PACKAGE " create");
-	add_word(command, NULL, request->workload);
+	text_add_shell_word(command, NULL, request->workload);
 	add_words(command, NULL, request->workspaces);
-	add_word(command, "--name", request->name);
+	text_add_shell_word(command, "--name", request->name);
 	add_words(command, "--kit", request->kits);
 	for (size_t i = 0; i < kit_values_count(request->values); i++) {
 		const KitValue *each = kit_values_at(request->values, i);
 		g_autofree char *pair =
 			g_strdup_printf("%s%s%s=%s", each->handle ? each->handle : "",
 					each->handle ? "." : "", each->name, each->value);
-		add_word(command, "--kit-arg", pair);
+		text_add_shell_word(command, "--kit-arg", pair);
 	}
 	add_words(command, "--env", request->env);
-	add_word(command, "--template", request->image.template);
-	add_word(command, "--backend", request->backend);
+	text_add_shell_word(command, "--template", request->image.template);
+	text_add_shell_word(command, "--backend", request->backend);
 	if (request->cpus)
 		g_string_append_printf(command, " --cpus %u", request->cpus);
 	g_autofree char *memory = request->memory ? format_memory(request->memory) : NULL;
-	add_word(command, "--memory", memory);
+	text_add_shell_word(command, "--memory", memory);
 	return g_string_free(command, FALSE);
 }

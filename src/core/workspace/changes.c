@@ -24,12 +24,6 @@ static void survey_clear(Survey *survey)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
 
-static void *start_library(void *data)
-{
-	git_libgit2_init();
-	return NULL;
-}
-
 static bool fail(const Survey *survey, GError **error)
 {
 	const git_error *cause = git_error_last();
@@ -50,9 +44,7 @@ static char *find_top(const char *directory)
 
 static bool open_checkout(Survey *survey, const char *top)
 {
-	static GOnce once = G_ONCE_INIT;
-
-	g_once(&once, start_library, NULL);
+	git_libgit2_init();
 	/* Otherwise core.worktree would choose which of the host's files are shown. */
 	if (git_repository_open_ext(&survey->repository, top, GIT_REPOSITORY_OPEN_NO_SEARCH,
 				    NULL) ||

@@ -1,10 +1,14 @@
 #include "tui/views/create.h"
 
 #include "core/sandbox/create.h"
+#include "core/sandbox/workspace.h"
 #include "tui/app.h"
 #include "tui/task.h"
-#include "tui/views/create_fields.h"
+#include "tui/views/create_arguments.h"
 #include "tui/views/create_preview.h"
+#include "tui/views/format.h"
+#include "tui/views/sandboxes.h"
+#include "tui/views/values_file.h"
 #include "tui/widgets/dialog.h"
 
 enum {
@@ -28,8 +32,6 @@ typedef struct {
 	Stage stage;
 	Pane *progress;
 	char *detail; /* of the present step */
-	void (*created)(void *data, const char *id);
-	void *created_data;
 } Create;
 
 typedef struct {
@@ -127,9 +129,11 @@ static void on_made(void *self, void *data)
 	Create *view = self;
 	const Sandbox *sandbox = ((Making *)data)->sandbox;
 
+	/* A user who has turned to something else is not pulled away from it. */
+	if (app_is_in_front(view))
+		sandboxes_reveal(app_of(view), sandbox->id);
 	app_close(view);
 	app_say(app_of(view), ROLE_GOOD, _("Created %s."), sandbox->name);
-	view->created(view->created_data, sandbox->id);
 }
 
 static void on_failure(void *self, void *data, const GError *error)
@@ -193,8 +197,33 @@ static void reload_kits(void *self)
 	view->stage = STAGE_EDITING;
 }
 
+static void on_values(void *self, KitValues *values)
+{
+	Create *view = self;
+	const KitValue *stray = create_arguments_preset(&view->fields, values);
+
+	if (stray)
+		app_say(app_of(view), ROLE_WARNING,
+			_("Loaded, but none of these kits has the argument %s%s%s."),
+			stray->handle ? stray->handle : "", stray->handle ? "." : "", stray->name);
+	on_kits_loaded(view);
+	view->edited = true;
+}
+
+static void load_values(void *self)
+{
+	values_file_load(self, on_values);
+}
+
+static void save_values(void *self)
+{
+	values_file_save(self, ((Create *)self)->answers->request.values);
+}
+
 static const KeyBinding bindings[] = {
 	{ "^S", "create", N_("create"), submit, NULL, FOOTER_ALWAYS },
+	{ "F3", "load-values", N_("load values"), load_values, NULL, FOOTER_SPARE },
+	{ "F4", "save-values", N_("save values"), save_values, NULL, FOOTER_SPARE },
 	{ "^R", "reload", N_("reload kits"), reload_kits, NULL, FOOTER_SPARE },
 	{ "Esc", "back", N_("back"), leave, NULL, FOOTER_ALWAYS },
 	{ 0 },
@@ -257,6 +286,7 @@ static void create_close(void *self)
 
 	g_clear_pointer(&view->answers, create_answers_free);
 	form_free(view->fields.form);
+	kit_values_free(view->fields.preset);
 	kit_shelf_free(view->fields.shelf);
 	g_ptr_array_unref(view->fields.references);
 	create_preview_free(view->preview);
@@ -264,8 +294,13 @@ static void create_close(void *self)
 	g_free(view->detail);
 }
 
-void create_open(App *app, const char *mixin, void (*created)(void *data, const char *id),
-		 void *data)
+static const char *create_loss(void *self)
+{
+	return ((Create *)self)->edited ? _("Discard the form that you have filled in, and quit?")
+					: NULL;
+}
+
+static Create *open_form(App *app)
 {
 	static const ViewOps ops = {
 		.size = sizeof(Create),
@@ -273,6 +308,7 @@ void create_open(App *app, const char *mixin, void (*created)(void *data, const 
 		.draw = create_draw,
 		.update = create_update,
 		.command = create_command,
+		.loss = create_loss,
 		.close = create_close,
 	};
 	Create *view = app_push(app, &ops);
@@ -282,12 +318,51 @@ void create_open(App *app, const char *mixin, void (*created)(void *data, const 
 	fields->shelf = kit_shelf_new(&fields->view, on_kits_loaded);
 	fields->submit = submit;
 	fields->references = g_ptr_array_new_null_terminated(2, g_free, true);
-	g_ptr_array_add(fields->references, g_strdup(KIT_SHELL));
-	if (mixin)
-		g_ptr_array_add(fields->references, g_strdup(mixin));
-	view->seeking_argument = mixin != NULL;
+	fields->preset = kit_values_new();
 	view->preview = create_preview_new(app);
 	view->progress = pane_new();
-	view->created = created;
-	view->created_data = data;
+	return view;
+}
+
+void create_open(App *app, const char *workload, const char *mixin)
+{
+	Create *view = open_form(app);
+
+	g_ptr_array_add(view->fields.references, g_strdup(workload ? workload : KIT_SHELL));
+	if (mixin)
+		g_ptr_array_add(view->fields.references, g_strdup(mixin));
+	view->seeking_argument = workload || mixin;
+}
+
+static void copy_machine(Form *form, const Sandbox *sandbox)
+{
+	g_autofree char *spec =
+		sandbox->workspace_count > 0 ? workspace_format(sandbox->workspaces) : NULL;
+	g_autofree char *workspace = spec ? format_path(spec) : NULL;
+	g_autofree char *cpus = g_strdup_printf("%u", sandbox->cpus);
+	g_autofree char *memory = g_strdup_printf("%" G_GUINT64_FORMAT "m", sandbox->memory >> 20);
+
+	form_field_set(form_find(form, "workspace"), workspace);
+	form_field_set(form_find(form, "cpus"),
+		       sandbox->cpus == request_default_cpus() ? NULL : cpus);
+	form_field_set(form_find(form, "memory"),
+		       sandbox->memory == request_default_memory() ? NULL : memory);
+}
+
+void create_open_again(App *app, const Sandbox *sandbox)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, &error);
+	if (!plan) {
+		app_fail(app, error);
+		return;
+	}
+
+	Create *view = open_form(app);
+	LIST_EACH(kit, plan->kits)
+		g_ptr_array_add(view->fields.references, kit_shelf_reference(kit));
+	create_fields_declare(&view->fields);
+	create_arguments_preset(&view->fields, plan_values(plan));
+	copy_machine(view->fields.form, sandbox);
+	view->seeking_argument = true;
 }

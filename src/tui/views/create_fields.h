@@ -11,6 +11,7 @@ typedef struct {
 	Form *form;
 	KitShelf *shelf;
 	GPtrArray *references; /* the workload, then the mixins; NULL-terminated */
+	KitValues *preset;     /* the arguments' values, exactly */
 	void (*submit)(void *view);
 } CreateFields;
 
@@ -29,6 +30,3 @@ bool create_fields_follow(CreateFields *fields, FormField *field);
 /* Judges every field, and returns what they say. */
 CreateAnswers *create_fields_read(CreateFields *fields);
 void create_answers_free(CreateAnswers *answers);
-
-/* The argument that @field asks for, or NULL. */
-const KitArg *create_field_argument(const FormField *field);

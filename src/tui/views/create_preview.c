@@ -1,6 +1,7 @@
 #include "tui/views/create_preview.h"
 
 #include "tui/widgets/dialog.h"
+#include "tui/widgets/diff_text.h"
 #include "tui/widgets/kit_text.h"
 
 enum {
@@ -36,9 +37,7 @@ void create_preview_free(CreatePreview *preview)
 
 static void write_error(CreatePreview *preview, const GError *error)
 {
-	pane_write(preview->descriptor, ROLE_BAD, "✗ ");
-	pane_hang(preview->descriptor);
-	pane_printf(preview->descriptor, ROLE_BAD, "%s\n", error->message);
+	pane_failure(preview->descriptor, error);
 	preview->failed = true;
 }
 
@@ -75,7 +74,7 @@ static void write_plans(CreatePreview *preview, const GPtrArray *kits, const Kit
 	g_autoptr(Plan) defaults = plan_new(kits, NULL, PLAN_PREVIEW, NULL);
 
 	preview->diff = plan_diff(defaults, chosen);
-	kit_text_diff(preview->descriptor, preview->diff, argument, true);
+	diff_text_write(preview->descriptor, preview->diff, &(DiffLook){ argument, .brief = true });
 	write_skipped(preview->access, chosen);
 	kit_text_access(preview->access, preview->diff, chosen);
 }
@@ -118,8 +117,8 @@ static bool has_diff(const void *self)
 static void show_whole(void *self)
 {
 	CreatePreview *preview = self;
-	kit_text_diff(dialog_text(preview->app, _("Effective descriptor")), preview->diff, NULL,
-		      false);
+	diff_text_write(dialog_text(preview->app, _("Effective descriptor")), preview->diff,
+			&(DiffLook){ 0 });
 }
 
 static const KeyBinding bindings[] = {

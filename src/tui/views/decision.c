@@ -1,22 +1,10 @@
 #include "tui/views/decision.h"
 
-#include "core/match/host.h"
-#include "tui/app.h"
-#include "tui/task.h"
 #include "tui/views/format.h"
-#include "tui/widgets/dialog.h"
 
 enum {
-	LABEL_WIDTH = 10,
+	LABEL_WIDTH = 12,
 };
-
-typedef struct {
-	View *view;
-	char *sandbox; /* NULL for all */
-	RuleAction action;
-	char *pattern;
-	bool lifts; /* the deny rule for the same pattern and scope goes first */
-} Change;
 
 char *decision_destination(const LogSubject *subject)
 {
@@ -31,6 +19,10 @@ char *decision_cause(const LogSubject *subject)
 		[REASON_PRIVATE_ADDRESS] = N_("private address"),
 		[REASON_BAD_REQUEST] = N_("bad request"),
 		[REASON_LIMIT] = N_("over a limit"),
+		[REASON_NO_POLICY] = N_("unreadable rules"),
+		[REASON_NEEDS_HTTP] = N_("not HTTP"),
+		[REASON_AMBIGUOUS_PATH] = N_("ambiguous path"),
+		[REASON_WRONG_NAME] = N_("wrong name"),
 	};
 
 	if (causes[subject->reason])
@@ -50,10 +42,7 @@ char *decision_allow_command(const LogSubject *subject)
 
 static void write_field(Pane *pane, const char *label, Role role, const char *value)
 {
-	if (!*value)
-		return;
-	pane_label(pane, label, LABEL_WIDTH);
-	pane_printf(pane, role, "%s\n", value);
+	pane_field(pane, label, LABEL_WIDTH, role, value);
 }
 
 static void write_request(Pane *pane, const LogEvent *event)
@@ -68,23 +57,39 @@ static void write_request(Pane *pane, const LogEvent *event)
 		write_field(pane, _("Request"), ROLE_TEXT, _("a tunnel, passed through unread"));
 	}
 	write_field(pane, _("Failure"), ROLE_WARNING, event->failure);
+	write_field(pane, _("Program"), ROLE_TEXT, event->program);
+	if (event->credential != CREDENTIAL_NONE) {
+		pane_label(pane, _("Credential"), LABEL_WIDTH);
+		pane_printf(pane, ROLE_TEXT, "%s: %s\n", event->service,
+			    credential_outcome_describe(event->credential));
+	}
 }
 
-static void write_times(Pane *pane, const TrafficRow *row)
+static void write_times(Pane *pane, const LogHit *hit)
 {
-	g_autofree char *last = format_date(row->event->time);
-	g_autofree char *first = format_time(row->first_seen);
+	const LogEvent *event = hit->event;
+	g_autofree char *last = format_date(event->time);
+	g_autofree char *first = format_time(hit->first_seen);
+	g_autofree char *sent = format_size((uint64_t)event->sent);
+	g_autofree char *received = format_size((uint64_t)event->received);
+	g_autofree char *duration = format_duration(event->duration);
 
 	pane_label(pane, _("When"), LABEL_WIDTH);
-	pane_write(pane, ROLE_TEXT, last);
-	if (row->count > 1)
-		pane_printf(pane, ROLE_MUTED, _(", %ld times since %s"), (long)row->count, first);
+	pane_printf(pane, ROLE_TEXT, "%s · %s", last, policy_phase_names[event->subject.phase]);
+	if (hit->count > 1)
+		pane_printf(pane, ROLE_MUTED, _(", %ld times since %s"), (long)hit->count, first);
 	pane_write(pane, ROLE_TEXT, "\n");
+	if (event->ended && event->subject.verdict == VERDICT_ALLOWED) {
+		pane_label(pane, _("Traffic"), LABEL_WIDTH);
+		pane_printf(pane, ROLE_TEXT, _("%s sent and %s received in %s"), sent, received,
+			    duration);
+		pane_write(pane, ROLE_TEXT, "\n");
+	}
 }
 
-void decision_explain(Pane *pane, const TrafficRow *row)
+void decision_explain(Pane *pane, const LogHit *hit)
 {
-	const LogSubject *subject = &row->event->subject;
+	const LogSubject *subject = &hit->event->subject;
 	const bool allowed = subject->verdict == VERDICT_ALLOWED;
 	g_autofree char *destination = decision_destination(subject);
 	g_autofree char *remedy = decision_allow_command(subject);
@@ -93,99 +98,40 @@ void decision_explain(Pane *pane, const TrafficRow *row)
 		    allowed ? _("✓ %s was allowed to reach %s") : _("✗ %s was blocked from %s"),
 		    subject->sandbox, destination);
 	pane_write(pane, ROLE_TEXT, "\n");
+	write_request(pane, hit->event);
+	write_times(pane, hit);
+	write_field(pane, _("Address"), ROLE_TEXT, subject->address);
 	write_field(pane, _("Because"), ROLE_TEXT, reason_describe(subject->reason));
 	write_field(pane, _("Rule"), ROLE_ACCENT, subject->rule);
 	write_field(pane, _("From"), ROLE_TEXT, subject->origin);
-	write_field(pane, _("Address"), ROLE_TEXT, subject->address);
-	write_field(pane, _("Phase"), ROLE_TEXT, policy_phase_names[subject->phase]);
-	write_request(pane, row->event);
-	write_times(pane, row);
-	if (remedy)
-		write_field(pane, _("To allow"), ROLE_KEY, remedy);
+	write_field(pane, _("To allow"), ROLE_KEY, remedy);
 }
 
-static void free_change(void *data)
+void decision_explain_question(Pane *pane, const Question *question)
 {
-	Change *change = data;
-	g_free(change->sandbox);
-	g_free(change->pattern);
-	g_free(change);
+	pane_printf(pane, ROLE_WARNING, _("? %s asks to reach %s"), question->sandbox,
+		    question->pattern);
+	pane_write(pane, ROLE_TEXT, "\n");
+	write_field(pane, _("Method"), ROLE_TEXT, question->method);
+	write_field(pane, _("Path"), ROLE_TEXT, question->path);
+	write_field(pane, _("Program"), ROLE_TEXT, question->program);
+	write_field(pane, _("Phase"), ROLE_TEXT, policy_phase_names[question->phase]);
+	write_field(pane, _("Because"), ROLE_TEXT,
+		    _("No rule matches, and the sandbox is in ask mode. With no answer, it is "
+		      "refused."));
 }
 
-static bool store(void *data, Job *job, GError **error)
+void decision_explain_argument(Pane *pane, const LogSubject *subject)
 {
-	const Change *change = data;
+	g_autoptr(GPtrArray) rules = rules_list(subject->sandbox, NULL);
 
-	if (change->lifts) {
-		g_autoptr(Rule) deny = rules_find_pattern(change->sandbox, change->pattern, error);
-		if (!deny || !rules_remove(deny, error))
-			return false;
-	}
-	g_autoptr(GPtrArray) rules =
-		rules_add(change->sandbox, change->action,
-			  (const char *const[]){ change->pattern, NULL }, error);
-	return rules != NULL;
-}
-
-static void on_stored(void *view, void *data)
-{
-	const Change *change = data;
-	const bool allowed = change->action == RULE_ALLOW;
-	App *app = change->view->app;
-
-	if (change->sandbox)
-		app_say(app, ROLE_GOOD, allowed ? _("Allowed %s for %s.") : _("Denied %s for %s."),
-			change->pattern, change->sandbox);
-	else
-		app_say(app, ROLE_GOOD,
-			allowed ? _("Allowed %s for every sandbox.")
-				: _("Denied %s for every sandbox."),
-			change->pattern);
-}
-
-static void on_answer(void *data, bool yes)
-{
-	static const TaskOps ops = { store, .done = on_stored, .free = free_change };
-	Change *asked = data;
-
-	if (!yes)
-		return;
-	Change *change = g_memdup2(asked, sizeof *asked);
-	asked->sandbox = asked->pattern = NULL;
-	task_start(change->view, &ops, change, _("Changing the rules"));
-}
-
-static bool is_private(const char *text)
-{
-	HostPattern pattern;
-	return host_pattern_parse(&pattern, text, NULL) && host_pattern_is_private(&pattern);
-}
-
-/* What to ask before @change, or NULL. */
-static char *doubt(const Change *change)
-{
-	if (change->action == RULE_ALLOW && is_private(change->pattern))
-		return g_strdup_printf(
-			_("%s is on this machine or its private network, where services "
-			  "often trust whoever can connect. Allow it?"),
-			change->pattern);
-	if (change->lifts)
-		return g_strdup_printf(_("Remove your deny rule for %s, and allow it?"),
-				       change->pattern);
-	return NULL;
-}
-
-static void propose(Change *change)
-{
-	g_autofree char *question = doubt(change);
-
-	if (question) {
-		dialog_confirm(change->view->app,
-			       &(Confirmation){ _("Allow"), question, NULL, on_answer, change,
-						free_change });
-	} else {
-		on_answer(change, true);
-		free_change(change);
+	for (size_t i = 0; rules && i < rules->len; i++) {
+		const Rule *rule = rules->pdata[i];
+		if (g_str_equal(rule->text, subject->rule) &&
+		    g_str_equal(rule->origin, subject->origin)) {
+			write_field(pane, _("Argument"), ROLE_ACCENT, rule->argument);
+			return;
+		}
 	}
 }
 
@@ -197,21 +143,28 @@ static bool is_own_deny(const LogSubject *subject, bool everywhere)
 	       g_str_equal(subject->origin, everywhere ? "global" : "sandbox");
 }
 
-void decision_reverse(View *view, const LogSubject *subject, RuleAction action, bool everywhere)
+char *decision_reverse(RuleEdits *edits, const LogHit *hit, RuleAction action, bool everywhere)
 {
+	const LogSubject *subject = &hit->event->subject;
 	const bool lifts = action == RULE_ALLOW && is_own_deny(subject, everywhere);
-	char *pattern = action == RULE_DENY || lifts ? log_subject_pattern(subject)
-						     : log_subject_remedy(subject);
+	g_autofree char *pattern = action == RULE_DENY || lifts ? log_subject_pattern(subject)
+								: log_subject_remedy(subject);
 
-	if (pattern) {
-		const Change change = { view, everywhere ? NULL : g_strdup(subject->sandbox),
-					action, pattern, lifts };
-		propose(g_memdup2(&change, sizeof change));
-	} else if (subject->reason == REASON_DENY_RULE) {
-		app_say(view->app, ROLE_WARNING, _("The deny rule %s (%s) beats any allow."),
-			subject->rule, subject->origin);
-	} else {
-		app_say(view->app, ROLE_WARNING, _("No new rule would change this: %s"),
-			reason_describe(subject->reason));
-	}
+	if (!pattern && subject->reason == REASON_DENY_RULE)
+		return g_strdup_printf(_("The deny rule %s (%s) beats any allow."), subject->rule,
+				       subject->origin);
+	if (!pattern)
+		return g_strdup_printf(_("No new rule would change this: %s"),
+				       reason_describe(subject->reason));
+	rule_edits_add(edits, &(RuleWish){ everywhere ? NULL : subject->sandbox, hit->sandbox_id,
+					   action, pattern, .lifts = lifts, .suggested = true });
+	return NULL;
+}
+
+void decision_answer(RuleEdits *edits, const Question *question, RuleAction action, bool everywhere)
+{
+	rule_edits_add(edits, &(RuleWish){ everywhere ? NULL : question->sandbox,
+					   question->sandbox_id, action, question->pattern,
+					   question->method, question->path, .suggested = true,
+					   .question_id = everywhere ? NULL : question->id });
 }

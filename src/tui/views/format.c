@@ -35,7 +35,22 @@ char *format_path(const char *path)
 	return rest && (*rest == '/' || !*rest) ? g_strconcat("~", rest, NULL) : g_strdup(path);
 }
 
+char *format_expand_home(const char *path)
+{
+	const bool at_home = path[0] == '~' && (!path[1] || strchr("/:", path[1]));
+	return at_home ? g_strconcat(g_get_home_dir(), path + 1, NULL) : g_strdup(path);
+}
+
 char *format_size(uint64_t bytes)
 {
 	return g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+}
+
+char *format_duration(int64_t duration)
+{
+	if (duration < G_TIME_SPAN_SECOND)
+		return g_strdup_printf(_("%d ms"), (int)(duration / G_TIME_SPAN_MILLISECOND));
+	if (duration < 2 * G_TIME_SPAN_MINUTE)
+		return g_strdup_printf(_("%.1f s"), (double)duration / G_TIME_SPAN_SECOND);
+	return g_strdup_printf(_("%ld min"), (long)(duration / G_TIME_SPAN_MINUTE));
 }

@@ -14,4 +14,10 @@ char *format_date(int64_t time);
 /* With "~" for the home directory. */
 char *format_path(const char *path);
 
+/* The other way round, as a shell would read it. */
+char *format_expand_home(const char *path);
+
 char *format_size(uint64_t bytes);
+
+/* @duration is in microseconds: "35 ms", "4.2 s" or "3 min". */
+char *format_duration(int64_t duration);

@@ -3,8 +3,14 @@
 #include <string.h>
 
 #include "base/paths.h"
+#include "core/kit/lint/lint.h"
+#include "core/sandbox/sandbox.h"
 #include "core/source/source.h"
 #include "tui/task.h"
+
+enum {
+	RECENT_SANDBOXES = 20,
+};
 
 struct KitShelf {
 	View *view;
@@ -30,13 +36,65 @@ static void free_shelved(void *data)
 	g_free(shelved);
 }
 
-static void load(Fetch *fetch, const char *reference, Job *job)
+static bool has_reference(const void *shelved, const void *reference)
 {
+	return g_str_equal(((const ShelvedKit *)shelved)->reference, reference);
+}
+
+static void load(Fetch *fetch, const char *reference, ShelfPlace place, Job *job)
+{
+	for (size_t i = 0; i < fetch->kits->len; i++)
+		if (has_reference(fetch->kits->pdata[i], reference))
+			return;
+	if (!fetch->reference && !job_check(job, NULL))
+		return;
+
 	ShelvedKit *shelved = g_new0(ShelvedKit, 1);
 	shelved->reference = g_strdup(reference);
+	shelved->place = place;
 	shelved->diagnostics = diagnostics_new();
 	shelved->kit = source_load(reference, job, shelved->diagnostics, &shelved->error);
+	if (shelved->kit)
+		kit_lint(shelved->kit, shelved->diagnostics);
 	g_ptr_array_add(fetch->kits, shelved);
+}
+
+char *kit_shelf_reference(const KitSource *source)
+{
+	if (source->pin || !source->location)
+		return g_strdup(source->reference);
+
+	g_autofree char *here = g_canonicalize_filename(source->reference, NULL);
+	g_autofree char *directory = g_path_get_dirname(source->location);
+	if (g_str_equal(here, directory) || g_str_equal(here, source->location))
+		return g_strdup(source->reference);
+	g_autofree char *name = g_path_get_basename(source->location);
+	return g_strdup(g_str_has_suffix(source->reference, name) ? source->location : directory);
+}
+
+static int by_last_use(const void *first, const void *second)
+{
+	const int64_t a = (*(Sandbox *const *)first)->last_used_at;
+	const int64_t b = (*(Sandbox *const *)second)->last_used_at;
+	return (a < b) - (a > b);
+}
+
+static void load_recent(Fetch *fetch, Job *job)
+{
+	g_autoptr(GPtrArray) sandboxes = sandbox_list(NULL);
+
+	if (sandboxes)
+		g_ptr_array_sort(sandboxes, by_last_use);
+	for (size_t i = 0; sandboxes && i < MIN(sandboxes->len, RECENT_SANDBOXES); i++) {
+		g_autoptr(Plan) plan = sandbox_load_plan(sandboxes->pdata[i], NULL);
+		for (size_t j = 0; plan && j < plan->kits.count; j++) {
+			const KitSource *source = &plan->kits.items[j];
+			g_autofree char *reference = kit_shelf_reference(source);
+			if (!source->pin && source->location &&
+			    g_file_test(source->location, G_FILE_TEST_EXISTS))
+				load(fetch, reference, SHELF_RECENT, job);
+		}
+	}
 }
 
 static bool work(void *data, Job *job, GError **error)
@@ -44,15 +102,17 @@ static bool work(void *data, Job *job, GError **error)
 	Fetch *fetch = data;
 
 	if (fetch->reference) {
-		load(fetch, fetch->reference, job);
+		load(fetch, fetch->reference, SHELF_TYPED, job);
 		return true;
 	}
 	g_auto(GStrv) found = source_find(".");
 	g_autofree char *example = kit_shelf_example();
-	for (char **reference = found; *reference && job_check(job, NULL); reference++)
-		load(fetch, *reference, job);
+	for (char **reference = found; *reference; reference++)
+		load(fetch, *reference, SHELF_HERE, job);
+	load(fetch, KIT_SHELL, SHELF_BUILT_IN, job);
 	if (example)
-		load(fetch, example, job);
+		load(fetch, example, SHELF_BUILT_IN, job);
+	load_recent(fetch, job);
 	return true;
 }
 
@@ -60,7 +120,7 @@ static ShelvedKit **find(const KitShelf *shelf, const char *reference)
 {
 	for (size_t i = 0; i < shelf->kits->len; i++) {
 		ShelvedKit **slot = (ShelvedKit **)&shelf->kits->pdata[i];
-		if (g_str_equal((*slot)->reference, reference))
+		if (has_reference(*slot, reference))
 			return slot;
 	}
 	return NULL;
@@ -74,13 +134,15 @@ static void on_done(void *view, void *data)
 		ShelvedKit *shelved = g_ptr_array_steal_index(fetch->kits, 0);
 		ShelvedKit **slot = find(fetch->shelf, shelved->reference);
 		if (slot) {
+			shelved->place = MAX(shelved->place, (*slot)->place);
 			g_ptr_array_add(fetch->shelf->retired, *slot);
 			*slot = shelved;
 		} else {
 			g_ptr_array_add(fetch->shelf->kits, shelved);
 		}
 	}
-	fetch->shelf->loaded(view);
+	if (fetch->shelf->loaded)
+		fetch->shelf->loaded(view);
 }
 
 static void free_fetch(void *data)
@@ -139,6 +201,21 @@ const ShelvedKit *kit_shelf_get(KitShelf *shelf, const char *reference)
 	if (!slot && g_hash_table_add(shelf->requested, g_strdup(reference)))
 		start_fetch(shelf, reference);
 	return slot ? *slot : NULL;
+}
+
+static int by_place(const void *first, const void *second)
+{
+	return (int)(*(ShelvedKit *const *)first)->place -
+	       (int)(*(ShelvedKit *const *)second)->place;
+}
+
+GPtrArray *kit_shelf_list(const KitShelf *shelf)
+{
+	GPtrArray *list = g_ptr_array_new();
+
+	g_ptr_array_extend(list, shelf->kits, NULL, NULL);
+	g_ptr_array_sort(list, by_place);
+	return list;
 }
 
 void kit_shelf_offer(const KitShelf *shelf, Menu *menu, bool workloads, const char *const *except)

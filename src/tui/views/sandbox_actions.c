@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "core/policy/mode.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/supervisor/session.h"
 #include "tui/app.h"
@@ -17,7 +18,13 @@ typedef struct {
 	SandboxActions *actions;
 	Sandbox *sandbox;
 	SandboxAction action;
+	PolicyMode mode; /* as it was left */
 } Errand;
+
+typedef struct {
+	SandboxActions *actions;
+	GPtrArray *ids;
+} Removal;
 
 typedef struct {
 	const Sandbox *sandbox;
@@ -81,8 +88,14 @@ static bool enters(SandboxAction action)
 
 static bool work(void *data, Job *job, GError **error)
 {
-	const Errand *errand = data;
+	Errand *errand = data;
 
+	if (errand->action == SANDBOX_TOGGLE_ASKING) {
+		if (!policy_mode_get(errand->sandbox, &errand->mode, error))
+			return false;
+		errand->mode.ask = !errand->mode.ask;
+		return policy_mode_set(errand->sandbox, errand->mode, error);
+	}
 	if (errand->action == SANDBOX_REMOVE)
 		return sandbox_remove(errand->sandbox, error);
 	if (errand->action == SANDBOX_STOP)
@@ -111,6 +124,11 @@ static void on_done(void *view, void *data)
 		app_say(app, ROLE_GOOD, _("Removed %s."), name);
 	else if (errand->action == SANDBOX_STOP)
 		app_say(app, ROLE_GOOD, _("Stopped %s."), name);
+	else if (errand->action == SANDBOX_TOGGLE_ASKING)
+		app_say(app, ROLE_GOOD,
+			errand->mode.ask ? _("Ask mode is on for %s.")
+					 : _("Ask mode is off for %s."),
+			name);
 	else
 		app_say(app, ROLE_GOOD, _("Started %s."), name);
 }
@@ -121,61 +139,98 @@ static void free_errand(void *data)
 	g_free(data);
 }
 
-/* Takes @errand's sandbox. */
-static void start(Errand *errand)
+/* Takes @sandbox. */
+static void start(SandboxActions *actions, Sandbox *sandbox, SandboxAction action)
 {
 	static const TaskOps ops = { work, .done = on_done, .failed = on_end, .free = free_errand };
-	const SandboxAction action = errand->action;
-	const char *state = action == SANDBOX_REMOVE ? _("removing")
-			    : action == SANDBOX_STOP ? _("stopping")
-						     : _("starting");
-	Errand *own = g_memdup2(errand, sizeof *errand);
+	static const char *const states[] = {
+		[SANDBOX_START] = N_("starting"),  [SANDBOX_STOP] = N_("stopping"),
+		[SANDBOX_ATTACH] = N_("starting"), [SANDBOX_SHELL] = N_("starting"),
+		[SANDBOX_REMOVE] = N_("removing"), [SANDBOX_TOGGLE_ASKING] = N_("changing"),
+	};
+	static const char *const commands[] = {
+		[SANDBOX_START] = "run --detach --name",
+		[SANDBOX_STOP] = "stop",
+		[SANDBOX_ATTACH] = "run --name",
+		[SANDBOX_SHELL] = "run --detach --name",
+		[SANDBOX_REMOVE] = "rm",
+		[SANDBOX_TOGGLE_ASKING] = "policy ask on|off",
+	};
+	const Errand errand = { actions, sandbox, action };
 
-	errand->sandbox = NULL;
-	g_hash_table_insert(own->actions->states, g_strdup(own->sandbox->id), (char *)state);
-	task_start(own->actions->view, &ops, own, "%s: %s", own->sandbox->name, state);
+	g_hash_table_insert(actions->states, g_strdup(sandbox->id), (char *)_(states[action]));
+	task_start(actions->view, &ops, g_memdup2(&errand, sizeof errand), PACKAGE " %s %s",
+		   commands[action], sandbox->name);
+}
+
+static void run_by_id(SandboxActions *actions, const char *id, SandboxAction action)
+{
+	App *app = actions->view->app;
+	const char *state = g_hash_table_lookup(actions->states, id);
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Sandbox) sandbox = sandbox_load(id, &error);
+
+	if (!sandbox)
+		app_fail(app, error);
+	else if (state)
+		app_say(app, ROLE_WARNING, _("%s is busy: %s."), sandbox->name, state);
+	else if (enters(action) && sandbox_is_running(sandbox))
+		enter(app, sandbox, action); /* at once, so that what is typed ahead gets there */
+	else
+		start(actions, g_steal_pointer(&sandbox), action);
 }
 
 static void on_answer(void *data, bool yes)
 {
-	if (yes)
-		start(data);
+	const Removal *removal = data;
+
+	for (size_t i = 0; yes && i < removal->ids->len; i++)
+		run_by_id(removal->actions, removal->ids->pdata[i], SANDBOX_REMOVE);
 }
 
-static void confirm_removal(Errand *errand)
+static void free_removal(void *data)
 {
-	const char *name = errand->sandbox->name;
-	g_autofree char *command = g_strconcat(PACKAGE " rm ", name, NULL);
-	g_autofree char *text = g_strdup_printf(_("Remove the sandbox %s?\n\nIts sessions end, and "
-						  "its disk and its log are deleted. "
-						  "Its workspace is not touched."),
-						name);
+	g_ptr_array_unref(((Removal *)data)->ids);
+	g_free(data);
+}
 
-	dialog_confirm(errand->actions->view->app,
+static void confirm_removal(SandboxActions *actions, const GPtrArray *sandboxes)
+{
+	const Removal removal = { actions, g_ptr_array_new_with_free_func(g_free) };
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	for (size_t i = 0; i < sandboxes->len; i++) {
+		const Sandbox *sandbox = sandboxes->pdata[i];
+		g_ptr_array_add(removal.ids, g_strdup(sandbox->id));
+		g_string_append_printf(names, "%s%s", i > 0 ? " " : "", sandbox->name);
+	}
+	g_autofree char *command = g_strconcat(PACKAGE " rm ", names->str, NULL);
+	g_autofree char *text = g_strdup_printf(
+		g_dngettext(GETTEXT_PACKAGE,
+			    "Remove the sandbox %s?\n\nIts sessions end, and its disk and its log "
+			    "are deleted. Its workspace is not touched.",
+			    "Remove the sandboxes %s?\n\nTheir sessions end, and their disks and "
+			    "logs are deleted. Their workspaces are not touched.",
+			    sandboxes->len),
+		names->str);
+	dialog_confirm(actions->view->app,
 		       &(Confirmation){ _("Remove"), text, command, on_answer,
-					g_memdup2(errand, sizeof *errand), free_errand });
-	errand->sandbox = NULL;
+					g_memdup2(&removal, sizeof removal), free_removal });
+}
+
+void sandbox_actions_run_all(SandboxActions *actions, const GPtrArray *sandboxes,
+			     SandboxAction action)
+{
+	if (action == SANDBOX_REMOVE)
+		confirm_removal(actions, sandboxes);
+	for (size_t i = 0; action != SANDBOX_REMOVE && i < sandboxes->len; i++)
+		run_by_id(actions, ((Sandbox *)sandboxes->pdata[i])->id, action);
 }
 
 void sandbox_actions_run(SandboxActions *actions, const Sandbox *sandbox, SandboxAction action)
 {
-	App *app = actions->view->app;
-	const char *state = sandbox_actions_state(actions, sandbox);
-	if (state) {
-		app_say(app, ROLE_WARNING, _("%s is busy: %s."), sandbox->name, state);
-		return;
-	}
+	g_autoptr(GPtrArray) sandboxes = g_ptr_array_new();
 
-	g_autoptr(GError) error = NULL;
-	Errand errand = { actions, sandbox_load(sandbox->id, &error), action };
-	if (!errand.sandbox)
-		app_fail(app, error);
-	else if (action == SANDBOX_REMOVE)
-		confirm_removal(&errand);
-	else if (enters(action) && sandbox_is_running(errand.sandbox))
-		enter(app, errand.sandbox,
-		      action); /* at once, so that what is typed ahead gets there */
-	else
-		start(&errand);
-	g_clear_pointer(&errand.sandbox, sandbox_free);
+	g_ptr_array_add(sandboxes, (Sandbox *)sandbox);
+	sandbox_actions_run_all(actions, sandboxes, action);
 }

@@ -1,230 +1,227 @@
 #include "tui/views/sandboxes.h"
 
-#include "core/sandbox/lifecycle.h"
 #include "tui/app.h"
 #include "tui/task.h"
 #include "tui/views/create.h"
-#include "tui/views/format.h"
+#include "tui/views/diff.h"
 #include "tui/views/kit_shelf.h"
 #include "tui/views/sandbox_actions.h"
-#include "tui/views/sandbox_detail.h"
-#include "tui/widgets/filter.h"
-#include "tui/widgets/table.h"
-
-enum {
-	SIDE_BY_SIDE_WIDTH = 130,
-	LIST_FRAME_ROWS = 3, /* the border and the header */
-	LEAST_LIST_ROWS = 6,
-};
-
-typedef enum {
-	COLUMN_NAME,
-	COLUMN_STATE,
-	COLUMN_KITS,
-	COLUMN_WORKSPACE,
-} Column;
-
-static const TableColumn columns[] = {
-	[COLUMN_NAME] = { N_("NAME"), 16, 2 },
-	[COLUMN_STATE] = { N_("STATE"), 10 },
-	[COLUMN_KITS] = { N_("KITS"), 18, 2 },
-	[COLUMN_WORKSPACE] = { N_("WORKSPACE"), 16, 3 },
-	{ 0 },
-};
-
-typedef struct {
-	const Sandbox *sandbox;
-	bool running;
-	char *kits;
-} Row;
+#include "tui/views/sandbox_pages.h"
+#include "tui/views/sandbox_row.h"
+#include "tui/views/session.h"
+#include "tui/widgets/browser.h"
 
 typedef struct {
 	View view;
-	GPtrArray *sandboxes; /* NULL if they cannot be listed */
-	GArray *rows;	      /* those that pass the filter */
-	unsigned running;
-	Table table;
-	Filter filter;
-	Pane *detail;
+	Browser browser;    /* of SandboxRow */
+	GPtrArray *running; /* of Sandbox, borrowed from the rows */
+	GHashTable *marks;  /* sandbox ids */
+	SandboxSort sort;
 	SandboxActions *actions;
-	bool list_fresh;
-	bool rows_fresh;
-	bool detail_fresh;
-	bool in_detail; /* it has the keyboard */
+	SandboxGauges *gauges;
+	SandboxPages *pages;
+	bool fresh;
 } Sandboxes;
 
-static const Row *row_at(const Sandboxes *view, size_t index)
+static const SandboxRow *selected(const Sandboxes *view)
 {
-	return index < view->rows->len ? &g_array_index(view->rows, Row, index) : NULL;
+	return browser_selected(&view->browser);
 }
 
-static const Row *selected(const Sandboxes *view)
+static bool is_marked(const Sandboxes *view, const SandboxRow *row)
 {
-	return row_at(view, view->table.cursor);
+	return g_hash_table_contains(view->marks, row->sandbox->id);
 }
 
-static const char *state_name(const Row *row)
+/* The marked Sandboxes among those shown, or else the selected one. */
+static GPtrArray *targets(const Sandboxes *view)
 {
-	return row->running ? _("running") : _("stopped");
-}
+	GPtrArray *sandboxes = g_ptr_array_new();
 
-static const char *workspace(const Row *row)
-{
-	return row->sandbox->workspace_count > 0 ? row->sandbox->workspaces[0].source : "";
-}
-
-static void clear_row(void *data)
-{
-	g_free(((Row *)data)->kits);
-}
-
-static char *join_kits(const Sandbox *sandbox)
-{
-	GString *text = g_string_new(NULL);
-	for (char **kit = sandbox->kits; *kit; kit++) {
-		g_autofree char *name = g_path_get_basename(*kit);
-		g_string_append_printf(text, "%s%s", text->len > 0 ? " + " : "", name);
+	for (size_t i = 0; g_hash_table_size(view->marks) > 0 && i < view->browser.shown->len;
+	     i++) {
+		const SandboxRow *row = view->browser.shown->pdata[i];
+		if (is_marked(view, row))
+			g_ptr_array_add(sandboxes, row->sandbox);
 	}
-	return g_string_free(text, false);
+	if (sandboxes->len == 0 && selected(view))
+		g_ptr_array_add(sandboxes, selected(view)->sandbox);
+	return sandboxes;
 }
 
-static void add_row(Sandboxes *view, const Sandbox *sandbox)
+static void arrange(void *self)
 {
-	Row row = { sandbox, sandbox_is_running(sandbox), join_kits(sandbox) };
-	const FilterField fields[] = { { "name", sandbox->name },
-				       { "state", state_name(&row) },
-				       { "kit", row.kits },
-				       { "workspace", workspace(&row) },
-				       { 0 } };
+	Sandboxes *view = self;
+	GPtrArray *rows = view->browser.items;
 
-	view->running += row.running;
-	if (filter_matches(view->filter.input.text->str, fields))
-		g_array_append_val(view->rows, row);
-	else
-		clear_row(&row);
-}
-
-static void read_list(Sandboxes *view)
-{
-	g_autoptr(GError) error = NULL;
-
-	g_clear_pointer(&view->sandboxes, g_ptr_array_unref);
-	view->sandboxes = sandbox_list(&error);
-	if (error)
-		app_fail(view->view.app, error);
-	view->list_fresh = true;
-	view->rows_fresh = false;
-}
-
-static void make_rows(Sandboxes *view)
-{
-	g_array_set_size(view->rows, 0);
-	view->running = 0;
-	for (size_t i = 0; view->sandboxes && i < view->sandboxes->len; i++)
-		add_row(view, view->sandboxes->pdata[i]);
-	table_set_count(&view->table, view->rows->len);
-	view->rows_fresh = true;
-	view->detail_fresh = false;
+	g_ptr_array_set_size(view->running, 0);
+	for (size_t i = 0; rows && i < rows->len; i++) {
+		SandboxRow *row = rows->pdata[i];
+		if (row->running) {
+			row->gauge = sandbox_gauges_get(view->gauges, row->sandbox);
+			g_ptr_array_add(view->running, row->sandbox);
+		}
+	}
+	if (rows)
+		sandbox_rows_sort(rows, view->sort);
+	view->browser.shown_fresh = false;
 }
 
 static void sandboxes_update(void *self)
 {
 	Sandboxes *view = self;
+	g_autoptr(GError) error = NULL;
 
-	if (!view->list_fresh)
-		read_list(view);
-	if (!view->rows_fresh)
-		make_rows(view);
-	if (!view->detail_fresh) {
-		pane_reset(view->detail);
-		if (selected(view))
-			sandbox_detail_write(view->detail, selected(view)->sandbox);
-		view->detail_fresh = true;
+	if (!view->fresh) {
+		browser_set_items(&view->browser, sandbox_rows_read(&error));
+		arrange(view);
+		view->fresh = true;
 	}
+	if (error)
+		app_fail(view->view.app, error);
+	browser_update(&view->browser);
 }
 
 static void sandboxes_changed(void *self, ChangeKind kind, const char *sandbox_id)
 {
 	Sandboxes *view = self;
 
-	if (kind == CHANGE_SANDBOXES)
-		view->list_fresh = false;
-	else if (!sandbox_id || g_strcmp0(sandbox_id, view->table.selected) == 0)
-		view->detail_fresh = false;
+	view->fresh &= kind != CHANGE_SANDBOXES;
+	sandbox_gauges_hurry(view->gauges);
+	sandbox_pages_changed(view->pages, kind, sandbox_id);
 }
 
-static void on_filter(void *self)
+void sandboxes_reveal(App *app, const char *id)
 {
-	((Sandboxes *)self)->rows_fresh = false;
-}
+	Sandboxes *view = app_show_tab(app, &sandboxes_view);
 
-static void on_move(void *self)
-{
-	Sandboxes *view = self;
-	view->detail_fresh = false;
-	view->in_detail = false;
-	pane_rewind(view->detail);
-}
-
-static void on_created(void *self, const char *id)
-{
-	Sandboxes *view = self;
-	filter_reset(&view->filter);
-	table_seek(&view->table, id);
-	view->list_fresh = false;
+	browser_seek(&view->browser, id);
+	view->fresh = false;
 }
 
 static void create(void *self)
 {
-	create_open(((View *)self)->app, NULL, on_created, self);
+	create_open(((View *)self)->app, NULL, NULL);
 }
 
 static void try_example(void *self)
 {
 	g_autofree char *example = kit_shelf_example();
-	create_open(((View *)self)->app, example, on_created, self);
+	create_open(((View *)self)->app, NULL, example);
 }
 
-static void act(Sandboxes *view, SandboxAction action)
+static void create_again(void *self)
 {
-	sandbox_actions_run(view->actions, selected(view)->sandbox, action);
+	create_open_again(((View *)self)->app, selected(self)->sandbox);
 }
 
 static void attach(void *self)
 {
-	act(self, SANDBOX_ATTACH);
+	sandbox_actions_run(((Sandboxes *)self)->actions, selected(self)->sandbox, SANDBOX_ATTACH);
 }
 
 static void shell(void *self)
 {
-	act(self, SANDBOX_SHELL);
+	sandbox_actions_run(((Sandboxes *)self)->actions, selected(self)->sandbox, SANDBOX_SHELL);
+}
+
+static void shell_pane(void *self)
+{
+	session_view_open(((View *)self)->app, selected(self)->sandbox, false);
+}
+
+static void agent_pane(void *self)
+{
+	session_view_open(((View *)self)->app, selected(self)->sandbox, true);
+}
+
+static void act_on_targets(Sandboxes *view, SandboxAction action)
+{
+	g_autoptr(GPtrArray) sandboxes = targets(view);
+	sandbox_actions_run_all(view->actions, sandboxes, action);
 }
 
 static void start(void *self)
 {
-	act(self, SANDBOX_START);
+	act_on_targets(self, SANDBOX_START);
 }
 
 static void stop(void *self)
 {
-	act(self, SANDBOX_STOP);
+	act_on_targets(self, SANDBOX_STOP);
 }
 
-static void remove_selected(void *self)
+static void remove_targets(void *self)
 {
-	act(self, SANDBOX_REMOVE);
+	act_on_targets(self, SANDBOX_REMOVE);
 }
 
-static void switch_pane(void *self)
+static void toggle_asking(void *self)
+{
+	sandbox_actions_run(((Sandboxes *)self)->actions, selected(self)->sandbox,
+			    SANDBOX_TOGGLE_ASKING);
+}
+
+static void compare(void *self)
+{
+	g_autoptr(GPtrArray) sandboxes = targets(self);
+	const Sandbox *first = sandboxes->pdata[0];
+	const Sandbox *second = sandboxes->len > 1 ? sandboxes->pdata[1] : selected(self)->sandbox;
+
+	diff_open(((View *)self)->app, first->name, first == second ? NULL : second->name);
+}
+
+static void mark(void *self)
 {
 	Sandboxes *view = self;
-	view->in_detail = !view->in_detail;
+	Table *table = &view->browser.table;
+	const char *id = selected(view)->sandbox->id;
+
+	if (!g_hash_table_remove(view->marks, id))
+		g_hash_table_add(view->marks, g_strdup(id));
+	table->motion.move(&table->motion, 1);
+}
+
+static void unmark_all(void *self)
+{
+	g_hash_table_remove_all(((Sandboxes *)self)->marks);
+}
+
+static void mark_all(void *self)
+{
+	Sandboxes *view = self;
+
+	for (size_t i = 0; i < view->browser.shown->len; i++)
+		g_hash_table_add(
+			view->marks,
+			g_strdup(((SandboxRow *)view->browser.shown->pdata[i])->sandbox->id));
+}
+
+static void on_sort_chosen(void *self, const char *name)
+{
+	Sandboxes *view = self;
+
+	for (SandboxSort sort = 0; sort < SORTS; sort++)
+		if (g_str_equal(name, sandbox_sort_name(sort)))
+			view->sort = sort;
+	arrange(view);
+}
+
+static void choose_sort(void *self)
+{
+	Sandboxes *view = self;
+	Menu *menu = menu_open(view->view.app,
+			       &(MenuSpec){ _("Sort by"), .chosen = on_sort_chosen, .data = view });
+
+	for (SandboxSort sort = 0; sort < SORTS; sort++)
+		menu_add(menu, sandbox_sort_name(sort), NULL);
+	menu_select(menu, sandbox_sort_name(view->sort));
 }
 
 static bool is_empty(const void *self)
 {
-	const Sandboxes *view = self;
-	return view->sandboxes && view->sandboxes->len == 0;
+	const GPtrArray *rows = ((const Sandboxes *)self)->browser.items;
+	return rows && rows->len == 0;
 }
 
 static bool has_row(const void *self)
@@ -232,19 +229,33 @@ static bool has_row(const void *self)
 	return selected(self) != NULL;
 }
 
+static unsigned count_marks(const Sandboxes *view)
+{
+	g_autoptr(GPtrArray) sandboxes = targets(view);
+	return sandboxes->len > 0 && g_hash_table_contains(view->marks,
+							   ((Sandbox *)sandboxes->pdata[0])->id)
+		       ? sandboxes->len
+		       : 0;
+}
+
+static bool has_marks(const void *self)
+{
+	return count_marks(self) > 0;
+}
+
 static bool on_running(const void *self)
 {
-	return has_row(self) && selected(self)->running;
+	g_autoptr(GPtrArray) sandboxes = targets(self);
+
+	for (size_t i = 0; i < sandboxes->len; i++)
+		if (g_ptr_array_find(((const Sandboxes *)self)->running, sandboxes->pdata[i], NULL))
+			return true;
+	return false;
 }
 
 static bool on_stopped(const void *self)
 {
-	return has_row(self) && !selected(self)->running;
-}
-
-static bool in_detail(const void *self)
-{
-	return has_row(self) && ((const Sandboxes *)self)->in_detail;
+	return has_row(self) && !on_running(self);
 }
 
 static const KeyBinding bindings[] = {
@@ -252,11 +263,18 @@ static const KeyBinding bindings[] = {
 	{ "c", "create", N_("create"), create, NULL, FOOTER_ALWAYS },
 	{ "Enter", "attach", N_("attach"), attach, has_row, FOOTER_USUAL },
 	{ "x", "shell", N_("shell"), shell, has_row, FOOTER_USUAL },
+	{ "t", "shell-pane", N_("shell + log"), shell_pane, has_row, FOOTER_USUAL },
+	{ "a", "agent-pane", N_("agent + log"), agent_pane, has_row },
 	{ "s", "start", N_("start"), start, on_stopped, FOOTER_USUAL },
 	{ "s", "stop", N_("stop"), stop, on_running, FOOTER_USUAL },
-	{ "r", "remove", N_("remove"), remove_selected, has_row, FOOTER_USUAL },
-	{ "Tab", "other-pane", N_("other pane"), switch_pane, has_row, FOOTER_SPARE },
-	{ "Esc", "back", N_("back to the list"), switch_pane, in_detail },
+	{ "r", "remove", N_("remove"), remove_targets, has_row, FOOTER_USUAL },
+	{ "C", "create-again", N_("create again"), create_again, has_row, FOOTER_SPARE },
+	{ "d", "diff", N_("diff"), compare, has_row, FOOTER_SPARE },
+	{ "m", "ask-mode", N_("ask mode on or off"), toggle_asking, has_row },
+	{ "Space", "mark", N_("mark"), mark, has_row, FOOTER_SPARE },
+	{ "*", "mark-all", N_("mark all that are shown"), mark_all, has_row },
+	{ "Esc", "unmark", N_("unmark"), unmark_all, has_marks, FOOTER_ALWAYS },
+	{ "o", "sort", N_("sort"), choose_sort, has_row },
 	{ 0 },
 };
 
@@ -265,48 +283,30 @@ static void sandboxes_keys(void *self, Keys *keys)
 	static const Keymap keymap = { "sandboxes", N_("Sandboxes"), bindings };
 	Sandboxes *view = self;
 
-	if (view->filter.editing)
-		filter_keys(&view->filter, keys);
-	else
-		keys_add(keys, &keymap, view);
-	if (!view->filter.editing && !is_empty(view))
-		filter_keys(&view->filter, keys);
-	if (in_detail(view))
-		pane_keys(view->detail, keys);
-	else
-		table_keys(&view->table, keys);
+	browser_keys(&view->browser, keys, &keymap);
+	if (has_row(view) && !view->browser.filter.editing)
+		sandbox_pages_keys(view->pages, keys);
 }
 
-static const char *identify(void *owner, size_t index)
+static const char *identify(const void *item)
 {
-	return row_at(owner, index)->sandbox->id;
+	return ((const SandboxRow *)item)->sandbox->id;
 }
 
-static void draw_state(const Sandboxes *view, const Row *row, Canvas cell)
+static const char *describe(void *owner, const void *item)
 {
-	const char *busy = sandbox_actions_state(view->actions, row->sandbox);
-
-	if (busy)
-		canvas_printf(&cell, ROLE_WARNING, "%s %s", task_spinner(view->view.app), busy);
-	else
-		canvas_printf(&cell, row->running ? ROLE_GOOD : ROLE_MUTED, "%s %s",
-			      row->running ? "●" : "○", state_name(row));
+	return ((const SandboxRow *)item)->sandbox->name;
 }
 
-static void draw_cell(void *owner, size_t index, size_t column, Canvas cell)
+static void draw_cell(void *owner, const void *item, size_t column, Canvas cell)
 {
-	const Row *row = row_at(owner, index);
+	const Sandboxes *view = owner;
+	const SandboxRow *row = item;
+	const char *state = sandbox_actions_state(view->actions, row->sandbox);
+	g_autofree char *busy =
+		state ? g_strconcat(task_spinner(view->view.app), " ", state, NULL) : NULL;
 
-	if (column == COLUMN_NAME) {
-		canvas_write(&cell, ROLE_TEXT, row->sandbox->name);
-	} else if (column == COLUMN_STATE) {
-		draw_state(owner, row, cell);
-	} else if (column == COLUMN_KITS) {
-		canvas_write(&cell, ROLE_TEXT, row->kits);
-	} else {
-		g_autofree char *path = format_path(workspace(row));
-		canvas_write_tail(&cell, ROLE_MUTED, path);
-	}
+	sandbox_row_draw(row, is_marked(view, row), busy, column, cell);
 }
 
 static void draw_offer(Canvas *canvas, const char *key, const char *text)
@@ -331,35 +331,17 @@ static void draw_welcome(Sandboxes *view, Canvas canvas)
 	draw_offer(&block, keys_hint(keys, "create"), _("Create a sandbox from your own kits"));
 }
 
-static void draw_list(Sandboxes *view, Canvas canvas)
+static char *summarise(const Sandboxes *view)
 {
-	const char *title = _("Sandboxes");
-	Canvas inside = canvas_box(canvas, title, !in_detail(view));
-	Canvas corner = canvas_box_corner(canvas, title);
-	g_autofree char *counts = g_strdup_printf(_(" %u of %u running "), view->running,
-						  view->sandboxes ? view->sandboxes->len : 0);
+	GString *text = g_string_new(NULL);
 
-	canvas_write_right(&corner, ROLE_MUTED, counts);
-	filter_draw(&view->filter, &inside, _("text, or name: state: kit: workspace:"));
-	if (has_row(view))
-		table_draw(&view->table, inside);
-	else
-		canvas_notice(inside, ROLE_MUTED,
-			      view->sandboxes ? _("No sandbox matches.")
-					      : _("The sandboxes cannot be listed."));
-}
-
-static void click_detail(void *data, size_t index)
-{
-	((Sandboxes *)data)->in_detail = true;
-}
-
-static Canvas take_list(const Sandboxes *view, Canvas *canvas)
-{
-	if (canvas->width >= SIDE_BY_SIDE_WIDTH)
-		return canvas_take_left(canvas, canvas->width * 11 / 20);
-	const int wanted = (int)(view->sandboxes ? view->sandboxes->len : 0) + LIST_FRAME_ROWS + 1;
-	return canvas_take_top(canvas, CLAMP(wanted, LEAST_LIST_ROWS, canvas->height * 3 / 5));
+	if (has_marks(view))
+		g_string_append_printf(text, _(" %u marked ·"), count_marks(view));
+	if (view->sort != SORT_NAME)
+		g_string_append_printf(text, _(" by %s ·"), sandbox_sort_name(view->sort));
+	g_string_append_printf(text, _(" %u of %u running "), view->running->len,
+			       view->browser.items ? view->browser.items->len : 0);
+	return g_string_free(text, false);
 }
 
 static void sandboxes_draw(void *self, Canvas canvas)
@@ -370,43 +352,52 @@ static void sandboxes_draw(void *self, Canvas canvas)
 		draw_welcome(view, canvas);
 		return;
 	}
-	draw_list(view, take_list(view, &canvas));
-	canvas_on_click(canvas, click_detail, view, 0);
-	pane_draw(view->detail,
-		  canvas_box(canvas, has_row(view) ? selected(view)->sandbox->name : NULL,
-			     in_detail(view)));
+	g_autofree char *summary = summarise(view);
+	const Canvas box = browser_draw(
+		&view->browser, canvas,
+		&(BrowserLook){ _("Sandboxes"), summary, _("The sandboxes cannot be listed.") });
+	if (has_row(view))
+		sandbox_pages_show(view->pages, selected(view)->sandbox, box);
+	sandbox_gauges_tick(view->gauges, view->running);
 }
 
 static char *sandboxes_command(void *self)
 {
-	return has_row(self)
-		       ? g_strconcat(PACKAGE " run --name ", selected(self)->sandbox->name, NULL)
-		       : NULL;
+	const Sandboxes *view = self;
+	return has_row(view) ? sandbox_detail_command(selected(view)->sandbox,
+						      sandbox_pages_current(view->pages))
+			     : NULL;
 }
 
 static void sandboxes_open(void *self)
 {
-	static const TableOps table_ops = { columns, draw_cell, identify, on_move };
+	static const BrowserOps ops = { sandbox_row_columns,
+					N_("text, or name: state: kit: workspace:"),
+					0,
+					draw_cell,
+					identify,
+					sandbox_row_matches,
+					describe };
 	Sandboxes *view = self;
 
-	view->rows = g_array_new(false, false, sizeof(Row));
-	g_array_set_clear_func(view->rows, clear_row);
-	view->detail = pane_new();
+	browser_init(&view->browser, &ops, view);
+	view->running = g_ptr_array_new();
+	view->marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	view->actions = sandbox_actions_new(&view->view);
-	table_init(&view->table, &table_ops, view);
-	filter_init(&view->filter, on_filter, view);
+	view->gauges = sandbox_gauges_new(&view->view, arrange);
+	view->pages = sandbox_pages_new(&view->view, view->browser.detail);
 }
 
 static void sandboxes_close(void *self)
 {
 	Sandboxes *view = self;
 
-	filter_clear(&view->filter);
-	table_clear(&view->table);
+	sandbox_pages_free(view->pages);
+	sandbox_gauges_free(view->gauges);
 	sandbox_actions_free(view->actions);
-	pane_free(view->detail);
-	g_array_unref(view->rows);
-	g_clear_pointer(&view->sandboxes, g_ptr_array_unref);
+	g_hash_table_unref(view->marks);
+	g_ptr_array_unref(view->running);
+	browser_clear(&view->browser);
 }
 
 const ViewOps sandboxes_view = {

@@ -2,58 +2,379 @@
 
 #include <string.h>
 
-#include "tui/app.h"
+#include "base/arena.h"
 #include "tui/task.h"
 
 enum {
-	BACKLOG = 500, /* of each sandbox */
-	BATCH = 256,   /* read between two looks at the keyboard */
-	FOLD_ROWS = 8,
-	FOLD_US = 60 * G_USEC_PER_SEC,
+	MOST_OPEN = 64, /* requests whose end is looked for */
 };
 
-typedef struct {
-	int64_t second;
-	unsigned count;
-} Bucket;
-
+/* One errand runs at a time, so that what they read comes in order. */
 struct TrafficReader {
 	View *view;
-	LogFeed *feed; /* NULL until loaded */
-	bool loading;
-	bool gap;	     /* decisions were left out while it was held */
-	GHashTable *pending; /* ids of the sandboxes with news; "" for all */
-	GHashTable
-		*counted; /* by sandbox name, the time up to which the totals came from the log */
-	unsigned idle;
-	int64_t seen_until;
-	int64_t rows_made;
-	Bucket buckets[TRAFFIC_SECONDS];
+	char *sandbox, *sandbox_id;
+	char *text;
+	Query *query;
+	LogEnds *counted;    /* how far the totals go, and so where news starts */
+	LogEnds *searched;   /* how far the rows went at the last search */
+	GHashTable *pending; /* ids of the sandboxes with news */
+	int64_t opened_at;
+	int64_t oldest; /* the time from which the rows are complete; 0 if they go back to the start
+			 */
+	bool busy;
+	bool wants_search, wants_tally, wants_older;
+	bool gap;	/* newer decisions were left out while it was held */
+	bool recounted; /* the next search also tells of the recent past */
 };
 
 typedef struct {
 	Traffic *traffic;
-	LogFeed *feed;
-	GPtrArray *events;
-	GPtrArray *totals;
-} Load;
+	Arena *arena;
+	LogSearch search;
+	LogEnds *ends;
+	int64_t counts[VERDICTS];
+	const char *sandbox_id; /* with news */
+	int64_t after;
+	GPtrArray *open; /* stand-ins for the LogEvents that have not ended */
+	GPtrArray *hits;
+} Errand;
 
-static void free_row(void *data)
+static void pump(Traffic *traffic);
+
+static void free_errand(void *data)
 {
-	log_event_free(((TrafficRow *)data)->event);
-	g_free(data);
+	Errand *errand = data;
+
+	g_clear_pointer(&errand->ends, g_hash_table_unref);
+	g_clear_pointer(&errand->hits, g_ptr_array_unref);
+	g_ptr_array_unref(errand->open);
+	arena_free(errand->arena);
 }
 
-Traffic *traffic_new(View *view)
+static Errand *errand_new(Traffic *traffic)
+{
+	Arena *arena = arena_new();
+	Errand *errand = arena_make(arena, Errand);
+	const LogSearch search = { arena_strdup(arena, traffic->reader->sandbox),
+				   arena_strdup(arena, traffic->reader->text),
+				   traffic->folding == FOLD_HOSTS, .limit = TRAFFIC_PAGE };
+
+	*errand =
+		(Errand){ traffic, arena, search, log_ends_new(),
+			  .open = g_ptr_array_new_with_free_func((GDestroyNotify)log_event_free) };
+	traffic->reader->busy = true;
+	return errand;
+}
+
+static void finish(Traffic *traffic)
+{
+	traffic->reader->busy = false;
+	pump(traffic);
+}
+
+static void on_failure(void *view, void *data, const GError *error)
+{
+	Traffic *traffic = ((Errand *)data)->traffic;
+	traffic->loaded = !traffic->reader->wants_search;
+	finish(traffic);
+}
+
+static void note_recent(Traffic *traffic, const LogEvent *event)
+{
+	rate_add(&traffic->rate, event->time);
+	traffic->unseen_blocks += event->subject.verdict == VERDICT_BLOCKED &&
+				  event->time > traffic->reader->opened_at;
+}
+
+static bool search(void *data, Job *job, GError **error)
+{
+	Errand *errand = data;
+	errand->hits = log_search(&errand->search, errand->ends, job, error);
+	return errand->hits != NULL;
+}
+
+static void take_page(Traffic *traffic, GPtrArray *hits)
+{
+	traffic->reader->oldest =
+		hits->len == TRAFFIC_PAGE ? ((LogHit *)hits->pdata[0])->event->time : 0;
+	traffic_rows_prepend(traffic->rows, hits, traffic->folding);
+	traffic->changed = true;
+	if (traffic->rows->len > 2 * TRAFFIC_ROWS) {
+		g_ptr_array_set_size(traffic->rows, 2 * TRAFFIC_ROWS);
+		traffic->reader->gap = true;
+	}
+}
+
+static void start_from(Traffic *traffic, Errand *errand)
+{
+	TrafficReader *reader = traffic->reader;
+
+	for (size_t i = 0; reader->recounted && i < errand->hits->len; i++)
+		note_recent(traffic, ((LogHit *)errand->hits->pdata[i])->event);
+	g_ptr_array_set_size(traffic->rows, 0);
+	g_hash_table_unref(reader->searched);
+	reader->searched = g_steal_pointer(&errand->ends);
+	reader->recounted = reader->gap = false;
+	traffic->loaded = true;
+}
+
+static void on_found(void *view, void *data)
+{
+	Errand *errand = data;
+	Traffic *traffic = errand->traffic;
+
+	/* Otherwise the query has changed meanwhile. */
+	if (!traffic->reader->wants_search) {
+		if (!errand->search.before)
+			start_from(traffic, errand);
+		take_page(traffic, errand->hits);
+	}
+	finish(traffic);
+}
+
+static const TaskOps search_ops = { search, NULL, on_found, on_failure, free_errand };
+
+static void start_search(Traffic *traffic, int64_t before)
+{
+	Errand *errand = errand_new(traffic);
+
+	errand->search.before = before;
+	traffic->reader->wants_search = traffic->reader->wants_older = false;
+	task_start_quietly(traffic->reader->view, &search_ops, errand);
+}
+
+static bool tally(void *data, Job *job, GError **error)
+{
+	Errand *errand = data;
+	return log_tally(errand->search.sandbox, errand->counts, errand->ends, job, error);
+}
+
+static void on_tallied(void *view, void *data)
+{
+	Errand *errand = data;
+	Traffic *traffic = errand->traffic;
+	TrafficReader *reader = traffic->reader;
+
+	memcpy(traffic->totals, errand->counts, sizeof errand->counts);
+	g_hash_table_unref(reader->counted);
+	reader->counted = g_steal_pointer(&errand->ends);
+	reader->recounted = !traffic->tallied;
+	traffic->tallied = true;
+	/* What came between the last search and this count is in neither the rows nor the news. */
+	if (traffic->held)
+		reader->gap |= g_hash_table_size(reader->pending) > 0;
+	else
+		reader->wants_search = true;
+	finish(traffic);
+}
+
+static void start_tally(Traffic *traffic)
+{
+	static const TaskOps ops = { tally, NULL, on_tallied, on_failure, free_errand };
+
+	traffic->reader->wants_tally = false;
+	task_start_quietly(traffic->reader->view, &ops, errand_new(traffic));
+}
+
+static bool read_news(void *data, Job *job, GError **error)
+{
+	Errand *errand = data;
+
+	errand->hits = log_after(errand->sandbox_id, errand->after, TRAFFIC_PAGE, error);
+	return errand->hits && log_complete(errand->open, error) >= 0;
+}
+
+/* Takes @hit. */
+static void take_news(Traffic *traffic, LogHit *hit)
+{
+	TrafficReader *reader = traffic->reader;
+	GPtrArray *rows = traffic->rows;
+	const bool wanted =
+		hit->event->id > log_ends_get(reader->searched, hit->sandbox_id) &&
+		log_query_matches(reader->query, &hit->event->subject,
+				  traffic->folding == FOLD_HOSTS ? "" : hit->event->path);
+
+	traffic->totals[hit->event->subject.verdict]++;
+	note_recent(traffic, hit->event);
+	traffic->newer += wanted && traffic->held;
+	reader->gap |= wanted && traffic->held && rows->len >= 2 * TRAFFIC_ROWS;
+	if (wanted && !reader->gap && !reader->wants_search)
+		traffic_rows_add(rows, hit, traffic->folding, traffic->held);
+	else
+		log_hit_free(hit);
+	traffic->changed |= wanted;
+}
+
+/* The index of the last row before @end whose request, in this sandbox, has not ended; or -1. */
+static long find_open(const Traffic *traffic, const char *sandbox_id, long end)
+{
+	while (--end >= 0) {
+		const LogHit *hit = ((TrafficRow *)traffic->rows->pdata[end])->hit;
+		if (!hit->event->ended && hit->event->subject.verdict == VERDICT_ALLOWED &&
+		    g_str_equal(hit->sandbox_id, sandbox_id))
+			break;
+	}
+	return end;
+}
+
+static LogEvent *event_at(const Traffic *traffic, long index)
+{
+	return ((TrafficRow *)traffic->rows->pdata[index])->hit->event;
+}
+
+/* The rows are as they were when the errand left, so each stand-in finds its own. */
+static void take_endings(Traffic *traffic, Errand *errand)
+{
+	long index = traffic->rows->len;
+
+	for (size_t i = 0; i < errand->open->len; i++) {
+		index = find_open(traffic, errand->sandbox_id, index);
+		LogEvent *event = event_at(traffic, index);
+		LogEvent *ending = errand->open->pdata[i];
+		if (!ending->ended)
+			continue;
+		const LogEvent old = *event;
+		const LogSubject bare = ending->subject;
+		*event = *ending;
+		event->subject = old.subject;
+		*ending = old;
+		ending->subject = bare;
+	}
+}
+
+static void on_news(void *view, void *data)
+{
+	Errand *errand = data;
+	Traffic *traffic = errand->traffic;
+	TrafficReader *reader = traffic->reader;
+	size_t count = 0;
+	g_autofree LogHit **hits = (LogHit **)g_ptr_array_steal(errand->hits, &count);
+
+	take_endings(traffic, errand);
+	if (count > 0)
+		log_ends_set(reader->counted, errand->sandbox_id, hits[count - 1]->event->id);
+	if (count == TRAFFIC_PAGE)
+		g_hash_table_add(reader->pending, g_strdup(errand->sandbox_id));
+	for (size_t i = 0; i < count; i++)
+		take_news(traffic, hits[i]);
+	if (!traffic->held && traffic->rows->len > TRAFFIC_ROWS) {
+		g_ptr_array_remove_range(traffic->rows, 0, traffic->rows->len - TRAFFIC_ROWS);
+		reader->oldest = event_at(traffic, 0)->time;
+	}
+	finish(traffic);
+}
+
+/* Takes the sandboxes in no fixed order, so that a flood in one holds up no other. */
+static char *take_pending(GHashTable *pending)
+{
+	unsigned count = 0;
+	g_autofree char **ids = (char **)g_hash_table_get_keys_as_array(pending, &count);
+	char *id = ids[g_random_int_range(0, (int)count)];
+
+	g_hash_table_steal(pending, id);
+	return id;
+}
+
+/* Enough of @event for log_complete(), which runs while the rows are being drawn. */
+static LogEvent *stand_in(const LogEvent *event)
+{
+	const LogEvent bare = { { g_strdup(event->subject.sandbox) }, event->id, event->time };
+	return g_memdup2(&bare, sizeof bare);
+}
+
+static void start_news(Traffic *traffic)
+{
+	static const TaskOps ops = { read_news, NULL, on_news, on_failure, free_errand };
+	Errand *errand = errand_new(traffic);
+	g_autofree char *id = take_pending(traffic->reader->pending);
+	long index = traffic->rows->len;
+
+	errand->sandbox_id = arena_strdup(errand->arena, id);
+	errand->after = log_ends_get(traffic->reader->counted, id);
+	while (errand->open->len < MOST_OPEN && (index = find_open(traffic, id, index)) >= 0)
+		g_ptr_array_add(errand->open, stand_in(event_at(traffic, index)));
+	task_start_quietly(traffic->reader->view, &ops, errand);
+}
+
+/* The newest rows come before the totals, which need every log opened. */
+static void pump(Traffic *traffic)
+{
+	TrafficReader *reader = traffic->reader;
+
+	if (reader->busy)
+		return;
+	if (reader->wants_search)
+		start_search(traffic, 0);
+	else if (reader->wants_tally)
+		start_tally(traffic);
+	else if (reader->wants_older)
+		start_search(traffic, reader->oldest);
+	else if (traffic->tallied && g_hash_table_size(reader->pending) > 0)
+		start_news(traffic);
+}
+
+void traffic_seek(Traffic *traffic, const char *query, Folding folding)
+{
+	TrafficReader *reader = traffic->reader;
+
+	g_free(reader->text);
+	reader->text = g_strdup(query);
+	g_clear_pointer(&reader->query, query_free);
+	reader->query = log_query_new(query);
+	reader->wants_search = true;
+	traffic->folding = folding;
+	traffic->loaded = traffic->held = false;
+	traffic->newer = 0;
+	task_cancel(reader->view, &search_ops);
+	pump(traffic);
+}
+
+void traffic_notice(Traffic *traffic, const char *sandbox_id)
+{
+	TrafficReader *reader = traffic->reader;
+
+	if (!sandbox_id)
+		reader->wants_tally = true;
+	else if (!reader->sandbox_id || g_str_equal(reader->sandbox_id, sandbox_id))
+		g_hash_table_add(reader->pending, g_strdup(sandbox_id));
+	pump(traffic);
+}
+
+void traffic_reach_back(Traffic *traffic)
+{
+	traffic->reader->wants_older = traffic->reader->oldest > 0;
+	pump(traffic);
+}
+
+void traffic_hold(Traffic *traffic, bool held)
+{
+	traffic->held = held;
+	if (held)
+		return;
+	traffic->newer = 0;
+	traffic->reader->wants_older = false;
+	traffic->reader->wants_search |= traffic->reader->gap;
+	pump(traffic);
+}
+
+Traffic *traffic_new(View *view, const char *sandbox, const char *sandbox_id)
 {
 	Traffic *traffic = g_new0(Traffic, 1);
-	TrafficReader *reader = traffic->reader = g_new0(TrafficReader, 1);
+	const TrafficReader reader = {
+		.view = view,
+		.sandbox = g_strdup(sandbox),
+		.sandbox_id = g_strdup(sandbox_id),
+		.text = g_strdup(""),
+		.query = log_query_new(""),
+		.counted = log_ends_new(),
+		.searched = log_ends_new(),
+		.pending = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.opened_at = g_get_real_time(),
+		.wants_tally = true,
+	};
 
-	traffic->rows = g_ptr_array_new_with_free_func(free_row);
-	reader->view = view;
-	reader->pending = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	reader->counted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-	reader->seen_until = g_get_real_time();
+	traffic->rows = traffic_rows_new();
+	traffic->reader = g_memdup2(&reader, sizeof reader);
 	return traffic;
 }
 
@@ -61,240 +382,14 @@ void traffic_free(Traffic *traffic)
 {
 	TrafficReader *reader = traffic->reader;
 
-	g_clear_handle_id(&reader->idle, g_source_remove);
-	g_clear_pointer(&reader->feed, log_feed_free);
-	g_hash_table_unref(reader->pending);
+	g_free(reader->sandbox);
+	g_free(reader->sandbox_id);
+	g_free(reader->text);
+	query_free(reader->query);
 	g_hash_table_unref(reader->counted);
+	g_hash_table_unref(reader->searched);
+	g_hash_table_unref(reader->pending);
 	g_free(reader);
 	g_ptr_array_unref(traffic->rows);
 	g_free(traffic);
-}
-
-unsigned traffic_rate(const Traffic *traffic, int ago)
-{
-	const int64_t second = g_get_real_time() / G_USEC_PER_SEC - ago;
-	const Bucket *bucket = &traffic->reader->buckets[(uint64_t)second % TRAFFIC_SECONDS];
-	return bucket->second == second ? bucket->count : 0;
-}
-
-static void count(Traffic *traffic, const LogEvent *event)
-{
-	TrafficReader *reader = traffic->reader;
-	const int64_t *counted = g_hash_table_lookup(reader->counted, event->subject.sandbox);
-	const int64_t second = event->time / G_USEC_PER_SEC;
-	Bucket *bucket = &reader->buckets[(uint64_t)second % TRAFFIC_SECONDS];
-
-	if (bucket->second < second)
-		*bucket = (Bucket){ second };
-	bucket->count += bucket->second == second;
-	traffic->totals[event->subject.verdict] += !counted || event->time > *counted;
-	traffic->unseen_blocks +=
-		event->subject.verdict == VERDICT_BLOCKED && event->time > reader->seen_until;
-	traffic->newer += traffic->held;
-}
-
-static bool is_repeat(const LogEvent *earlier, const LogEvent *event)
-{
-	const LogSubject *a = &earlier->subject;
-	const LogSubject *b = &event->subject;
-
-	return event->time - earlier->time < FOLD_US && a->port == b->port &&
-	       a->reason == b->reason && a->phase == b->phase && g_str_equal(a->host, b->host) &&
-	       g_str_equal(a->sandbox, b->sandbox) && g_str_equal(a->rule, b->rule) &&
-	       g_str_equal(earlier->method, event->method) &&
-	       g_str_equal(earlier->path, event->path);
-}
-
-/* The recent row that @event repeats, moved to the end unless rows are held; or NULL. */
-static TrafficRow *find_repeated(Traffic *traffic, const LogEvent *event)
-{
-	GPtrArray *rows = traffic->rows;
-
-	for (unsigned back = 1; back <= MIN(rows->len, FOLD_ROWS); back++) {
-		TrafficRow *row = rows->pdata[rows->len - back];
-		if (!is_repeat(row->event, event))
-			continue;
-		if (!traffic->held)
-			g_ptr_array_add(rows, g_ptr_array_steal_index(rows, rows->len - back));
-		return row;
-	}
-	return NULL;
-}
-
-static TrafficRow *add_row(Traffic *traffic, const LogEvent *event)
-{
-	GPtrArray *rows = traffic->rows;
-	TrafficRow *row = g_new0(TrafficRow, 1);
-
-	/* Rows go in blocks, which keeps the cost of each decision constant. */
-	if (!traffic->held && rows->len >= TRAFFIC_ROWS + BATCH)
-		g_ptr_array_remove_range(rows, 0, rows->len - TRAFFIC_ROWS);
-	row->first_seen = event->time;
-	g_snprintf(row->identity, sizeof row->identity, "%" G_GINT64_FORMAT,
-		   ++traffic->reader->rows_made);
-	g_ptr_array_add(rows, row);
-	return row;
-}
-
-void traffic_add(Traffic *traffic, LogEvent *event)
-{
-	count(traffic, event);
-	if (traffic->held && traffic->rows->len >= 2 * TRAFFIC_ROWS) {
-		traffic->reader->gap = true;
-		log_event_free(event);
-		return;
-	}
-	TrafficRow *row = find_repeated(traffic, event);
-	if (row)
-		log_event_free(row->event);
-	else
-		row = add_row(traffic, event);
-	row->event = event;
-	row->count++;
-	traffic->changed = true;
-}
-
-static void add_all(Traffic *traffic, GPtrArray *events)
-{
-	size_t total = 0;
-	g_autofree LogEvent **stolen = (LogEvent **)g_ptr_array_steal(events, &total);
-
-	for (size_t i = 0; i < total; i++)
-		traffic_add(traffic, stolen[i]);
-}
-
-static gboolean read_batch(void *data)
-{
-	Traffic *traffic = data;
-	TrafficReader *reader = traffic->reader;
-	g_autoptr(GError) error = NULL;
-	GHashTableIter pending;
-	char *id = NULL;
-
-	g_hash_table_iter_init(&pending, reader->pending);
-	if (!reader->feed || !g_hash_table_iter_next(&pending, (void **)&id, NULL)) {
-		reader->idle = 0;
-		return G_SOURCE_REMOVE;
-	}
-	g_autoptr(GPtrArray) events = log_feed_read(reader->feed, *id ? id : NULL, BATCH, &error);
-	if (!events || events->len < BATCH)
-		g_hash_table_iter_remove(&pending);
-	if (events)
-		add_all(traffic, events);
-	else
-		app_fail(reader->view->app, error);
-	app_redraw(reader->view->app);
-	return G_SOURCE_CONTINUE;
-}
-
-static void read_pending(Traffic *traffic)
-{
-	if (!traffic->reader->idle)
-		traffic->reader->idle = g_idle_add(read_batch, traffic);
-}
-
-static int compare_times(const void *a, const void *b)
-{
-	const int64_t first = (*(LogEvent *const *)a)->time;
-	const int64_t second = (*(LogEvent *const *)b)->time;
-	return (first > second) - (first < second);
-}
-
-/* Goes through the backlog of every sandbox, and keeps the newest of it all. */
-static bool load(void *data, Job *job, GError **error)
-{
-	Load *loading = data;
-	GPtrArray *kept = loading->events;
-
-	for (bool more = true; more;) {
-		GPtrArray *events = job_check(job, error) ? log_feed_read(loading->feed, NULL,
-									  TRAFFIC_ROWS, error)
-							  : NULL;
-		if (!events)
-			return false;
-		more = events->len == TRAFFIC_ROWS;
-		g_ptr_array_extend_and_steal(kept, events);
-		g_ptr_array_sort(kept, compare_times);
-		g_ptr_array_remove_range(kept, 0, kept->len - MIN(kept->len, TRAFFIC_ROWS));
-	}
-	loading->totals = log_totals(NULL, error);
-	return loading->totals != NULL;
-}
-
-static void start_from(Traffic *traffic, const GPtrArray *totals)
-{
-	TrafficReader *reader = traffic->reader;
-
-	g_ptr_array_set_size(traffic->rows, 0);
-	g_hash_table_remove_all(reader->counted);
-	memset(traffic->totals, 0, sizeof traffic->totals);
-	memset(reader->buckets, 0, sizeof reader->buckets);
-	for (size_t i = totals->len; i-- > 0;) {
-		const LogTotal *total = totals->pdata[i];
-		traffic->totals[total->subject.verdict] += total->count;
-		g_hash_table_replace(reader->counted, g_strdup(total->subject.sandbox),
-				     g_memdup2(&total->last_seen, sizeof total->last_seen));
-	}
-}
-
-static void on_loaded(void *view, void *data)
-{
-	Load *loading = data;
-	Traffic *traffic = loading->traffic;
-
-	start_from(traffic, loading->totals);
-	add_all(traffic, loading->events);
-	traffic->reader->feed = g_steal_pointer(&loading->feed);
-	traffic->reader->loading = false;
-	traffic->loaded = traffic->changed = true;
-	read_pending(traffic);
-}
-
-static void on_load_failure(void *view, void *data, const GError *error)
-{
-	Traffic *traffic = ((Load *)data)->traffic;
-	traffic->reader->loading = false;
-	traffic->loaded = true;
-}
-
-static void free_load(void *data)
-{
-	Load *loading = data;
-	g_clear_pointer(&loading->feed, log_feed_free);
-	g_clear_pointer(&loading->totals, g_ptr_array_unref);
-	g_ptr_array_unref(loading->events);
-	g_free(loading);
-}
-
-static void start_load(Traffic *traffic)
-{
-	static const TaskOps ops = { load, NULL, on_loaded, on_load_failure, free_load };
-	TrafficReader *reader = traffic->reader;
-	const Load loading = { traffic, log_feed_new(NULL, BACKLOG),
-			       g_ptr_array_new_with_free_func((GDestroyNotify)log_event_free) };
-
-	g_clear_pointer(&reader->feed, log_feed_free);
-	reader->loading = true;
-	reader->gap = false;
-	task_start_quietly(reader->view, &ops, g_memdup2(&loading, sizeof loading));
-}
-
-void traffic_notice(Traffic *traffic, const char *sandbox_id)
-{
-	TrafficReader *reader = traffic->reader;
-
-	g_hash_table_add(reader->pending, g_strdup(sandbox_id ? sandbox_id : ""));
-	if (reader->feed)
-		read_pending(traffic);
-	else if (!reader->loading)
-		start_load(traffic);
-}
-
-void traffic_hold(Traffic *traffic, bool held)
-{
-	if (!held)
-		traffic->newer = 0;
-	traffic->held = held;
-	if (!held && traffic->reader->gap && !traffic->reader->loading)
-		start_load(traffic);
 }

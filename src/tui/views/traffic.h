@@ -1,50 +1,46 @@
 /*
- * A window on the newest decisions of all sandboxes, kept up to date in the background. However
- * long the logs are, it holds at most twice TRAFFIC_ROWS rows.
+ * A window on the decisions that match a query, read in the background. However long the logs are,
+ * it holds about twice TRAFFIC_ROWS rows at most.
  */
 #pragma once
 
-#include "core/policy/log.h"
 #include "tui/view.h"
+#include "tui/views/traffic_rows.h"
 
 enum {
+	TRAFFIC_PAGE = 1000, /* decisions read at a time */
 	TRAFFIC_ROWS = 2000,
-	TRAFFIC_SECONDS = 60, /* of history for the rate */
 };
-
-/* One decision, and those like it that came close behind. */
-typedef struct {
-	LogEvent *event; /* the latest */
-	int64_t count;
-	int64_t first_seen;
-	char identity[24];
-} TrafficRow;
 
 typedef struct TrafficReader TrafficReader;
 
 typedef struct {
 	GPtrArray *rows; /* of TrafficRow, the oldest first */
-	int64_t totals[VERDICTS];
+	Folding folding;
+	int64_t totals[VERDICTS]; /* these three ignore the query */
+	Rate rate;
 	unsigned unseen_blocks; /* since the owner last zeroed it */
-	int64_t newer;		/* decisions since it was held */
+	int64_t newer;		/* matching decisions since it was held */
 	bool held;
-	bool loaded;
+	bool loaded;  /* the rows are those of the present query */
+	bool tallied; /* the totals are known */
 	bool changed; /* rows came or went, since the owner last cleared it */
 	TrafficReader *reader;
 } Traffic;
 
-/* Reads nothing until traffic_notice(). */
-Traffic *traffic_new(View *view);
+/* For the sandbox with this name and id, or with NULLs for all. Reads nothing until it is told to.
+ */
+Traffic *traffic_new(View *view, const char *sandbox, const char *sandbox_id);
 void traffic_free(Traffic *traffic);
+
+/* Starts afresh, following the newest of what matches. */
+void traffic_seek(Traffic *traffic, const char *query, Folding folding);
 
 /* There is news in the log of this sandbox or, with NULL, in any. */
 void traffic_notice(Traffic *traffic, const char *sandbox_id);
 
-/* While it is held, no row moves or goes. If rows run out meanwhile, release reads afresh. */
+/* Reads a page from before the first row, if there is one. */
+void traffic_reach_back(Traffic *traffic);
+
+/* While it is held, no row moves. If rows run out meanwhile, release reads afresh. */
 void traffic_hold(Traffic *traffic, bool held);
-
-/* Takes a decision that has been read. */
-void traffic_add(Traffic *traffic, LogEvent *event);
-
-/* The decisions made in the second that lies @ago seconds back. */
-unsigned traffic_rate(const Traffic *traffic, int ago);

@@ -1,6 +1,6 @@
 #include "tui/widgets/filter.h"
 
-#include <string.h>
+#include "base/query.h"
 
 void filter_init(Filter *filter, void (*changed)(void *owner), void *owner)
 {
@@ -69,29 +69,15 @@ void filter_draw(const Filter *filter, Canvas *canvas, const char *hint)
 	input_draw(&filter->input, line, &(InputLook){ filter->editing, hint });
 }
 
-static bool word_matches(const char *word, const FilterField *fields)
+bool filter_matches(const char *text, const FilterField *fields)
 {
-	for (const FilterField *field = fields; field->name; field++) {
-		const size_t length = strlen(field->name);
-		if (strncmp(word, field->name, length) == 0 && word[length] == ':')
-			return strcasestr(field->value, word + length + 1);
-	}
+	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, true);
+	QueryWords found = 0;
+
 	for (const FilterField *field = fields; field->name; field++)
-		if (strcasestr(field->value, word))
-			return true;
-	return false;
-}
-
-bool filter_matches(const char *query, const FilterField *fields)
-{
-	if (!*query)
-		return true;
-	g_auto(GStrv) words = g_strsplit(query, " ", -1);
-
-	for (char **word = words; *word; word++) {
-		const bool negated = **word == '!';
-		if ((*word)[negated] && word_matches(*word + negated, fields) == negated)
-			return false;
-	}
-	return true;
+		g_ptr_array_add(names, (char *)field->name);
+	g_autoptr(Query) query = query_new(text, (const char *const *)names->pdata);
+	for (size_t i = 0; i < names->len; i++)
+		found |= query_find(query, i, fields[i].value ? fields[i].value : "");
+	return query_is_met(query, found);
 }

@@ -23,8 +23,5 @@ void filter_keys(Filter *filter, Keys *keys);
 /* Takes the last row of @canvas if there is a filter to show. @hint says what can be typed. */
 void filter_draw(const Filter *filter, Canvas *canvas, const char *hint);
 
-/*
- * Whether each word of @query is in some field, ignoring case. A word "name:text" looks in that
- * field alone, and one that starts with "!" must not be found.
- */
-bool filter_matches(const char *query, const FilterField *fields);
+/* Whether the query @text, as in query.h, matches these fields. A value may be NULL. */
+bool filter_matches(const char *text, const FilterField *fields);

@@ -31,6 +31,7 @@ typedef struct {
 	void (*offer)(void *owner, const FormField *field, Menu *menu); /* of a choice */
 	void (*press)(void *owner);					/* of a button */
 	const void *data;						/* the owner's */
+	bool masked; /* of a text field that holds a secret */
 } FormSpec;
 
 typedef enum {

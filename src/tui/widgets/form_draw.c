@@ -97,7 +97,8 @@ static void draw_entry(const Layout *layout, const FormField *field, bool focuse
 	else
 		input_draw(&field->input, line,
 			   &(InputLook){ focused, field->spec.placeholder,
-					 field->verdict == FORM_WRONG, (size_t)field->offset });
+					 field->verdict == FORM_WRONG, (size_t)field->offset,
+					 field->spec.masked });
 	if (focused) {
 		canvas_tint(line, ROLE_FIELD);
 		layout->form->anchor = line;

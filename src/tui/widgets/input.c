@@ -194,6 +194,12 @@ void input_draw(const Input *input, Canvas line, const InputLook *look)
 		Canvas rest = line;
 		canvas_write(&rest, ROLE_MUTED, look->placeholder);
 	}
+	if (look->masked && *text) {
+		canvas_write(&line, ROLE_TEXT, "●●●●●●●●");
+		if (look->focused)
+			canvas_cursor(line);
+		return;
+	}
 	if (!look->focused) {
 		canvas_write(&line, look->faulty ? ROLE_BAD : ROLE_TEXT, text);
 		return;

@@ -16,6 +16,7 @@ typedef struct {
 	const char *placeholder; /* shown while it is empty; may be NULL */
 	bool faulty;
 	size_t fault; /* if so, the byte offset of the character to mark */
+	bool masked;  /* a secret: not even its length shows */
 } InputLook;
 
 /* @changed is called after each edit by the user. */

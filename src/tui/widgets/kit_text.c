@@ -8,116 +8,20 @@ enum {
 	ACCESS_LABEL_WIDTH = 9,
 };
 
-/* Writes @text with bytes @start to @end marked. */
-static void write_with_mark(Pane *pane, Role role, const char *text, size_t start, size_t end)
+void kit_text_yaml(Pane *pane, const char *text)
 {
-	g_autofree char *marked = g_strndup(text + start, end - start);
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
-	pane_printf(pane, role, "%.*s", (int)start, text);
-	pane_write_marked(pane, role, marked);
-	pane_write(pane, role, text + end);
-}
+	for (char **line = lines; *line; line++) {
+		const size_t indent = strspn(*line, " -");
+		const char *rest = *line + indent;
+		const size_t word = strcspn(rest, " \"'");
+		const int key = word > 0 && rest[word - 1] == ':' ? (int)word : 0;
 
-static bool is_word_byte(char byte)
-{
-	return g_ascii_isalnum(byte) || byte & 0x80;
-}
-
-/* Marks the whole words of @text between what it shares with @other at either end. */
-static void write_against(Pane *pane, Role role, const char *text, const char *other)
-{
-	size_t start = 0;
-	size_t end = strlen(text);
-	size_t other_end = strlen(other);
-
-	while (text[start] && text[start] == other[start])
-		start++;
-	while (start > 0 && is_word_byte(text[start - 1]))
-		start--;
-	while (end > start && other_end > start && text[end - 1] == other[other_end - 1]) {
-		end--;
-		other_end--;
-	}
-	while (is_word_byte(text[end]))
-		end++;
-	write_with_mark(pane, role, text, start, end);
-}
-
-static const char *unindented(const DiffLine *line)
-{
-	return line->text + strspn(line->text, " ");
-}
-
-/* @partner is the line that it replaces or is replaced by, or NULL. */
-static void write_line(Pane *pane, const DiffLine *line, const DiffLine *partner)
-{
-	static const struct {
-		Role role;
-		char sign;
-	} looks[] = { [DIFF_SAME] = { ROLE_MUTED, ' ' },
-		      [DIFF_REMOVED] = { ROLE_REMOVED, '-' },
-		      [DIFF_ADDED] = { ROLE_ADDED, '+' } };
-	const Role role = looks[line->kind].role;
-	const char *text = unindented(line);
-
-	pane_printf(pane, role, "%c %*s", looks[line->kind].sign, (int)(text - line->text), "");
-	pane_hang(pane);
-	if (partner)
-		write_against(pane, role, text, unindented(partner));
-	else
-		pane_write(pane, role, text);
-	if (line->kind == DIFF_ADDED && line->argument)
-		pane_printf(pane, ROLE_ACCENT, "  ◀\u00a0%s", line->argument);
-	pane_write(pane, role, "\n");
-}
-
-static size_t count_run(const PlanDiff *diff, size_t start, DiffKind kind)
-{
-	size_t end = start;
-	while (end < diff->lines.count && diff->lines.items[end].kind == kind)
-		end++;
-	return end - start;
-}
-
-static bool is_made_by(const DiffLine *lines, size_t count, const char *argument)
-{
-	for (size_t i = 0; argument && i < count; i++) {
-		g_auto(GStrv) names =
-			g_strsplit(lines[i].argument ? lines[i].argument : "", ", ", -1);
-		if (g_strv_contains((const char *const *)names, argument))
-			return true;
-	}
-	return false;
-}
-
-static void write_hunk(Pane *pane, const DiffLine *lines, size_t removed, size_t added)
-{
-	for (size_t i = 0; i < removed; i++)
-		write_line(pane, &lines[i], i < added ? &lines[removed + i] : NULL);
-	for (size_t i = 0; i < added; i++)
-		write_line(pane, &lines[removed + i], i < removed ? &lines[i] : NULL);
-}
-
-void kit_text_diff(Pane *pane, const PlanDiff *diff, const char *argument, bool brief)
-{
-	for (size_t at = 0; at < diff->lines.count;) {
-		const DiffLine *lines = &diff->lines.items[at];
-		const size_t removed = count_run(diff, at, DIFF_REMOVED);
-		const size_t added = count_run(diff, at + removed, DIFF_ADDED);
-		const bool wanted = is_made_by(lines, removed + added, argument);
-
-		if (wanted)
-			pane_reveal_start(pane);
-		if (lines->kind == DIFF_SAME && brief)
-			pane_clip(pane);
-		if (lines->kind == DIFF_SAME)
-			write_line(pane, lines, NULL);
-		write_hunk(pane, lines, removed, added);
-		if (wanted) {
-			pane_reveal_end(pane);
-			argument = NULL;
-		}
-		at += MAX(removed + added, 1);
+		pane_printf(pane, ROLE_MUTED, "%.*s", (int)indent, *line);
+		pane_hang(pane);
+		pane_printf(pane, ROLE_MUTED, "%.*s", key, rest);
+		pane_printf(pane, ROLE_TEXT, "%s\n", rest + key);
 	}
 }
 
@@ -163,7 +67,8 @@ static void write_source_line(Pane *pane, const Diagnostic *diagnostic)
 	pane_printf(pane, ROLE_MUTED, "%4u │ ", diagnostic->line);
 	pane_hang(pane);
 	const char *shown = MIN(line + strspn(line, " "), start);
-	write_with_mark(pane, ROLE_TEXT, shown, (size_t)(start - shown), (size_t)(end - shown));
+	pane_write_with_mark(pane, ROLE_TEXT, shown, (size_t)(start - shown),
+			     (size_t)(end - shown));
 	pane_write(pane, ROLE_TEXT, "\n");
 }
 

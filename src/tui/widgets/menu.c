@@ -143,7 +143,8 @@ static Canvas place(const Menu *menu, Canvas canvas)
 	const char *invitation = menu->spec.invitation;
 	const int content = MAX(menu->value_width + NOTE_GAP + menu->note_width,
 				invitation ? text_width(invitation) : 0);
-	const int width = CLAMP(content + FRAME_WIDTH, LEAST_WIDTH, MOST_WIDTH);
+	const int title = menu->spec.title ? text_width(menu->spec.title) : 0;
+	const int width = CLAMP(MAX(content, title) + FRAME_WIDTH, LEAST_WIDTH, MOST_WIDTH);
 	const int height =
 		FRAME_HEIGHT + (int)CLAMP(menu->items.count + !!invitation, 1, MOST_ROWS);
 	const Canvas *anchor = menu->spec.anchor;
@@ -160,6 +161,8 @@ static void menu_draw(void *self, Canvas canvas)
 	Menu *menu = self;
 	const char *hint = menu->spec.invitation ? menu->spec.invitation : _("type to narrow");
 
+	if (!menu->spec.anchor)
+		canvas_recede(canvas);
 	canvas_on_click(canvas, click_outside, menu, 0);
 	Canvas inside = canvas_box(place(menu, canvas), menu->spec.title, true);
 	Canvas line = canvas_take_top(&inside, 1);
@@ -171,9 +174,23 @@ static void menu_draw(void *self, Canvas canvas)
 		canvas_write(&inside, ROLE_WARNING, _("  nothing matches"));
 }
 
+static char *menu_command(void *self)
+{
+	Menu *menu = self;
+
+	if (!menu->spec.command)
+		return NULL;
+	GString *command = g_string_new(menu->spec.command);
+	text_add_shell_word(command, NULL,
+			    can_choose(menu) ? identify(menu, menu->table.cursor) : NULL);
+	return g_string_free(command, false);
+}
+
 static void menu_close(void *self)
 {
 	Menu *menu = self;
+	if (menu->spec.free)
+		menu->spec.free(menu->spec.data);
 	table_clear(&menu->table);
 	input_clear(&menu->input);
 	g_array_unref(menu->shown);
@@ -189,6 +206,7 @@ Menu *menu_open(App *app, const MenuSpec *spec)
 		.dialog = true,
 		.keys = menu_keys,
 		.draw = menu_draw,
+		.command = menu_command,
 		.close = menu_close,
 	};
 	Menu *menu = app_push(app, &ops);
@@ -197,6 +215,7 @@ Menu *menu_open(App *app, const MenuSpec *spec)
 	menu->spec = *spec;
 	menu->spec.title = arena_strdup(menu->arena, spec->title);
 	menu->spec.invitation = arena_strdup(menu->arena, spec->invitation);
+	menu->spec.command = arena_strdup(menu->arena, spec->command);
 	menu->shown = g_array_new(false, false, sizeof(Item));
 	input_init(&menu->input, narrow, menu);
 	table_init(&menu->table, &table_ops, menu);

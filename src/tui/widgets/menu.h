@@ -14,6 +14,8 @@ typedef struct {
 	void *data;
 	/* If set, told of each value that the cursor comes to, and of NULL if none is chosen. */
 	void (*tried)(void *data, const char *value);
+	GDestroyNotify free; /* for @data; may be NULL */
+	const char *command; /* if set, the command line that takes the value as its last word */
 } MenuSpec;
 
 /* With no items and an invitation, it is a prompt for a line of text. */

@@ -66,6 +66,14 @@ void pane_reset(Pane *pane)
 	pane->revealing = false;
 }
 
+void pane_copy(Pane *pane, const Pane *other)
+{
+	pane_reset(pane);
+	g_string_assign(pane->text, other->text->str);
+	g_byte_array_append(g_byte_array_set_size(pane->roles, 0), other->roles->data,
+			    other->roles->len);
+}
+
 static void append(Pane *pane, unsigned role, const char *text)
 {
 	const size_t start = pane->text->len;
@@ -106,6 +114,15 @@ void pane_printf(Pane *pane, Role role, const char *format, ...)
 	pane_write(pane, role, text);
 }
 
+void pane_write_with_mark(Pane *pane, Role role, const char *text, size_t start, size_t end)
+{
+	g_autofree char *marked = g_strndup(text + start, end - start);
+
+	pane_printf(pane, role, "%.*s", (int)start, text);
+	pane_write_marked(pane, role, marked);
+	pane_write(pane, role, text + end);
+}
+
 void pane_hang(Pane *pane)
 {
 	append(pane, ROLE_TEXT, (const char[]){ HANG, '\0' });
@@ -121,6 +138,23 @@ void pane_label(Pane *pane, const char *label, int width)
 	g_autofree char *clean = text_clean(label);
 	pane_printf(pane, ROLE_MUTED, "%s%*s", clean, MAX(width - text_width(clean), 1), "");
 	pane_hang(pane);
+}
+
+void pane_field(Pane *pane, const char *label, int width, Role role, const char *value)
+{
+	if (!value || !*value)
+		return;
+	pane_label(pane, label, width);
+	pane_printf(pane, role, "%s\n", value);
+}
+
+void pane_failure(Pane *pane, const GError *error)
+{
+	if (!error)
+		return;
+	pane_write(pane, ROLE_BAD, "✗ ");
+	pane_hang(pane);
+	pane_printf(pane, ROLE_BAD, "%s\n", error->message);
 }
 
 void pane_heading(Pane *pane, const char *text)
@@ -142,6 +176,11 @@ void pane_reveal_end(Pane *pane)
 void pane_rewind(Pane *pane)
 {
 	pane->top = 0;
+}
+
+void pane_follow(Pane *pane, const Pane *leader)
+{
+	pane->top = leader->top;
 }
 
 /* Where @row must end. Sets *@hang if it passes that mark. */

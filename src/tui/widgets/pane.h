@@ -13,12 +13,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pane, pane_free)
 /* Empties it and keeps the scroll position. */
 void pane_reset(Pane *pane);
 
+/* Gives @pane the text of @other, which a task may have filled, and keeps the scroll position. */
+void pane_copy(Pane *pane, const Pane *other);
+
 /* Append any text. A newline ends a line. */
 void pane_write(Pane *pane, Role role, const char *text);
 void pane_printf(Pane *pane, Role role, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* The same with ROLE_MARK laid over it. */
 void pane_write_marked(Pane *pane, Role role, const char *text);
+
+/* Writes @text with bytes @start to @end marked. */
+void pane_write_with_mark(Pane *pane, Role role, const char *text, size_t start, size_t end);
 
 /* If the present line wraps, it goes on under this column. */
 void pane_hang(Pane *pane);
@@ -29,6 +35,12 @@ void pane_clip(Pane *pane);
 /* Starts a line with a label, padded to @width columns, from which the rest hangs. */
 void pane_label(Pane *pane, const char *label, int width);
 
+/* A whole line of that kind, or nothing if @value is NULL or empty. */
+void pane_field(Pane *pane, const char *label, int width, Role role, const char *value);
+
+/* A line for @error, unless that is NULL. */
+void pane_failure(Pane *pane, const GError *error);
+
 /* A line of its own, after a blank one unless it is the first. */
 void pane_heading(Pane *pane, const char *text);
 
@@ -37,6 +49,9 @@ void pane_reveal_start(Pane *pane);
 void pane_reveal_end(Pane *pane);
 
 void pane_rewind(Pane *pane);
+
+/* Scrolls to where @leader was last drawn. */
+void pane_follow(Pane *pane, const Pane *leader);
 
 /* The rows that it takes at this width. */
 int pane_height(Pane *pane, int width);
