@@ -191,7 +191,7 @@ void task_start_quietly(void *view, const TaskOps *ops, void *data)
 	start(view, ops, data, NULL);
 }
 
-void task_cancel(void *view, const TaskOps *ops)
+void task_cancel_all(void *view, const TaskOps *ops)
 {
 	const GPtrArray *tasks = ((View *)view)->app->tasks;
 

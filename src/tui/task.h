@@ -27,7 +27,7 @@ void task_start(void *view, const TaskOps *ops, void *data, const char *format, 
 void task_start_quietly(void *view, const TaskOps *ops, void *data);
 
 /* Cancels the tasks of this kind that @view started. A quiet one then fails without a word. */
-void task_cancel(void *view, const TaskOps *ops);
+void task_cancel_all(void *view, const TaskOps *ops);
 
 /* The frame of the spinner to draw now. Also asks for the next frame. */
 const char *task_spinner(App *app);

@@ -10,6 +10,7 @@
 #include "tui/views/network.h"
 #include "tui/views/rules.h"
 #include "tui/views/sandboxes.h"
+#include "tui/views/secrets.h"
 
 static const ViewOps *const tabs[] = {
 	&sandboxes_view, &kits_view, &network_view, &rules_view, NULL,

@@ -89,7 +89,7 @@ static void start_reading(SandboxPages *pages, const Sandbox *sandbox)
 	pages->asked_at = g_get_monotonic_time();
 	pages->reading = true;
 	pages->stale = false;
-	task_cancel(pages->view, &ops);
+	task_cancel_all(pages->view, &ops);
 	task_start_quietly(pages->view, &ops, g_memdup2(&reading, sizeof reading));
 }
 

@@ -202,8 +202,7 @@ static void remove_selected(void *self)
 		g_strdup_printf(_("Remove the secret %s of %s?\n\nIt cannot be brought back."),
 				secret->name, scope(secret));
 
-	text_add_shell_word(command, secret->kind == SECRET_CUSTOM ? "--env-name" : NULL,
-			    secret->name);
+	text_add_shell_word(command, NULL, secret->name);
 	text_add_shell_word(command, "--sandbox", secret->sandbox);
 	dialog_confirm(((View *)self)->app,
 		       &(Confirmation){ _("Remove"), text, command->str, on_removal_answer,

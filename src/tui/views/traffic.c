@@ -260,6 +260,7 @@ static void on_news(void *view, void *data)
 	if (!traffic->held && traffic->rows->len > TRAFFIC_ROWS) {
 		g_ptr_array_remove_range(traffic->rows, 0, traffic->rows->len - TRAFFIC_ROWS);
 		reader->oldest = event_at(traffic, 0)->time;
+		traffic->changed = true;
 	}
 	finish(traffic);
 }
@@ -325,7 +326,7 @@ void traffic_seek(Traffic *traffic, const char *query, Folding folding)
 	traffic->folding = folding;
 	traffic->loaded = traffic->held = false;
 	traffic->newer = 0;
-	task_cancel(reader->view, &search_ops);
+	task_cancel_all(reader->view, &search_ops);
 	pump(traffic);
 }
 
