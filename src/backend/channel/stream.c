@@ -70,8 +70,14 @@ typedef struct {
 	Stream base;
 	Watch watch;
 	bool is_socket;
-	bool drained; /* a socket that is known to have nothing, which saves a system call */
-	bool ending;  /* its end may be waiting behind the data, with no event to come */
+	/*
+	 * On a socket or pipe, a short read or write shows that another would be in vain. That
+	 * saves a system call and, in a guest, spinning on the pipe's lock while the other end
+	 * copies.
+	 */
+	bool is_queue;
+	bool drained;
+	bool ending; /* its end may be waiting behind the data, with no event to come */
 	bool awaits_room;
 } FdStream;
 
@@ -100,7 +106,7 @@ static ssize_t fd_read(Stream *base, void *data, size_t size)
 		return -1;
 	}
 	const ssize_t count = TEMP_FAILURE_RETRY(read(stream->watch.fd, data, size));
-	if (stream->is_socket && !stream->ending)
+	if (stream->is_queue && !stream->ending)
 		stream->drained = count < 0 ? errno == EAGAIN : count > 0 && (size_t)count < size;
 	return count;
 }
@@ -109,10 +115,14 @@ static ssize_t fd_write(Stream *base, const void *data, size_t size)
 {
 	FdStream *stream = (FdStream *)base;
 	const int fd = stream->watch.fd;
+	if (stream->awaits_room && !base->peer_gone) {
+		errno = EAGAIN;
+		return -1;
+	}
 	const ssize_t count = TEMP_FAILURE_RETRY(
 		stream->is_socket ? send(fd, data, size, MSG_NOSIGNAL) : write(fd, data, size));
 
-	if (count < 0 && errno == EAGAIN && !stream->awaits_room)
+	if (count < 0 ? errno == EAGAIN : stream->is_queue && (size_t)count < size)
 		stream->awaits_room =
 			watch_start(&stream->watch, base->loop, fd, read_events | EPOLLOUT);
 	return count;
@@ -131,6 +141,12 @@ static void fd_close(Stream *base)
 	free(stream);
 }
 
+void stream_from_fd_recheck(Stream *stream)
+{
+	((FdStream *)stream)->ending = true;
+	((FdStream *)stream)->drained = false;
+}
+
 Stream *stream_from_fd(Loop *loop, int fd)
 {
 	static const StreamOps ops = { fd_read, fd_write, fd_shutdown, fd_close };
@@ -147,5 +163,6 @@ Stream *stream_from_fd(Loop *loop, int fd)
 		return NULL;
 	}
 	stream->is_socket = S_ISSOCK(status.st_mode);
+	stream->is_queue = stream->is_socket || S_ISFIFO(status.st_mode);
 	return &stream->base;
 }

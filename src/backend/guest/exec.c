@@ -11,7 +11,7 @@
 #include "backend/guest/launch.h"
 
 enum {
-	CHUNK = 64 * 1024,
+	CHUNK = 128 * 1024,
 	CHUNKS_PER_TURN = 8,
 	/* More than a pipe can hold, so that only a background job's later output is cut off. */
 	MAX_OUTPUT_AFTER_EXIT = 2 * 1024 * 1024,
@@ -240,6 +240,9 @@ void exec_child_ended(pid_t pid, int status)
 		if (command->pid != pid || command->exited)
 			continue;
 		command->exited = true;
+		for (int i = 0; i < 2; i++)
+			if (command->outputs[i])
+				stream_from_fd_recheck(command->outputs[i]);
 		command->exit_code =
 			WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 		stream_notify(command->call->stream);
