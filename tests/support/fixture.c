@@ -15,6 +15,8 @@ int fixture_setup(void **state)
 	fixture->directory = g_dir_make_tmp("kitbox-test-XXXXXX", NULL);
 	fixture->paths = g_ptr_array_new_with_free_func(g_free);
 	*state = fixture;
+	/* No test may dial the registry or git host that a kit names. */
+	g_setenv("KITBOX_PULL_POLICY", "never", TRUE);
 	return fixture->directory && g_setenv("KITBOX_HOME", fixture_path(fixture, "home"), TRUE)
 		       ? 0
 		       : -1;

@@ -82,6 +82,8 @@ class Kitbox:
                     if not name.lower().endswith("_proxy")
                     and name not in ("TMUX", "LANGUAGE", "NO_COLOR", "SSH_AUTH_SOCK")}
         self.env.update(KITBOX_HOME=str(self.home), LC_ALL="C.UTF-8")
+        # Nothing is fetched until a test has a source of its own; see allow_source().
+        self.env.update(KITBOX_PULL_POLICY="never")
         # No test reads the user's registry logins.
         self.env.update(DOCKER_CONFIG=str(self.root / "docker"),
                         REGISTRY_AUTH_FILE=str(self.root / "auth.json"))
@@ -162,6 +164,7 @@ class Kitbox:
                 value if isinstance(value, (str, Path)) else json.dumps(value))
 
     def allow_source(self, prefix):
+        self.env.pop("KITBOX_PULL_POLICY", None)
         self.sources.append(prefix)
         self.set("kit.allowedSources", self.sources)
 

@@ -1,7 +1,7 @@
 """Debian's docker-registry on loopback, and images made by hand to put in it.
 
     hub = registry.Registry(kb)                  # plain HTTP, open to all
-    hub.mirror()                                 # Docker Hub's names now lead here
+    hub.mirror()                                 # the first one is Docker Hub's mirror already
     hub.put_image("acme/tool:1", [registry.layer({"bin/tool": (b"#!/bin/sh\\n", 0o755)})])
     kb.ok("kit", "inspect", "acme/tool:1")       # or hub.name("acme/tool:1")
 
@@ -74,6 +74,8 @@ class Registry:
             self.config["auth"] = auth
         kb.cleanup.callback(self.stop)
         self.start()
+        if len(kb.sources) == 1:
+            self.mirror()  # so that no short name can reach the real Docker Hub
         kb.allow_source(self.host)
 
     def _secure(self):

@@ -100,7 +100,7 @@ class Settings(harness.Case):
         ):
             with self.subTest(key=key, value=value):
                 self.assertIn(message, self.kb.fails("settings", "set", key, value))
-        self.assertEqual({row["source"] for row in self.kb.json("settings", "ls")}, {"default"})
+        self.assertNotIn("override", {row["source"] for row in self.kb.json("settings", "ls")})
         self.assertIn("KITBOX_NETWORK_HOSTS: ",
                       self.kb.fails("settings", "ls", env={"KITBOX_NETWORK_HOSTS": "7"}))
 

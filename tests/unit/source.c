@@ -54,10 +54,10 @@ static void what_cannot_be_used_says_why(void **state)
 	refused("shell", LIST(fixture_path(*state, "none")), "expected none.yaml or kit.yaml");
 	refused("shell", LIST(fixture_path(*state, "built")), "recipes are not supported");
 	refused("shell", LIST(mixin, mixin), "given twice");
-	refused("shell", LIST("git+https://git.test/k"), "git references are not supported");
-	refused("shell", LIST("./k.zip"), "zip files are not supported");
-	refused("registry.test/k:1", NULL, "registry references are not supported");
-	refused("shel", NULL, "the only built-in kit is \"shell\"");
+	refused("shell", LIST("git+https://git.test/k"), "git.test/k is not an allowed source");
+	refused("shell", LIST("./k.zip"), "No such file");
+	refused("registry.test/k:1", NULL, "registry.test/k is not an allowed source");
+	refused("shel", NULL, "did you mean \"shell\"?");
 	refused(mixin, NULL, "is a mixin, not a workload");
 }
 

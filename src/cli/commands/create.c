@@ -11,6 +11,7 @@
 #include "core/agent/sessions.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/root.h"
+#include "core/source/reference.h"
 
 static const Option request_options[] = {
 	{ "name", 0, "NAME", N_("The sandbox's name") },
@@ -136,7 +137,7 @@ static bool choose_sandbox(const Call *call, SandboxRequest *request, Sandbox **
 		return *existing != NULL;
 	}
 	/* A bare word that is no agent may be a sandbox. */
-	if (!request->name && !g_str_equal(request->workload, KIT_SHELL))
+	if (!request->name && !reference_is_name(request->workload))
 		*existing = sandbox_find(request->workload, NULL);
 	if (*existing) {
 		request->workload = NULL;

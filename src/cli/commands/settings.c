@@ -15,13 +15,13 @@ static const char *const source_names[] = {
 	[SETTING_FROM_VARIABLE] = "envvar",
 };
 
-static json_t *describe(const Setting *setting, GError **error)
+static json_t *describe(const Setting *setting, const char *key, GError **error)
 {
 	SettingSource source = SETTING_FROM_DEFAULT;
-	json_t *value = settings_get(setting->key, &source, error);
+	json_t *value = settings_get(key, &source, error);
 	if (!value)
 		return NULL;
-	return json_pack("{ss so ss ss so ss ss}", "key", setting->key, "value", value, "type",
+	return json_pack("{ss so ss ss so ss ss}", "key", key, "value", value, "type",
 			 type_names[setting->type], "source", source_names[source], "default",
 			 settings_parse(setting, setting->fallback, NULL), "description",
 			 setting->description, "env_var", setting->variable);
@@ -42,7 +42,7 @@ static bool run_ls(Call *call, GError **error)
 	table_add(table, _("KEY"), _("VALUE"), _("SOURCE"), _("DESCRIPTION"));
 
 	for (const Setting *setting = settings_table; setting->key; setting++) {
-		json_t *described = describe(setting, error);
+		json_t *described = describe(setting, setting->key, error);
 		if (!described)
 			return false;
 		json_array_append_new(all, described);
@@ -60,7 +60,7 @@ static bool run_ls(Call *call, GError **error)
 static bool run_get(Call *call, GError **error)
 {
 	const Setting *setting = settings_find(call->args[0], error);
-	g_autoptr(json_t) described = setting ? describe(setting, error) : NULL;
+	g_autoptr(json_t) described = setting ? describe(setting, call->args[0], error) : NULL;
 	if (!described)
 		return false;
 	g_autofree char *value = format_value(described);
@@ -75,7 +75,7 @@ static bool run_get(Call *call, GError **error)
 static bool run_set(Call *call, GError **error)
 {
 	const Setting *setting = settings_find(call->args[0], error);
-	if (!setting || !settings_set(setting->key, call->args[1], error))
+	if (!setting || !settings_set(call->args[0], call->args[1], error))
 		return false;
 	const char *overriding = g_getenv(setting->variable);
 	if (overriding && *overriding)

@@ -10,6 +10,7 @@
 #include "core/sandbox/settings.h"
 #include "core/sandbox/workspace.h"
 #include "core/secret/review.h"
+#include "core/source/approval.h"
 #include "core/source/source.h"
 #include "core/supervisor/client.h"
 
@@ -122,7 +123,8 @@ static bool draft_kits(SandboxDraft *draft, const SandboxRequest *request, Job *
 {
 	g_autoptr(GPtrArray) kits =
 		source_load_composition(request->workload, request->kits, job, error);
-	draft->plan = kits ? plan_granted(draft, kits, request, job, error) : NULL;
+	const bool approved = kits && approval_require(kits, request->values, job, error);
+	draft->plan = approved ? plan_granted(draft, kits, request, job, error) : NULL;
 	if (!draft->plan) {
 		g_prefix_error(error, _("resolve kits: "));
 		return false;

@@ -12,7 +12,9 @@
 #include "core/match/host.h"
 #include "core/policy/preset.h"
 #include "core/sandbox/grants.h"
+#include "core/source/bundle.h"
 #include "core/source/cache.h"
+#include "core/source/reference.h"
 #include "core/source/registry.h"
 
 #define SETTINGS_FILE "settings.json"
@@ -164,9 +166,21 @@ const Setting settings_table[] = {
 	{ SETTING_STARTUP_TIMEOUT, SETTING_JSON, "KITBOX_HOOKS_STARTUP_TIMEOUT", "300",
 	  N_("Seconds that a start waits for each startup hook"), check_seconds },
 	{ SETTING_ALLOWED_SOURCES, SETTING_JSON, "KITBOX_KIT_ALLOWED_SOURCES", "[\"docker.io/\"]",
-	  N_("The registries and git hosts that kits may come from") },
+	  N_("The registries and git hosts that kits may come from"), reference_check_sources },
 	{ SETTING_ALLOW_LOCAL_KITS, SETTING_JSON, "KITBOX_KIT_ALLOW_LOCAL", "true",
 	  N_("Use kits from directories and zip files"), check_boolean },
+	{ SETTING_SHORTCUTS, SETTING_JSON, "KITBOX_KIT_SHORTCUTS", "{}",
+	  N_("Names that stand for kits"), reference_check_shortcuts },
+	{ SETTING_REQUIRE_SIGNATURE, SETTING_JSON, "KITBOX_KIT_REQUIRE_SIGNATURE", "false",
+	  N_("Use only kits that a trusted signer signed"), check_boolean },
+	{ SETTING_TRUSTED_SIGNERS, SETTING_JSON, "KITBOX_KIT_TRUSTED_SIGNERS",
+	  "[{\"identityRegexp\":\"^.*@docker\\\\.com$\","
+	  "\"issuer\":\"https://accounts.google.com\"}]",
+	  N_("The keys and identities whose signatures count"), bundle_check_signers },
+	{ SETTING_IGNORE_TLOG, SETTING_JSON, "KITBOX_KIT_IGNORE_TLOG", "false",
+	  N_("Accept keyless signatures with no log entry"), check_boolean },
+	{ SETTING_TRUSTED_ROOT, SETTING_PATH, "KITBOX_KIT_TRUSTED_ROOT", "",
+	  N_("Sigstore's trust root, in place of the one that cosign fetches") },
 	{ SETTING_REGISTRY_MIRROR, SETTING_STRING, "KITBOX_REGISTRY_MIRROR", "",
 	  N_("The registry to use in place of Docker Hub"), check_mirror },
 	{ SETTING_PULL_POLICY, SETTING_STRING, "KITBOX_PULL_POLICY", "always",
@@ -175,8 +189,16 @@ const Setting settings_table[] = {
 	{ 0 },
 };
 
+/* NAME if @key is "kit.shortcuts.NAME", which stands for one member of that object; or NULL. */
+static const char *member_name(const char *key)
+{
+	return g_str_has_prefix(key, SETTING_SHORTCUTS ".") ? key + strlen(SETTING_SHORTCUTS ".")
+							    : NULL;
+}
+
 const Setting *settings_find(const char *key, GError **error)
 {
+	key = member_name(key) ? SETTING_SHORTCUTS : key;
 	const char *keys[G_N_ELEMENTS(settings_table)] = { 0 };
 	for (size_t i = 0; settings_table[i].key; i++) {
 		if (g_str_equal(settings_table[i].key, key))
@@ -236,8 +258,20 @@ static json_t *read_variable(const Setting *setting, const char *text, GError **
 	return NULL;
 }
 
+static json_t *get_member(const char *name, SettingSource *source, GError **error)
+{
+	g_autoptr(json_t) whole = settings_get(SETTING_SHORTCUTS, source, error);
+	const char *text = json_get_string(whole, name);
+
+	if (!text && source)
+		*source = SETTING_FROM_DEFAULT;
+	return whole ? json_text(text ? text : "") : NULL;
+}
+
 json_t *settings_get(const char *key, SettingSource *source, GError **error)
 {
+	if (member_name(key))
+		return get_member(member_name(key), source, error);
 	const Setting *setting = settings_find(key, error);
 	if (!setting)
 		return NULL;
@@ -281,10 +315,16 @@ static bool store(const char *key, json_t *value, GError **error)
 	if (!stored)
 		return false;
 
-	if (value)
-		json_object_set(stored, key, value);
+	const char *member = member_name(key);
+	if (member && !json_is_object(json_object_get(stored, SETTING_SHORTCUTS)))
+		json_object_set_new(stored, SETTING_SHORTCUTS, json_object());
+	json_t *holder = member ? json_object_get(stored, SETTING_SHORTCUTS) : stored;
+	if (!value)
+		json_object_del(holder, member ? member : key);
+	else if (member)
+		json_object_update(holder, value);
 	else
-		json_object_del(stored, key);
+		json_object_set(holder, key, value);
 	g_autofree char *json = json_format(stored, JSON_INDENT(2) | JSON_SORT_KEYS);
 	g_autofree char *text = g_strconcat(json, "\n", NULL);
 	return files_write(path, text, -1, 0600, error);
@@ -298,7 +338,9 @@ bool settings_set(const char *key, const char *text, GError **error)
 	if (!text)
 		return store(key, NULL, error);
 
-	g_autoptr(json_t) value = settings_parse(setting, text, error);
+	g_autofree char *member = member_name(key) ? g_utf8_make_valid(member_name(key), -1) : NULL;
+	g_autoptr(json_t) value = member ? json_pack("{so}", member, json_text(text))
+					 : settings_parse(setting, text, error);
 	if (value && check(setting, value, error) &&
 	    (!setting->check_new || setting->check_new(value, error)))
 		return store(key, value, error);

@@ -32,6 +32,12 @@
 /* An array of "host/path" prefixes, or of "*". */
 #define SETTING_ALLOWED_SOURCES "kit.allowedSources"
 #define SETTING_ALLOW_LOCAL_KITS "kit.allowLocalKits"
+/* An object from names to references. One member is the setting "kit.shortcuts.NAME". */
+#define SETTING_SHORTCUTS "kit.shortcuts"
+#define SETTING_REQUIRE_SIGNATURE "kit.requireSignature"
+#define SETTING_TRUSTED_SIGNERS "kit.trustedSigners"
+#define SETTING_IGNORE_TLOG "kit.ignoreTransparencyLog"
+#define SETTING_TRUSTED_ROOT "kit.trustedRoot"
 #define SETTING_REGISTRY_MIRROR "platform.images.registryMirror"
 #define SETTING_PULL_POLICY "pullPolicy"
 #define SETTING_THEME "workbench.theme"

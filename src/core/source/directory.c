@@ -108,14 +108,19 @@ static char *locate(const char *reference, bool is_directory, GError **error)
 	return path;
 }
 
-/* A kit is often a stranger's checkout, whose links must not copy the user's files into a guest. */
-static bool check_inside(const char *directory, const char *path, GError **error)
+bool directory_holds(const char *directory, const char *path)
 {
 	g_autofree char *root = realpath(directory, NULL);
 	g_autofree char *real = realpath(path, NULL);
 
-	if (root && real && g_str_has_prefix(real, root) &&
-	    (real[strlen(root)] == '/' || g_str_equal(root, "/")))
+	return root && real && g_str_has_prefix(real, root) &&
+	       (strchr("/", real[strlen(root)]) || g_str_equal(root, "/"));
+}
+
+/* A kit is often a stranger's checkout, whose links must not copy the user's files into a guest. */
+static bool check_inside(const char *directory, const char *path, GError **error)
+{
+	if (directory_holds(directory, path))
 		return true;
 	return error_set(error, ERROR_INVALID,
 			 _("%s is a link that leaves the kit; name the file itself to use it"),

@@ -1,68 +1,213 @@
 #include "core/source/source.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/text.h"
 #include "core/image/image.h"
 #include "core/source/directory.h"
+#include "core/source/fetched.h"
 
-static bool is_explicit_path(const char *reference)
+enum {
+	LISTED_LIMIT = 30,
+};
+
+/* How one kit is loaded. That kit's parts get a copy, which says where it lies. */
+typedef struct {
+	Job *job;
+	PullPolicy pull;
+	PullPolicy parts_pull;
+	ReferenceRole role;
+	const char *base;	/* where relative paths start; NULL for the working directory */
+	bool is_confined;	/* named by a kit that is not the user's own */
+	const char *inner_root; /* of that kit, if it is unpacked */
+	const char *const *build_args;
+} Loading;
+
+static Kit *load(const char *text, const Loading *loading, const KitOptions *options,
+		 Diagnostics *diagnostics, GError **error);
+
+static Kit *load_part(const KitSource *from, const char *reference, const KitOptions *options,
+		      GError **error)
 {
-	return *reference == '/' || *reference == '.';
+	return load(reference, options->data, options, NULL, error);
 }
 
-/* Says why @reference is nothing that can be loaded. */
-static bool check_form(const char *reference, GError **error)
+static Kit *decode(const KitSource *source, const Loading *for_parts, const KitOptions *options,
+		   Diagnostics *diagnostics, GError **error)
 {
-	struct stat status;
-	const bool exists = stat(reference, &status) == 0;
-	const int cause = errno;
-	const char *message = NULL;
+	Loading loading = *for_parts;
+	KitOptions own = *options;
 
-	if (g_str_has_prefix(reference, "git+"))
-		message =
-			_("git references are not supported yet; clone it and give the directory");
-	else if (g_str_has_suffix(reference, ".zip") && !(exists && S_ISDIR(status.st_mode)))
-		message = _("zip files are not supported yet; unpack it and give the directory");
-	else if (exists)
-		return true;
-	else if (strstr(reference, "://"))
-		message = _("URLs are not supported as kit references");
-	else if (!is_explicit_path(reference) && strpbrk(reference, "/:@"))
-		message = _("there is no such directory, and registry references are not supported "
-			    "yet");
-	if (message)
-		return error_set(error, ERROR_UNSUPPORTED, "%s", message);
-	if (is_explicit_path(reference) || cause != ENOENT)
-		return error_set(error, ERROR_NOT_FOUND, "%s", g_strerror(cause));
-	return error_set(error, ERROR_NOT_FOUND,
-			 _("there is no such directory, and the only built-in kit is \"%s\""),
-			 KIT_SHELL);
+	loading.role = REFERENCE_AS_PART;
+	loading.pull = loading.parts_pull;
+	loading.build_args = NULL;
+	own.loader = load_part;
+	own.data = &loading;
+	return kit_load(source, &own, diagnostics, error);
+}
+
+static const char *const *config_list(Arena *arena, const OciImage *image, const char *key)
+{
+	g_auto(GStrv) words =
+		json_to_strv(json_object_get(json_object_get(image->config, "config"), key));
+	return *words ? arena_strdupv(arena, (const char *const *)words) : NULL;
+}
+
+static KitSource published_source(Arena *arena, const OciImage *image)
+{
+	g_autofree char *pinned = oci_name_pinned(image->name, image->digest);
+
+	return (KitSource){
+		.text = oci_image_annotation(image, KIT_ANNOTATION_DESCRIPTOR),
+		.entrypoint = config_list(arena, image, "Entrypoint"),
+		.command = config_list(arena, image, "Cmd"),
+		.image = arena_strdup(arena, pinned),
+		.published = true,
+	};
+}
+
+/* Replaces @error, which says that the copy at @directory is no kit, with the kits inside it. */
+static void list_kits(const Fetched *fetched, GError **error)
+{
+	g_auto(GStrv) found = source_find(fetched->path);
+
+	for (char **path = found; *path; path++) {
+		g_autofree char *whole = *path;
+		*path = g_build_filename(fetched->reference->path,
+					 whole + MIN(strlen(fetched->path) + 1, strlen(whole)),
+					 NULL);
+	}
+	if (!*found)
+		return;
+	g_autofree char *list = text_list((const char *const *)found, LISTED_LIMIT);
+	g_clear_error(error);
+	error_set(error, ERROR_NOT_FOUND, _("it holds no descriptor; name a kit with dir=: %s"),
+		  list);
+}
+
+static bool read_source(const Fetched *fetched, Arena *arena, KitSource *source, GError **error)
+{
+	const Reference *reference = fetched->reference;
+
+	if (!fetched->path) {
+		*source = published_source(arena, fetched->image);
+	} else if (!directory_read_kit(fetched->path, arena, source, error)) {
+		if (reference->kind == REFERENCE_GIT)
+			list_kits(fetched, error);
+		return false;
+	}
+	if (reference->source || reference->shortcut) {
+		g_autofree char *handle = reference_handle(reference);
+		source->handle = arena_strdup(arena, handle);
+	}
+	/* A path into the cache would tell a reader nothing. */
+	if (fetched->is_copy) {
+		g_autofree char *name = source->file ? g_path_get_basename(source->file)
+						     : g_strconcat(source->handle, ".yaml", NULL);
+		source->file = arena_strdup(arena, name);
+	}
+	source->pin = fetched->pin;
+	return true;
+}
+
+static Kit *load_fetched(const char *text, const Reference *reference, const Loading *loading,
+			 const KitOptions *options, Diagnostics *diagnostics, GError **error)
+{
+	g_autoptr(Fetched) fetched = fetched_new(reference, loading->pull, loading->job, error);
+	g_autoptr(Arena) arena = arena_new();
+	KitSource source;
+
+	if (!fetched || !fetched_enforce_signature(fetched, loading->job, error) ||
+	    !read_source(fetched, arena, &source, error))
+		return NULL;
+	source.reference = text;
+
+	g_autofree char *base = fetched->is_copy ? g_strdup(fetched->path)
+				: g_file_test(reference->path, G_FILE_TEST_IS_DIR)
+					? g_strdup(reference->path)
+					: g_path_get_dirname(reference->path);
+	Loading for_parts = *loading;
+	for_parts.base = base;
+	for_parts.is_confined = fetched->is_copy;
+	for_parts.inner_root = fetched->path;
+	return decode(&source, &for_parts, options, diagnostics, error);
+}
+
+/* A directory that needs no policy of its own: the author's, or one inside a kit that passed. */
+static Kit *load_plain(const char *text, const char *path, const Loading *loading,
+		       const KitOptions *options, Diagnostics *diagnostics, GError **error)
+{
+	g_autoptr(Arena) arena = arena_new();
+	KitSource source;
+
+	if (!directory_read_kit(path, arena, &source, error))
+		return NULL;
+	source.reference = text;
+	source.build_args = loading->build_args;
+
+	g_autofree char *base = g_path_get_dirname(source.location);
+	Loading for_parts = *loading;
+	for_parts.base = base;
+	return decode(&source, &for_parts, options, diagnostics, error);
+}
+
+static Kit *load_parsed(const char *text, const Reference *reference, const Loading *loading,
+			const KitOptions *options, Diagnostics *diagnostics, GError **error)
+{
+	if (reference->kind == REFERENCE_SHELL)
+		return kit_shell(image_shell_mirror(), error);
+	if (!loading->is_confined || reference->source || reference->shortcut)
+		return load_fetched(text, reference, loading, options, diagnostics, error);
+	if (loading->inner_root && directory_holds(loading->inner_root, reference->path))
+		return load_plain(text, reference->path, loading, options, diagnostics, error);
+	error_set(error, ERROR_INVALID,
+		  _("a kit from a zip, git or a registry cannot name a path outside itself"));
+	return NULL;
+}
+
+static Kit *load(const char *text, const Loading *loading, const KitOptions *options,
+		 Diagnostics *diagnostics, GError **error)
+{
+	if (!job_check(loading->job, error))
+		return NULL;
+
+	g_autoptr(Reference) reference = reference_parse(text, loading->role, loading->base, error);
+	Kit *kit = reference ? load_parsed(text, reference, loading, options, diagnostics, error)
+			     : NULL;
+	if (!kit) {
+		g_autofree char *shown = reference_redact(text);
+		g_prefix_error(error, _("kit \"%s\": "), shown);
+	}
+	return kit;
 }
 
 Kit *source_load(const char *reference, Job *job, Diagnostics *diagnostics, GError **error)
 {
-	g_autoptr(Arena) arena = arena_new();
-	KitSource source;
+	const Loading loading = { job, .parts_pull = PULL_NEVER };
+	return load(reference, &loading, &(KitOptions){ 0 }, diagnostics, error);
+}
+
+Kit *source_load_own(const char *path, const char *const *build_args, PullPolicy parts_pull,
+		     Job *job, GError **error)
+{
+	const Loading loading = { job, .parts_pull = parts_pull, .build_args = build_args };
 	Kit *kit = NULL;
 
-	if (!job_check(job, error))
-		return NULL;
-	if (g_str_equal(reference, KIT_SHELL))
-		kit = kit_shell(image_shell_mirror(), error);
-	else if (check_form(reference, error) &&
-		 directory_read_kit(reference, arena, &source, error))
-		kit = kit_decode(&source, diagnostics, error);
+	if (g_file_test(path, G_FILE_TEST_EXISTS))
+		kit = load_plain(path, path, &loading, &(KitOptions){ 0 }, NULL, error);
+	else
+		error_set(error, ERROR_NOT_FOUND, _("there is no such directory"));
 	if (!kit)
-		g_prefix_error(error, _("kit \"%s\": "), reference);
+		g_prefix_error(error, _("kit \"%s\": "), path);
 	return kit;
 }
 
-static bool load_into(GPtrArray *kits, const char *const *references, Job *job, GError **error)
+static bool load_into(GPtrArray *kits, const char *const *references, ReferenceRole role, Job *job,
+		      GError **error)
 {
 	for (; references && *references; references++) {
-		Kit *kit = source_load(*references, job, NULL, error);
+		Kit *kit = load(*references, &(Loading){ job, .role = role }, &(KitOptions){ 0 },
+				NULL, error);
 		if (!kit)
 			return false;
 		g_ptr_array_add(kits, kit);
@@ -73,12 +218,14 @@ static bool load_into(GPtrArray *kits, const char *const *references, Job *job, 
 GPtrArray *source_load_all(const char *const *references, Job *job, GError **error)
 {
 	g_autoptr(GPtrArray) kits = kit_array_new();
-	return load_into(kits, references, job, error) ? g_steal_pointer(&kits) : NULL;
+	return load_into(kits, references, REFERENCE_AS_KIT, job, error) ? g_steal_pointer(&kits)
+									 : NULL;
 }
 
 static bool load_workload(GPtrArray *kits, const char *reference, Job *job, GError **error)
 {
-	if (!load_into(kits, (const char *const[]){ reference, NULL }, job, error))
+	if (!load_into(kits, (const char *const[]){ reference, NULL }, REFERENCE_AS_WORKLOAD, job,
+		       error))
 		return false;
 	if (((const Kit *)kits->pdata[0])->kind == KIT_MIXIN)
 		return error_set(error, ERROR_INVALID,
@@ -91,7 +238,8 @@ GPtrArray *source_load_composition(const char *workload, const char *const *mixi
 				   GError **error)
 {
 	g_autoptr(GPtrArray) kits = kit_array_new();
-	return load_workload(kits, workload, job, error) && load_into(kits, mixins, job, error)
+	return load_workload(kits, workload, job, error) &&
+			       load_into(kits, mixins, REFERENCE_AS_KIT, job, error)
 		       ? g_steal_pointer(&kits)
 		       : NULL;
 }

@@ -1,16 +1,21 @@
-/*
- * From a reference to a kit. A reference is the built-in name "shell", a kit's directory or a
- * descriptor file. Other forms give ERROR_UNSUPPORTED.
- */
+/* From a reference, in any form of reference.h, to a kit that the user's settings allow. */
 #pragma once
 
 #include "base/job.h"
 #include "core/kit/plan.h"
+#include "core/source/cache.h"
 
-/* Loads and validates one kit. @job and @diagnostics may be NULL; see kit_decode(). */
+/*
+ * Loads and validates one kit. The remote kits that it names are used only if they are cached.
+ * @job and @diagnostics may be NULL; see kit_load().
+ */
 Kit *source_load(const char *reference, Job *job, Diagnostics *diagnostics, GError **error);
 
-/* Loads each of the NULL-terminated @references into an array that owns the kits. */
+/* The author's own directory, to publish or sign: no setting is asked about it. */
+Kit *source_load_own(const char *path, const char *const *build_args, PullPolicy parts_pull,
+		     Job *job, GError **error);
+
+/* Loads the NULL-terminated @references, and all that they name, into an array that owns them. */
 GPtrArray *source_load_all(const char *const *references, Job *job, GError **error);
 
 /* Likewise @workload, which must be one, and then the @mixins, which may be NULL. */
