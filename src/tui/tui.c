@@ -13,7 +13,7 @@
 #include "tui/views/secrets.h"
 
 static const ViewOps *const tabs[] = {
-	&sandboxes_view, &kits_view, &network_view, &rules_view, NULL,
+	&sandboxes_view, &kits_view, &network_view, &rules_view, &secrets_view, NULL,
 };
 
 static void apply_settings(App *app)

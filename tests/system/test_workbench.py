@@ -33,7 +33,7 @@ KIT = """
 def focus(terminal, label):
     """Tabs through the form to the field with this label."""
     def focused(screen):
-        return re.search(r"│ ▸ (.{9})", screen).group(1)
+        return re.search(r"│ ▸ (.{30})", screen).group(1)
     while not (before := focused(terminal.wait_for("│ ▸ "))).startswith(label):
         terminal.press("Tab")
         terminal.wait_until(lambda screen: "│ ▸ " in screen and focused(screen) != before, "Tab")

@@ -76,6 +76,7 @@ Emulator *emulator_new(void (*send)(void *data, const char *bytes, size_t size),
 void emulator_free(Emulator *emulator)
 {
 	tsm_vte_unref(emulator->vte);
+	tsm_screen_clear_sb(emulator->screen); /* which the next call would leak */
 	tsm_screen_unref(emulator->screen);
 	g_free(emulator);
 }
