@@ -66,7 +66,7 @@ static bool fail(Reader *reader, GError **error)
 
 static bool count_names(Reader *reader, size_t size, GError **error)
 {
-	return (reader->sink->names += size) <= IMAGE_NAMES_LIMIT ||
+	return atomic_fetch_add(&reader->sink->names, size) + size <= IMAGE_NAMES_LIMIT ||
 	       error_set(error, ERROR_INVALID,
 			 _("the image has more than %u MiB of names and attributes"),
 			 (unsigned)(IMAGE_NAMES_LIMIT >> 20));
@@ -200,7 +200,7 @@ static bool read_whiteout(char *path, LayerEntry *entry)
 
 static bool read_entry(Reader *reader, struct archive_entry *header, GError **error)
 {
-	if (++reader->sink->entries > IMAGE_ENTRY_LIMIT)
+	if (atomic_fetch_add(&reader->sink->entries, 1) >= IMAGE_ENTRY_LIMIT)
 		return error_set(error, ERROR_INVALID, _("the image has more than %d entries"),
 				 IMAGE_ENTRY_LIMIT);
 	char *path = clean_path(reader, archive_entry_pathname(header), error);
