@@ -73,9 +73,12 @@ for host in ("ws.test", "ws.read.test"):
 # Answers each piece of a request as it comes, as a two-way gRPC call does.
 STREAM_SERVER = """
 const fs = require("fs"), [port, cert, key] = process.argv.slice(-3);
-require("http2").createSecureServer({cert: fs.readFileSync(cert), key: fs.readFileSync(key)})
+const options = {cert: fs.readFileSync(cert), key: fs.readFileSync(key), maxSessionMemory: 1000};
+require("http2").createSecureServer(options)
   .on("stream", (stream, head) => {
     stream.on("error", () => {});
+    if (head[":path"] == "/busy")
+      return stream.close(7);
     const type = {":status": 200, "content-type": "application/grpc"};
     if (head[":path"] == "/missing")
       return stream.respond({...type, "grpc-status": 12}, {endStream: true});
@@ -114,6 +117,7 @@ const call = (path, options, more) =>
   const [head, flags] = await once(call("/missing"), "response");
   seen.missing = [head["grpc-status"], flags & 1];
   seen.broken = (await once(call("/broken").resume(), "error"))[0].code;
+  seen.busy = (await once(call("/busy"), "error"))[0].message.split(" ").pop();
   const fronted = call("/talk", {}, {":authority": "api.test"});
   seen.fronted = (await once(fronted, "response"))[0][":status"];
   console.log(JSON.stringify(seen));
@@ -192,7 +196,9 @@ class Traffic(Base):
             self.kb.route("untrusted.test:443", port)
             self.assertRegex(self.curl("-w '%{http_code}' https://untrusted.test/"),
                              f"{cause}.*\n502")
-            self.assertIn(cause, self.box.events(host="untrusted.test")[-1]["failure"])
+            event = self.box.events(host="untrusted.test")[-1]
+            self.assertIn(cause, event["failure"])
+            self.assertEqual(event["credential"], "insecure")
         self.assertEqual(stranger.requests + self.api.seen("untrusted.test"), [])
 
     def test_another_name_cannot_hide_behind_an_allowed_one(self):
@@ -452,6 +458,7 @@ class Secrets(Base):
             "trailers": {"grpc-status": "0", "sum": "3", "te2": "trailers", "key": f"Bearer {SENTINEL}"},
             "missing": ["12", 1],
             "broken": "ERR_HTTP2_STREAM_ERROR",
+            "busy": "NGHTTP2_REFUSED_STREAM",
             "fronted": 403,
         })
 

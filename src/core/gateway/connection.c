@@ -33,6 +33,11 @@ void connection_log(Connection *connection, const char *failure)
 	/* What becomes of a token endpoint's tokens is known only now. */
 	if (exchange->injection && connection->egress.state == EGRESS_OPEN)
 		outcome.credential = exchange->injection->use;
+	/* No connection was made that the secret could go over. */
+	if (connection->egress.state == EGRESS_FAILED &&
+	    connection->egress.credential.outcome == CREDENTIAL_INJECTED)
+		outcome.credential = (CredentialUse){ CREDENTIAL_INSECURE,
+						      connection->egress.credential.service };
 	egress_finish(&connection->egress, &outcome);
 	exchange_clear(exchange);
 }

@@ -75,7 +75,7 @@ static int on_stream_close(nghttp2_session *session, int32_t id, uint32_t cause,
 {
 	Http2Lane *lane = lane_of(data, id);
 	if (lane)
-		http2_lane_detach(lane);
+		http2_lane_detach(lane, cause);
 	return 0;
 }
 
@@ -105,7 +105,7 @@ static void disconnect(Http2 *http2)
 {
 	g_clear_pointer(&http2->session, nghttp2_session_del);
 	while (http2->lanes.head)
-		http2_lane_detach(http2->lanes.head->data);
+		http2_lane_detach(http2->lanes.head->data, NGHTTP2_CANCEL);
 	peer_clear(&http2->peer);
 	task_cancel(&http2->pump);
 }

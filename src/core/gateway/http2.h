@@ -27,8 +27,14 @@ Http2 *http2_serve(Stream *transport, Buffer *received, const Http2Ops *ops, voi
 /* Takes @transport, which leads to a server. */
 Http2 *http2_connect(Stream *transport, bool secure);
 
-/* A stream for one more request, or NULL if the server takes no more. */
+/*
+ * A stream for one more request, or NULL if the server takes no more. Reading it fails with
+ * ECONNREFUSED if the server turns out not to have looked at the request.
+ */
 Stream *http2_open(Http2 *http2);
+
+/* Tells the client of an accepted @stream the same, so that it may safely ask again. */
+void http2_refuse(Stream *stream);
 
 /* Ends the connection once all of its streams are closed, which may be now, and frees it. */
 void http2_release(Http2 *http2);

@@ -16,6 +16,7 @@ struct Http2Lane {
 	Http2 *http2; /* NULL once detached */
 	int32_t id;
 	bool closed;
+	int failure;	/* for reading, once detached */
 	bool head_only; /* the request's method is HEAD */
 
 	/* From the peer, for the owner to read. */
@@ -46,14 +47,18 @@ static void wake_connection(const Http2Lane *lane)
 	task_queue(&lane->http2->pump, lane->stream.loop);
 }
 
-static void reset(Http2Lane *lane)
+static void reset(Http2Lane *lane, uint32_t cause)
 {
 	if (!lane->http2 || lane->was_reset)
 		return;
 	lane->was_reset = true;
-	nghttp2_submit_rst_stream(lane->http2->session, NGHTTP2_FLAG_NONE, lane->id,
-				  lane->http2->ops ? NGHTTP2_INTERNAL_ERROR : NGHTTP2_CANCEL);
+	nghttp2_submit_rst_stream(lane->http2->session, NGHTTP2_FLAG_NONE, lane->id, cause);
 	wake_connection(lane);
+}
+
+void http2_refuse(Stream *stream)
+{
+	reset((Http2Lane *)stream, NGHTTP2_REFUSED_STREAM);
 }
 
 void http2_lane_add_field(Http2Lane *lane, Slice name, Slice value)
@@ -75,7 +80,7 @@ void http2_lane_end_frame(Http2Lane *lane, const nghttp2_frame *frame)
 	if (!lane->got_head && buffer_size(&lane->text) > QUEUE_LIMIT) {
 		/* No window limits a server's interim responses. */
 		lane->got_end = false;
-		reset(lane);
+		reset(lane, NGHTTP2_CANCEL);
 	} else if (!lane->got_head) {
 		lane->head_only |= slice_is(slice_of(&head->method), "HEAD");
 		lane->chunked = http2_head_write(head, lane->got_end, &lane->text);
@@ -95,7 +100,7 @@ static ssize_t lane_read(Stream *stream, void *data, size_t size)
 	Http2Lane *lane = (Http2Lane *)stream;
 	const size_t count = MIN(size, buffer_size(&lane->text));
 	if (count == 0) {
-		errno = lane->http2 ? EAGAIN : ECONNRESET;
+		errno = lane->http2 ? EAGAIN : lane->failure;
 		return !lane->http2 && lane->got_end ? 0 : -1;
 	}
 	memcpy(data, buffer_data(&lane->text), count);
@@ -179,10 +184,12 @@ static bool translate(Http2Lane *lane)
 /* Gives up on what the owner was writing. */
 static void abandon(Http2Lane *lane)
 {
+	if (!lane->http2)
+		return;
 	if (lane->id > 0)
-		reset(lane);
-	else if (lane->http2)
-		http2_lane_detach(lane);
+		reset(lane, lane->http2->ops ? NGHTTP2_INTERNAL_ERROR : NGHTTP2_CANCEL);
+	else
+		http2_lane_detach(lane, NGHTTP2_CANCEL);
 }
 
 static ssize_t lane_write(Stream *stream, const void *data, size_t size)
@@ -232,8 +239,9 @@ static void lane_close(Stream *stream)
 	free_if_unused(lane);
 }
 
-void http2_lane_detach(Http2Lane *lane)
+void http2_lane_detach(Http2Lane *lane, uint32_t cause)
 {
+	lane->failure = cause == NGHTTP2_REFUSED_STREAM ? ECONNREFUSED : ECONNRESET;
 	wake_connection(lane);
 	g_queue_unlink(&lane->http2->lanes, &lane->link);
 	lane->http2 = NULL;

@@ -31,4 +31,4 @@ void http2_lane_add_data(Http2Lane *lane, Slice data);
 void http2_lane_end_frame(Http2Lane *lane, const nghttp2_frame *frame);
 
 /* The stream, or its connection, is gone. This may free @lane. */
-void http2_lane_detach(Http2Lane *lane);
+void http2_lane_detach(Http2Lane *lane, uint32_t cause);

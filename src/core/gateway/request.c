@@ -1,4 +1,6 @@
 /* A request of either version, from its head to the end of its response. */
+#include <errno.h>
+
 #include "core/gateway/connection.h"
 #include "core/gateway/tls.h"
 
@@ -326,6 +328,13 @@ void request_await_server(Connection *connection)
 		attach_server(connection, g_steal_pointer(&egress->stream));
 }
 
+/* The server gave up on a connection as we used it. Clients ask again when they see just that. */
+static bool may_be_retried(const Connection *connection)
+{
+	return connection->is_stream ? connection->server.read_error == ECONNREFUSED
+				     : connection->reused;
+}
+
 void request_forward(Connection *connection)
 {
 	Exchange *exchange = &connection->exchange;
@@ -336,8 +345,9 @@ void request_forward(Connection *connection)
 		end_exchange(connection, NULL);
 	} else if (result == EXCHANGE_UPGRADED) {
 		connection_relay(connection);
-	} else if (result == EXCHANGE_UNANSWERED && connection->reused && !connection->is_stream) {
-		/* The server dropped an idle connection. Clients retry when they see just that. */
+	} else if (result == EXCHANGE_UNANSWERED && may_be_retried(connection)) {
+		if (connection->is_stream)
+			http2_refuse(connection->client.stream);
 		exchange->keep_client = false;
 		end_exchange(connection, exchange->problem);
 	} else if (result != EXCHANGE_RUNNING) {
