@@ -20,6 +20,7 @@ kitbox_LDADD = libkitbox.a $(DEPS_LIBS)
 check_PROGRAMS =
 CLEANFILES = source
 EXTRA_DIST = LICENSE README.md $(wildcard $(srcdir)/docs/*.md) \
+	$(wildcard $(srcdir)/docs/screenshots/*.svg) scripts/screenshots.py \
 	scripts/common.sh scripts/lint scripts/packages scripts/run scripts/test
 
 include src/base/local.mk

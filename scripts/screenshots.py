@@ -130,7 +130,6 @@ def prepare(kb: Any) -> None:
     shutil.copytree(SOURCE / "examples" / "billing-api", kb.work / "billing-api")
     kb.kit("tools", TOOLS_KIT)
     kb.kit("agent", AGENT_KIT)
-    kb.write("agent/agent.dockerfile", "FROM registry.example/agent\n")
     kb.write("billing/rates.py", "VAT = 0.19\n")
     subprocess.run("git init -qb main && git add . && git -c user.name=a -c user.email=a@a.test "
                    "commit -qm Start", shell=True, check=True, cwd=project)
@@ -185,7 +184,7 @@ def tour(terminal: Any, shoot: Callable[[str], None]) -> None:
     terminal.wait_gone("loading")
     step("\t" * 7, "▸ team")
     step("pay-Roll\t\r", "type to narrow")
-    step("\x1b[B", "▲ opens", name="create")
+    step("\x0e", "▲ opens", name="create")
     step("\r\x14", "┌ Hosts")
     step("4", "*.vendor.test", name="rules")
     step("aapi.example.com", "New rule", "api.example.com", name="new-rule")

@@ -11,6 +11,7 @@ libkitbox_a_SOURCES += \
 	src/core/source/fileset_archive.c \
 	src/core/source/find.c \
 	src/core/source/git.c \
+	src/core/source/history.c src/core/source/history.h \
 	src/core/source/keyless.c \
 	src/core/source/login.c src/core/source/login.h \
 	src/core/source/oci.c src/core/source/oci.h \

@@ -6,6 +6,7 @@
 #include "core/image/image.h"
 #include "core/source/directory.h"
 #include "core/source/fetched.h"
+#include "core/source/history.h"
 
 enum {
 	LISTED_LIMIT = 30,
@@ -121,6 +122,8 @@ static Kit *load_fetched(const char *text, const Reference *reference, const Loa
 	    !read_source(fetched, arena, &source, error))
 		return NULL;
 	source.reference = text;
+	if (reference->source)
+		history_note(text);
 
 	g_autofree char *base = fetched->is_copy ? g_strdup(fetched->path)
 				: g_file_test(reference->path, G_FILE_TEST_IS_DIR)
@@ -184,6 +187,12 @@ static Kit *load(const char *text, const Loading *loading, const KitOptions *opt
 Kit *source_load(const char *reference, Job *job, Diagnostics *diagnostics, GError **error)
 {
 	const Loading loading = { job, .parts_pull = PULL_NEVER };
+	return load(reference, &loading, &(KitOptions){ 0 }, diagnostics, error);
+}
+
+Kit *source_load_cached(const char *reference, Job *job, Diagnostics *diagnostics, GError **error)
+{
+	const Loading loading = { job, PULL_NEVER, PULL_NEVER };
 	return load(reference, &loading, &(KitOptions){ 0 }, diagnostics, error);
 }
 

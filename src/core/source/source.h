@@ -11,6 +11,9 @@
  */
 Kit *source_load(const char *reference, Job *job, Diagnostics *diagnostics, GError **error);
 
+/* The same, but nothing is fetched. */
+Kit *source_load_cached(const char *reference, Job *job, Diagnostics *diagnostics, GError **error);
+
 /* The author's own directory, to publish or sign: no setting is asked about it. */
 Kit *source_load_own(const char *path, const char *const *build_args, PullPolicy parts_pull,
 		     Job *job, GError **error);

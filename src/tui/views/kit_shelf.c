@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "core/kit/lint/lint.h"
 #include "core/sandbox/sandbox.h"
+#include "core/source/history.h"
 #include "core/source/source.h"
 #include "tui/task.h"
 
@@ -53,10 +54,15 @@ static void load(Fetch *fetch, const char *reference, ShelfPlace place, Job *job
 	shelved->reference = g_strdup(reference);
 	shelved->place = place;
 	shelved->diagnostics = diagnostics_new();
-	shelved->kit = source_load(reference, job, shelved->diagnostics, &shelved->error);
+	/* Only what the user asks for is fetched. */
+	shelved->kit = (place == SHELF_TYPED ? source_load : source_load_cached)(
+		reference, job, shelved->diagnostics, &shelved->error);
 	if (shelved->kit)
 		kit_lint(shelved->kit, shelved->diagnostics);
-	g_ptr_array_add(fetch->kits, shelved);
+	if (shelved->kit || place == SHELF_TYPED || place == SHELF_HERE)
+		g_ptr_array_add(fetch->kits, shelved);
+	else
+		free_shelved(shelved);
 }
 
 char *kit_shelf_reference(const KitSource *source)
@@ -90,9 +96,7 @@ static void load_recent(Fetch *fetch, Job *job)
 		for (size_t j = 0; plan && j < plan->kits.count; j++) {
 			const KitSource *source = &plan->kits.items[j];
 			g_autofree char *reference = kit_shelf_reference(source);
-			if (!source->pin && source->location &&
-			    g_file_test(source->location, G_FILE_TEST_EXISTS))
-				load(fetch, reference, SHELF_RECENT, job);
+			load(fetch, reference, SHELF_RECENT, job);
 		}
 	}
 }
@@ -113,6 +117,9 @@ static bool work(void *data, Job *job, GError **error)
 	if (example)
 		load(fetch, example, SHELF_BUILT_IN, job);
 	load_recent(fetch, job);
+	g_auto(GStrv) cached = history_list();
+	for (char **reference = cached; *reference; reference++)
+		load(fetch, *reference, SHELF_CACHED, job);
 	return true;
 }
 

@@ -10,8 +10,8 @@ typedef enum {
 	SHELF_TYPED,
 	SHELF_HERE,
 	SHELF_RECENT, /* a sandbox was made from it */
-	SHELF_CACHED,
 	SHELF_BUILT_IN,
+	SHELF_CACHED,
 } ShelfPlace;
 
 typedef struct {
