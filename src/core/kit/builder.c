@@ -1,9 +1,5 @@
 #include "core/kit/builder.h"
 
-#include <string.h>
-
-#include "core/match/host.h"
-
 enum {
 	ORIGIN_ARGUMENT_LIMIT = 32,
 };
@@ -17,21 +13,62 @@ Plan *plan_new_empty(void)
 
 void builder_clear(Builder *builder)
 {
-	g_clear_pointer(&builder->files, g_hash_table_unref);
-	g_clear_pointer(&builder->variables, g_hash_table_unref);
+	for (ClaimKind kind = 0; kind < CLAIM_KINDS; kind++)
+		g_clear_pointer(&builder->claims[kind], g_hash_table_unref);
 }
 
-/* Claims @key for the item at @index. Returns the index of the first item that claimed it. */
-static size_t claim(GHashTable **table, const char *key, size_t index)
+void builder_enter(Builder *builder, const Decoder *decoder, const char *const *values)
 {
-	void *first = NULL;
+	const KitSource *source = &decoder->kit->source;
 
-	if (!*table)
-		*table = g_hash_table_new(g_str_hash, g_str_equal);
-	if (g_hash_table_lookup_extended(*table, key, NULL, &first))
-		return GPOINTER_TO_SIZE(first);
-	g_hash_table_insert(*table, (char *)key, GSIZE_TO_POINTER(index));
-	return index;
+	builder->decoder = decoder;
+	builder->values = values;
+	builder->origin = (Origin){ source->handle, source->file, 1, 1 };
+	builder->block = NULL;
+}
+
+const char *builder_image_variable(const Builder *builder, const char *name)
+{
+	static const char *const usual[] = { "PATH=" PLAN_DEFAULT_PATH, "HOME=" PLAN_HOME, NULL };
+	const char *const *known = builder->plan->context.image_env;
+
+	return g_environ_getenv((char **)(known || !builder->creating ? known : usual), name);
+}
+
+static const char *identity_variable(const PlanContext *context, const char *name)
+{
+	const char *const variables[][2] = {
+		{ "WORKSPACE_DIR", context->workspace },
+		{ "SANDBOX_NAME", context->sandbox_name },
+		{ "SANDBOX_ID", context->sandbox_id },
+		{ "IS_SANDBOX", "1" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+		if (g_str_equal(variables[i][0], name))
+			return variables[i][1];
+	return NULL;
+}
+
+static const char *final_variable(const void *data, const char *name)
+{
+	const Builder *builder = data;
+	const Plan *plan = builder->plan;
+	GHashTable *exported = builder->claims[CLAIM_VARIABLE];
+	const Claim *claim = exported ? g_hash_table_lookup(exported, name) : NULL;
+	const char *value = identity_variable(&plan->context, name);
+
+	if (!value)
+		value = g_environ_getenv((char **)plan->context.overrides, name);
+	if (!value && claim)
+		value = plan->environment.items[claim->index].value;
+	return value ? value : builder_image_variable(builder, name);
+}
+
+Expander builder_expander(const Builder *builder)
+{
+	return (Expander){ builder->decoder, builder->values, builder->creating,
+			   builder->trial ? NULL : final_variable, builder };
 }
 
 static void collect_arguments(const YamlNode *node, GPtrArray **names)
@@ -54,9 +91,12 @@ Origin builder_origin(const Builder *builder, const Place *place)
 	Origin origin = builder->origin;
 	g_autoptr(GPtrArray) names = NULL;
 
+	while (!place->node)
+		place = place->parent;
 	origin.line = place->node->start.line;
 	origin.column = place->node->start.column;
-	collect_arguments(place->node, &names);
+	if (!builder->trial && builder->decoder->kit->args.count > 0)
+		collect_arguments(place->node, &names);
 	if (names) {
 		g_autofree char *joined = g_strjoinv(", ", (char **)names->pdata);
 		origin.argument = arena_strdup(builder->plan->arena, joined);
@@ -64,146 +104,34 @@ Origin builder_origin(const Builder *builder, const Place *place)
 	return origin;
 }
 
-void builder_skip(Builder *builder, const Place *place, const char *type, bool required,
-		  const char *format, ...)
+Claim *builder_claim(Builder *builder, ClaimKind kind, const char *key, size_t index,
+		     const Origin *origin)
 {
-	Plan *plan = builder->plan;
-	va_list arguments;
+	if (!builder->claims[kind])
+		builder->claims[kind] = g_hash_table_new(g_str_hash, g_str_equal);
 
-	va_start(arguments, format);
-	g_autofree char *reason = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-
-	Origin origin = builder->origin;
-	origin.line = place->node->start.line;
-	origin.column = place->node->start.column;
-	*arena_append(plan->arena, &plan->skipped) =
-		(PlanSkip){ arena_strdup(plan->arena, type), arena_strdup(plan->arena, reason),
-			    required, origin };
-	decoder_report(builder->decoder, DIAGNOSTIC_WARNING, place->node->start, place, reason);
+	Claim *claim = g_hash_table_lookup(builder->claims[kind], key);
+	if (claim)
+		return claim;
+	claim = arena_make(builder->plan->arena, Claim);
+	*claim = (Claim){ index, builder->block, builder->inherited, *origin };
+	g_hash_table_insert(builder->claims[kind], (char *)key, claim);
+	return NULL;
 }
 
-void builder_add_rule(Builder *builder, const Place *host, KitPhase phase, bool deny)
+void builder_conflict(const Builder *builder, const Place *place, const char *what,
+		      const Origin *other)
 {
-	Plan *plan = builder->plan;
-	const char *text = host->node->text;
-	g_autoptr(GError) error = NULL;
-	HostPattern pattern;
-
-	/* Dropping an allow is safe. Dropping a deny would open what its author meant to close. */
-	if (!place_is_symbolic(host) && !host_pattern_parse(&pattern, text, &error)) {
-		builder_skip(builder, host, deny ? "deny" : "allow", deny,
-			     deny ? _("this deny rule cannot be enforced: %s")
-				  : _("this allow rule is skipped: %s"),
-			     error->message);
-		return;
-	}
-	const PlanRule rule = { phase, deny, arena_strdup(plan->arena, text),
-				builder_origin(builder, host) };
-	*arena_append(plan->arena, &plan->rules) = rule;
+	decoder_error(builder->decoder, place, _("%.200s conflicts with what %s:%u declares"), what,
+		      other->file, other->line);
 }
 
-void builder_add_hook(Builder *builder, const Place *place, PlanHooks *hooks, const PlanHook *hook)
+bool builder_repeats(const Builder *builder, const Place *place, const char *what,
+		     const Claim *earlier)
 {
-	Arena *arena = builder->plan->arena;
-	PlanHook *copy = arena_append(arena, hooks);
-
-	*copy = *hook;
-	copy->argv = arena_strdupv(arena, hook->argv);
-	copy->user = arena_strdup(arena, hook->user);
-	copy->description = arena_strdup(arena, hook->description);
-	copy->env = arena_strdupv(arena, hook->env);
-	copy->origin = builder_origin(builder, place);
-	if (copy > hooks->items && copy[-1].origin.kit == copy->origin.kit)
-		copy->index = copy[-1].index + 1;
-}
-
-void builder_add_file(Builder *builder, const Place *place, const PlanFile *file)
-{
-	Plan *plan = builder->plan;
-	const char *path = arena_strdup(plan->arena, file->path);
-	const size_t first = claim(&builder->files, path, plan->files.count);
-
-	if (first < plan->files.count) {
-		const PlanFile *other = &plan->files.items[first];
-		if (file->staged && other->staged)
-			decoder_error(builder->decoder, place,
-				      _("%s has the same file name, and both would be staged as "
-					"%s; rename one"),
-				      other->origin.file, path);
-		else
-			decoder_error(builder->decoder, place, _("%s is also written by %s:%u"),
-				      path, other->origin.file, other->origin.line);
-		return;
-	}
-	PlanFile *copy = arena_append(plan->arena, &plan->files);
-	*copy = *file;
-	copy->path = path;
-	copy->content = arena_strndup(plan->arena, file->content, file->size);
-	copy->description = arena_strdup(plan->arena, file->description);
-	copy->origin = file->staged ? builder->origin : builder_origin(builder, place);
-}
-
-void builder_set_interactive(Builder *builder, const Place *place, const char *const *arguments)
-{
-	Plan *plan = builder->plan;
-
-	if (plan->interactive)
-		decoder_error(builder->decoder, place,
-			      _("\"interactive\" can be declared only once in a sandbox"));
-	else
-		plan->interactive = arena_strdupv(plan->arena, arguments);
-}
-
-static void export_argument(Builder *builder, const KitArg *arg, const char *value)
-{
-	Plan *plan = builder->plan;
-	const Place root = { builder->decoder->kit->root };
-	const Place args = place_get(&root, "args");
-	const Place place = { arg->node, &args, arg->name };
-	const char *name = arena_strdup(plan->arena, arg->env);
-	const size_t first = claim(&builder->variables, name, plan->environment.count);
-
-	if (first < plan->environment.count) {
-		const PlanVariable *other = &plan->environment.items[first];
-		if (builder->needs_values && !g_str_equal(other->value, value))
-			decoder_error(builder->decoder, &place,
-				      _("the variable %s gets a different value from %s:%u"), name,
-				      other->origin.file, other->origin.line);
-		return;
-	}
-	PlanVariable *variable = arena_append(plan->arena, &plan->environment);
-	*variable = (PlanVariable){ name, value, builder_origin(builder, &place) };
-	variable->origin.argument = arena_strdup(plan->arena, arg->name);
-}
-
-static void export_arguments(Builder *builder)
-{
-	const Kit *kit = builder->decoder->kit;
-
-	for (size_t i = 0; i < kit->args.count; i++) {
-		const KitArg *arg = &kit->args.items[i];
-		const char *value = builder->values[i];
-		if (!arg->env)
-			continue;
-		if (!value && !builder->needs_values && (arg->required || arg->default_value))
-			value = arena_printf(builder->plan->arena, "${{ kit.args.%s }}", arg->name);
-		if (value)
-			export_argument(builder, arg, value);
-	}
-}
-
-void builder_add_kit(Builder *builder, const Decoder *decoder, const char *const *values)
-{
-	const Kit *kit = decoder->kit;
-	Arena *arena = builder->plan->arena;
-
-	builder->decoder = decoder;
-	builder->values = values;
-	builder->origin = (Origin){ arena_strdup(arena, kit->source.handle),
-				    arena_strdup(arena, kit->source.file), 1, 1 };
-	if (values)
-		export_arguments(builder);
-	kit->schema->declare(builder);
-	builder->decoder = NULL;
+	if (!earlier || !builder->block || earlier->block != builder->block)
+		return false;
+	decoder_error(builder->decoder, place, _("%.200s is already declared on line %u"), what,
+		      earlier->origin.line);
+	return true;
 }

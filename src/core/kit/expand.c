@@ -3,11 +3,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/kit/values.h"
+
 #define BLANKS " \t\n\f\r"
 
 typedef enum {
 	REFERENCE_ARGUMENT,
 	REFERENCE_ENVIRONMENT,
+	REFERENCE_ESCAPE, /* v2's $${{ */
 	REFERENCE_MALFORMED,
 } ReferenceKind;
 
@@ -18,28 +21,46 @@ typedef struct {
 	size_t name_length;
 } Reference;
 
-/* Finds the next "${{ kit.". Other openers, such as "${{ github.sha }}", are ordinary text. */
-static bool find_reference(const char *text, Reference *reference)
+/* Finds the next reference. Other openers, such as "${{ github.sha }}", are ordinary text. */
+static bool find_reference(const Kit *kit, const char *text, Reference *reference)
 {
+	const bool v3 = *kit->schema_version == '3';
+
 	for (const char *start = text; (start = strstr(start, "${{")); start++) {
 		const char *body = start + 3 + strspn(start + 3, BLANKS);
-		if (strncmp(body, "kit.", 4) != 0)
+		if (!v3 && start > text && start[-1] == '$') {
+			*reference = (Reference){ REFERENCE_ESCAPE, start - 1, start + 3 };
+			return true;
+		}
+		if (!g_str_has_prefix(body, v3 ? "kit." : "kit.args"))
 			continue;
 		*reference = (Reference){ REFERENCE_MALFORMED, start, body };
 
-		const bool is_argument = strncmp(body, "kit.args.", 9) == 0;
-		if (!is_argument && strncmp(body, "kit.env.", 8) != 0)
+		const bool is_argument = g_str_has_prefix(body, "kit.args.");
+		if (!is_argument && !g_str_has_prefix(body, "kit.env."))
 			return true;
 		const char *name = body + (is_argument ? 9 : 8);
-		const size_t length = identifier_length(name);
+		const size_t length = v3 ? identifier_length(name) : v2_arg_name_length(name);
 		const char *close = name + length + strspn(name + length, BLANKS);
-		if (length > 0 && strncmp(close, "}}", 2) == 0)
+		if (length > 0 && g_str_has_prefix(close, "}}"))
 			*reference = (Reference){ is_argument ? REFERENCE_ARGUMENT
 							      : REFERENCE_ENVIRONMENT,
 						  start, close + 2, name, length };
 		return true;
 	}
 	return false;
+}
+
+const KitArg *expand_lone_argument(const Kit *kit, const char *text)
+{
+	Reference found;
+
+	if (!find_reference(kit, text, &found) || found.kind != REFERENCE_ARGUMENT ||
+	    found.start != text || *found.end)
+		return NULL;
+
+	g_autofree char *name = g_strndup(found.name, found.name_length);
+	return kit_find_arg(kit, name);
 }
 
 static void report_undeclared(const Decoder *decoder, const char *name, YamlMark mark,
@@ -61,7 +82,8 @@ void expand_check_references(const Decoder *decoder)
 	const char *marked = decoder->kit->source.text;
 	YamlMark mark = { 1, 1 };
 
-	for (Reference found = { .end = marked }; find_reference(found.end, &found);) {
+	for (Reference found = { .end = marked };
+	     find_reference(decoder->kit, found.end, &found);) {
 		if (found.kind != REFERENCE_ARGUMENT)
 			continue;
 		g_autofree char *name = g_strndup(found.name, found.name_length);
@@ -76,7 +98,25 @@ void expand_check_references(const Decoder *decoder)
 /* Whether expand_check_references() has spoken already. Escapes can hide a name from it. */
 static bool is_reported(const Decoder *decoder)
 {
-	return decoder->diagnostics->error_count > 0;
+	return decoder_version(decoder) == 3 && decoder->diagnostics->error_count > 0;
+}
+
+/* Messages never show the value, which may be the user's secret. */
+static const char *resolve_variable(const Expander *expander, const Place *place, const char *name)
+{
+	const char *value = expander->variable ? expander->variable(expander->data, name) : NULL;
+	Reference inner;
+
+	if (value && !find_reference(expander->decoder->kit, value, &inner) &&
+	    g_utf8_validate(value, -1, NULL))
+		return value;
+	if (expander->needs_values)
+		decoder_error(
+			expander->decoder, place,
+			value ? _("the variable %s holds a ${{ kit }} reference, or is not text")
+			      : _("the variable %s is not set in the sandbox; give it with --env"),
+			name);
+	return NULL;
 }
 
 /* The value for @reference, or NULL to keep it. Notes its argument in @expansion. */
@@ -90,12 +130,13 @@ static const char *resolve(Expander *expander, const Place *place, const Referen
 			      _("malformed reference; write it as ${{ kit.args.NAME }}"));
 		return NULL;
 	}
-	if (reference->kind == REFERENCE_ENVIRONMENT) {
-		expander->met_environment = true;
-		return NULL;
-	}
+	if (reference->kind == REFERENCE_ESCAPE)
+		return "${{";
 
 	g_autofree char *name = g_strndup(reference->name, reference->name_length);
+	if (reference->kind == REFERENCE_ENVIRONMENT)
+		return resolve_variable(expander, place, name);
+
 	const KitArg *arg = kit_find_arg(decoder->kit, name);
 	if (!arg) {
 		if (!is_reported(decoder))
@@ -143,42 +184,124 @@ static YamlKind value_kind(const char *text)
 	return is_shortest_float(text) ? YAML_FLOAT : YAML_STRING;
 }
 
-static bool has_room(const Expander *expander, size_t size)
+/* Appends @rest with its references replaced, until @text is longer than @limit. */
+static void substitute(Expander *expander, const Place *place, const char *rest, GString *text,
+		       size_t limit, Expansion *expansion)
 {
-	return expander->size + size <= KIT_DESCRIPTOR_LIMIT;
-}
-
-static const YamlNode *expand_scalar(Expander *expander, const Place *place, bool is_key)
-{
-	const char *rest = place->node->text;
-	Reference reference;
-
-	if (!has_room(expander, 0) || !find_reference(rest, &reference))
-		return place->node;
-
-	Arena *arena = expander->decoder->arena;
-	g_autoptr(GString) text = g_string_new(NULL);
-	Expansion *expansion = arena_make(arena, Expansion);
-	expansion->lone = !is_key && reference.start == rest && !*reference.end;
-	do {
+	for (Reference reference;
+	     text->len <= limit && find_reference(expander->decoder->kit, rest, &reference);
+	     rest = reference.end) {
 		const char *value = resolve(expander, place, &reference, expansion);
 		g_string_append_len(text, rest, (value ? reference.start : reference.end) - rest);
 		g_string_append(text, value ? value : "");
 		expansion->symbolic |= !value;
-		rest = reference.end;
-	} while (has_room(expander, text->len) && find_reference(rest, &reference));
+	}
 	g_string_append(text, rest);
+}
 
+/* Whether values may have @text be something other than a string. */
+static bool takes_type(const Decoder *decoder, const YamlNode *node, const Reference *first)
+{
+	if (decoder_version(decoder) < 3)
+		return node->plain;
+	return first->kind == REFERENCE_ARGUMENT && first->start == node->text && !*first->end;
+}
+
+static YamlKind expanded_kind(const Decoder *decoder, const Expansion *expansion, const char *text)
+{
+	if (!expansion->lone)
+		return YAML_STRING;
+	return decoder_version(decoder) == 3 ? value_kind(text) : yaml_plain_kind(text);
+}
+
+static const YamlNode *expand_scalar(Expander *expander, const Place *place, bool is_key)
+{
+	const Decoder *decoder = expander->decoder;
+	const bool v3 = decoder_version(decoder) == 3;
+	Reference reference;
+
+	if (expander->size > KIT_DESCRIPTOR_LIMIT ||
+	    !find_reference(decoder->kit, place->node->text, &reference))
+		return place->node;
+	if (is_key && reference.kind == (v3 ? REFERENCE_ENVIRONMENT : REFERENCE_ARGUMENT)) {
+		decoder_error(decoder, place, _("this reference cannot be used in a key"));
+		return place->node;
+	}
+
+	g_autoptr(GString) text = g_string_new(NULL);
+	Expansion *expansion = arena_make(decoder->arena, Expansion);
+	expansion->lone = !is_key && takes_type(decoder, place->node, &reference);
+	substitute(expander, place, place->node->text, text, KIT_DESCRIPTOR_LIMIT - expander->size,
+		   expansion);
 	expander->size += text->len;
-	if (!has_room(expander, 0))
-		decoder_error(expander->decoder, place,
-			      _("arguments expand the descriptor past %zu KiB"),
+	if (expander->size > KIT_DESCRIPTOR_LIMIT)
+		decoder_error(decoder, place, _("arguments expand the descriptor past %zu KiB"),
 			      KIT_DESCRIPTOR_LIMIT / 1024);
+	else if (v3 && !expansion->symbolic && find_reference(decoder->kit, text->str, &reference))
+		decoder_error(decoder, place, _("values cannot form a ${{ kit }} reference"));
 
-	const YamlKind kind = expansion->lone ? value_kind(text->str) : YAML_STRING;
-	YamlNode *node = yaml_new(arena, kind, arena_strdup(arena, text->str), expansion);
+	YamlNode *node = yaml_new(decoder->arena, expanded_kind(decoder, expansion, text->str),
+				  arena_strdup(decoder->arena, text->str), expansion);
 	node->start = place->node->start;
 	return node;
+}
+
+KitFile expand_file(Expander *expander, const Place *place, const KitFile *file,
+		    Expansion *expansion)
+{
+	const char *end = file->content + file->size;
+
+	if (expander->size > KIT_FILES_SIZE_LIMIT || !memmem(file->content, file->size, "${{", 3))
+		return *file;
+
+	g_autoptr(GString) text = g_string_new(NULL);
+	for (const char *run = file->content; run <= end; run += strlen(run) + 1) {
+		substitute(expander, place, run, text, KIT_FILES_SIZE_LIMIT - expander->size,
+			   expansion);
+		g_string_append_c(text, '\0');
+	}
+	expander->size += text->len;
+	if (expander->size > KIT_FILES_SIZE_LIMIT)
+		decoder_error(expander->decoder, place,
+			      _("arguments expand the files past %zu MiB"),
+			      KIT_FILES_SIZE_LIMIT >> 20);
+	return (KitFile){ file->path,
+			  arena_strndup(expander->decoder->arena, text->str, text->len - 1),
+			  text->len - 1, file->mode };
+}
+
+const char *expand_build_value(const Kit *kit, const KitArg *arg)
+{
+	const char *given = g_environ_getenv((char **)kit->source.build_args, arg->name);
+	return given ? given : arg->default_value;
+}
+
+const char *expand_for_build(const Decoder *decoder, const Place *place)
+{
+	const Kit *kit = decoder->kit;
+	const char *rest = place->node->text;
+	Reference found;
+
+	if (!find_reference(kit, rest, &found))
+		return rest;
+
+	g_autoptr(GString) text = g_string_new(NULL);
+	for (; text->len <= KIT_VALUE_LIMIT && find_reference(kit, rest, &found);
+	     rest = found.end) {
+		g_autofree char *name = g_strndup(found.name, found.name_length);
+		const KitArg *arg =
+			found.kind == REFERENCE_ARGUMENT ? kit_find_arg(kit, name) : NULL;
+		const char *value = arg && arg->build_arg ? expand_build_value(kit, arg) : NULL;
+		if (arg ? !arg->build_arg || kit->source.published
+			: found.kind != REFERENCE_ARGUMENT)
+			decoder_error(decoder, place,
+				      _("only an argument with \"buildArg\" can be used here, "
+					"before the kit is published"));
+		g_string_append_len(text, rest, (value ? found.start : found.end) - rest);
+		g_string_append(text, value ? value : "");
+	}
+	g_string_append(text, rest);
+	return arena_strdup(decoder->arena, text->str);
 }
 
 static void check_distinct_keys(const Expander *expander, const Place *place, const YamlNode *map)

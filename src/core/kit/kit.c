@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "core/kit/builder.h"
 
 const char *kit_kind_name(KitKind kind)
 {
@@ -70,72 +69,6 @@ KitSource kit_source_copy(Arena *arena, const KitSource *source)
 		*arena_append(arena, &copy.parts) = nested;
 	}
 	return copy;
-}
-
-static const KitSchema *choose_schema(const Decoder *decoder, const Place *root)
-{
-	const Place place = place_get(root, "schemaVersion");
-	const char *version = place.node && place.node->text ? place.node->text : "";
-
-	if (root->node->kind != YAML_MAP)
-		decoder_error(decoder, root,
-			      _("this is not a kit descriptor, which is a YAML map that starts "
-				"with schemaVersion: \"3\""));
-	else if (g_str_equal(version, "3"))
-		return &kit_schema_v3;
-	else if (g_str_equal(version, "1") || g_str_equal(version, "2"))
-		decoder_error(decoder, &place,
-			      _("schema version %s is not supported yet; only \"3\" is"), version);
-	else if (*version)
-		decoder_error(decoder, &place, _("unknown schema version \"%.100s\"; write \"3\""),
-			      version);
-	else
-		decoder_error(decoder, &place, _("the line schemaVersion: \"3\" is required"));
-	return NULL;
-}
-
-static void decode(const Decoder *decoder, Kit *kit)
-{
-	g_autoptr(GError) error = NULL;
-	YamlMark where = { 0 };
-
-	if (strlen(kit->source.text) > KIT_DESCRIPTOR_LIMIT)
-		error_set(&error, ERROR_INVALID, _("a descriptor is at most %zu KiB"),
-			  KIT_DESCRIPTOR_LIMIT / 1024);
-	else
-		kit->root = yaml_parse(kit->arena, kit->source.text, &where, &error);
-	if (error) {
-		decoder_report(decoder, DIAGNOSTIC_ERROR, where, NULL, error->message);
-		return;
-	}
-	kit->schema = choose_schema(decoder, &(Place){ kit->root });
-	if (!kit->schema)
-		return;
-	kit->schema->decode(decoder, kit);
-
-	g_autoptr(Plan) trial = plan_new_empty();
-	g_auto(Builder) builder = { .plan = trial };
-	builder_add_kit(&builder, &(Decoder){ kit, trial->arena, decoder->diagnostics }, NULL);
-}
-
-Kit *kit_decode(const KitSource *source, Diagnostics *diagnostics, GError **error)
-{
-	g_autoptr(Diagnostics) own = diagnostics ? NULL : diagnostics_new();
-	g_autoptr(Kit) kit = g_new0(Kit, 1);
-
-	g_atomic_ref_count_init(&kit->references);
-	kit->arena = arena_new();
-	kit->source = kit_source_copy(kit->arena, source);
-
-	const Decoder decoder = { kit, kit->arena, diagnostics ? diagnostics : own };
-	decode(&decoder, kit);
-	return diagnostics_check(decoder.diagnostics, error) ? g_steal_pointer(&kit) : NULL;
-}
-
-Kit *kit_load(const KitSource *source, const KitOptions *options, Diagnostics *diagnostics,
-	      GError **error)
-{
-	return kit_decode(source, diagnostics, error);
 }
 
 Kit *kit_ref(const Kit *kit)

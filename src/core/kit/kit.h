@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/arena.h"
 #include "core/kit/diagnostics.h"
 #include "core/match/pattern.h"
@@ -120,7 +122,8 @@ struct Kit {
 	const char *const *licenses;				   /* or NULL */
 	ARENA_LIST(KitRelation) relations;
 	ARENA_LIST(KitPart) parts;
-	const char *recipe; /* the text of its Dockerfile, in whichever form; or NULL */
+	const char *recipe;   /* the text of its Dockerfile, in whichever form; or NULL */
+	uint32_t asks, needs; /* a bit for each Feature that v3 entries name, and require */
 	gatomicrefcount references;
 };
 

@@ -1,21 +1,44 @@
 libkitbox_a_SOURCES += \
+	src/core/kit/args.c \
 	src/core/kit/builder.c src/core/kit/builder.h \
+	src/core/kit/checks.c src/core/kit/checks.h \
+	src/core/kit/credential.c \
 	src/core/kit/decoder.c src/core/kit/decoder.h \
 	src/core/kit/diagnostics.c src/core/kit/diagnostics.h \
 	src/core/kit/diff.c src/core/kit/diff.h \
 	src/core/kit/effective.c src/core/kit/effective.h \
 	src/core/kit/expand.c src/core/kit/expand.h \
 	src/core/kit/feature.c src/core/kit/feature.h src/core/kit/features.def \
+	src/core/kit/finish.c \
+	src/core/kit/gather.c \
 	src/core/kit/kit.c src/core/kit/kit.h \
+	src/core/kit/load.c \
+	src/core/kit/merge.c \
+	src/core/kit/place.c \
 	src/core/kit/plan.c src/core/kit/plan.h \
 	src/core/kit/plan_json.c \
 	src/core/kit/plan_members.c src/core/kit/plan_members.h \
+	src/core/kit/planner.h \
+	src/core/kit/relation.c src/core/kit/relation.h \
+	src/core/kit/resolve.c \
+	src/core/kit/schema.h \
+	src/core/kit/select.c \
 	src/core/kit/shell.c \
+	src/core/kit/shipped.c src/core/kit/shipped.h \
+	src/core/kit/v2.c src/core/kit/v2.h \
+	src/core/kit/v2_credentials.c \
+	src/core/kit/v2_sandbox.c \
+	src/core/kit/v2_setup.c \
+	src/core/kit/v2_spec.c \
 	src/core/kit/v3.c src/core/kit/v3.h \
-	src/core/kit/v3_args.c \
+	src/core/kit/v3_access.c \
+	src/core/kit/v3_agent.c \
 	src/core/kit/v3_capabilities.c \
 	src/core/kit/v3_lifecycle.c \
+	src/core/kit/v3_machine.c \
 	src/core/kit/v3_network.c \
+	src/core/kit/v3_recipe.c \
+	src/core/kit/v3_set.c \
 	src/core/kit/values.c src/core/kit/values.h
 
 libkitbox_a_SOURCES += \

@@ -1,6 +1,6 @@
 /*
- * What a set of kits and values asks of a sandbox, as plain data. Planning does no I/O. A plan owns
- * all that it points to, outlives its kits and never changes. Walk its lists with LIST_EACH.
+ * What a set of kits and values asks of a sandbox, as plain data. Planning does no I/O. A plan
+ * keeps alive all that it points to, and never changes. Walk its lists with LIST_EACH.
  */
 #pragma once
 

@@ -50,6 +50,9 @@ Kit *kit_shell(const char *mirror_uri, GError **error)
 		.text = text ? text : head,
 		.entrypoint = (const char *const[]){ "bash", "-l", NULL },
 		.builtin = true,
+		.provides =
+			(const char *const[]){ "deb/apt", "deb/bash", "deb/ca-certificates",
+					       "deb/curl", "deb/git", "deb/jq", "deb/sudo", NULL },
 	};
 	return kit_decode(&source, NULL, error);
 }

@@ -3,9 +3,11 @@
 
 #include <string.h>
 
-#include "core/kit/expand.h"
+#include "core/kit/relation.h"
 
-#define STAGE_DIRECTORY "/usr/share/sandbox/kit"
+enum {
+	RELATION_LIMIT = 1000, /* in each list but provides, which holds an image's packages */
+};
 
 static const char *check_kind(const char *text)
 {
@@ -13,21 +15,6 @@ static const char *check_kind(const char *text)
 		if (g_str_equal(text, kit_kind_name(kind)))
 			return NULL;
 	return N_("a kit is a mixin, a workload or a set");
-}
-
-static const char *check_version(const char *text)
-{
-	const char *rest = text + strspn(text, G_CSET_DIGITS);
-	bool valid = rest > text;
-
-	while (valid && *rest) {
-		const size_t length = strspn(rest + 1, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-");
-		valid = *rest == '.' && length > 0;
-		rest += 1 + length;
-	}
-	if (valid || !*text || strstr(text, "${{"))
-		return NULL;
-	return N_("a version starts with a number and has dots between its parts, as in 1.2.0");
 }
 
 static const char *check_icon(const char *text)
@@ -40,26 +27,21 @@ static const char *check_icon(const char *text)
 	return N_("an icon's address starts with https://");
 }
 
-typedef struct {
-	const char *schema_version, *kind, *display_name, *author, *description, *version;
-	Place args;
-} Top;
-
 static const Field top_fields[] = {
-	{ "schemaVersion", FIELD_TEXT, offsetof(Top, schema_version), .required = true },
-	{ "kind", FIELD_TEXT, offsetof(Top, kind), .required = true, .check = check_kind },
-	{ "displayName", FIELD_TEXT, offsetof(Top, display_name) },
-	{ "author", FIELD_TEXT, offsetof(Top, author) },
-	{ "description", FIELD_TEXT, offsetof(Top, description) },
-	{ "sourceUrl", FIELD_TEXT, FIELD_UNUSED },
-	{ "iconUrl", FIELD_TEXT, FIELD_UNUSED, .check = check_icon },
-	{ "version", FIELD_TEXT, offsetof(Top, version), .check = check_version },
-	{ "licenses", FIELD_TEXT_LIST, FIELD_UNUSED },
+	{ "schemaVersion", FIELD_TEXT, FIELD_UNUSED },
+	{ "kind", FIELD_TEXT, FIELD_UNUSED, .required = true },
+	{ "displayName", FIELD_TEXT, offsetof(Kit, display_name) },
+	{ "author", FIELD_TEXT, offsetof(Kit, author) },
+	{ "description", FIELD_TEXT, offsetof(Kit, description) },
+	{ "sourceUrl", FIELD_TEXT, offsetof(Kit, source_url) },
+	{ "iconUrl", FIELD_TEXT, offsetof(Kit, icon_url), .check = check_icon },
+	{ "version", FIELD_TEXT, offsetof(Kit, version) },
+	{ "licenses", FIELD_TEXT_LIST, offsetof(Kit, licenses) },
 	{ "provides", FIELD_TEXT_LIST, FIELD_UNUSED },
 	{ "requires", FIELD_TEXT_LIST, FIELD_UNUSED },
 	{ "integrates", FIELD_TEXT_LIST, FIELD_UNUSED },
 	{ "conflicts", FIELD_TEXT_LIST, FIELD_UNUSED },
-	{ "args", FIELD_MAP, offsetof(Top, args) },
+	{ "args", FIELD_MAP, FIELD_UNUSED },
 	{ "capabilities", FIELD_LIST, FIELD_UNUSED },
 	{ "build", FIELD_TEXT, FIELD_UNUSED },
 	{ "dockerfile", FIELD_TEXT, FIELD_UNUSED },
@@ -67,101 +49,154 @@ static const Field top_fields[] = {
 	{ 0 },
 };
 
-#define RECIPE_REASON N_("this kit has a recipe (a Dockerfile), and recipes are not supported yet")
-
-/* Top-level fields that the runtime does not act on. */
-static const struct {
-	const char *key;
-	const char *reason;
-	bool required;
-} unbuilt_fields[] = {
-	{ "build", RECIPE_REASON, true },
-	{ "dockerfile", RECIPE_REASON, true },
-	{ "kits", N_("this kit is a set, and sets are not supported yet"), true },
-	{ "requires", N_("\"requires\" is not supported yet"), true },
-	{ "conflicts", N_("\"conflicts\" is not supported yet"), true },
-	{ "integrates", N_("\"integrates\" is not supported yet, and is skipped"), false },
-};
-
-static bool is_set(const Place *root, const char *key)
+static void decode_kind(const Decoder *decoder, const Place *root, Kit *kit)
 {
-	const YamlNode *node = yaml_get(root->node, key);
-	return node && node->kind != YAML_NULL &&
-	       (node->text ? *node->text != '\0' : node->children.count > 0);
+	const Place place = place_get(root, "kind");
+	const char *text = NULL;
+
+	if (!place_is_filled(&place) || !place.node->text)
+		return;
+	if (kit->source.published && g_str_equal(place.node->text, "sandbox"))
+		text = kit_kind_name(KIT_WORKLOAD);
+	else
+		decode_value(decoder, &place, &(Field){ .type = FIELD_TEXT, .check = check_kind },
+			     &text);
+	for (KitKind kind = KIT_MIXIN; kind <= KIT_SET; kind++)
+		if (g_strcmp0(text, kit_kind_name(kind)) == 0)
+			kit->kind = kind;
+	if (kit->kind == KIT_SET && kit->source.published)
+		decoder_error(decoder, &place, _("a published kit is a workload or a mixin"));
 }
 
-static void check_recipe(const Decoder *decoder, const Place *root)
+static void decode_version(const Decoder *decoder, const Place *root, Kit *kit)
 {
-	const Kit *kit = decoder->kit;
-	const Place kind = place_get(root, "kind");
-	const int recipes = is_set(root, "build") + is_set(root, "kits") +
-			    (is_set(root, "dockerfile") || kit->source.recipe);
+	const Place place = place_get(root, "version");
 
-	if (recipes > 1)
-		decoder_error(decoder, root,
-			      _("a kit has only one of \"build\", \"kits\" and a Dockerfile"));
-	else if (kit->kind == KIT_SET && !is_set(root, "kits"))
-		decoder_error(decoder, &kind, _("a set lists its members under \"kits\""));
-	else if (kit->kind == KIT_WORKLOAD && recipes == 0 && !kit->source.entrypoint)
-		decoder_error(decoder, &kind,
-			      _("a workload needs a recipe; a kit without one is a mixin"));
+	if (!kit->version || !*kit->version) {
+		kit->version = NULL;
+		return;
+	}
+	kit->version = expand_for_build(decoder, &place);
+
+	const char *problem = strstr(kit->version, "${{") ? NULL : check_version(kit->version);
+	if (problem)
+		decoder_error(decoder, &place, _("invalid value \"%.200s\": %s"), kit->version,
+			      _(problem));
+}
+
+static const char *check_provide(const Kit *kit, const KitRelation *relation)
+{
+	if (kit->source.published)
+		return relation->version || kit->version
+			       ? NULL
+			       : N_("a published kit gives each provide a version");
+	if (g_str_has_prefix(relation->name, "deb/") || g_str_has_prefix(relation->name, "apk/"))
+		return N_("deb/ and apk/ names come from the image's packages, not from authors");
+	return NULL;
+}
+
+static void decode_relation(const Decoder *decoder, const Place *place, Kit *kit,
+			    KitRelationKind kind)
+{
+	const char *text =
+		kind == KIT_PROVIDES ? expand_for_build(decoder, place) : place->node->text;
+	KitRelation relation = { kind, text, .node = place->node };
+	const char *problem = relation_parse(kit->arena, &relation);
+
+	if (problem && kind == KIT_PROVIDES && strstr(text, "${{"))
+		return;
+	if (!problem && kind == KIT_PROVIDES)
+		problem = check_provide(kit, &relation);
+	if (problem)
+		decoder_error(decoder, place, _("invalid value \"%.200s\": %s"), text, _(problem));
+	else
+		*arena_append(kit->arena, &kit->relations) = relation;
+}
+
+static void decode_relations(const Decoder *decoder, const Place *root, Kit *kit)
+{
+	static const char *const keys[] = { "provides", "requires", "integrates", "conflicts" };
+
+	for (KitRelationKind kind = KIT_PROVIDES; kind <= KIT_CONFLICTS; kind++) {
+		const Place list = place_get(root, keys[kind]);
+		if (kind != KIT_PROVIDES && place_count(&list) > RELATION_LIMIT)
+			decoder_error(decoder, &list, _("this list has at most %d items"),
+				      RELATION_LIMIT);
+		PLACE_EACH(item, &list)
+			if (item.node->text && place_is_given(&item))
+				decode_relation(decoder, &item, kit, kind);
+	}
+	if (kit->relations.count > 0) {
+		const char *tagged = version_of_reference(kit->arena, &kit->source);
+		LIST_EACH(relation, kit->relations)
+			if (relation->kind == KIT_PROVIDES && !relation->version)
+				relation->version = tagged ? tagged : kit->version;
+	}
+	for (const char *const *text = kit->source.provides; text && *text; text++) {
+		KitRelation derived = { KIT_PROVIDES, *text, .node = kit->root };
+		if (!relation_parse(kit->arena, &derived))
+			*arena_append(kit->arena, &kit->relations) = derived;
+	}
+}
+
+/* The place of @key, absent unless it has the @kind that decoding asked for. */
+static Place collection(const Place *root, const char *key, YamlKind kind)
+{
+	Place place = place_get(root, key);
+
+	if (place.node && place.node->kind != kind)
+		place.node = NULL;
+	return place;
 }
 
 static void decode(const Decoder *decoder, Kit *kit)
 {
 	const Place root = { kit->root };
-	Top top = { 0 };
+	const Place args = collection(&root, "args", YAML_MAP);
+	const Place capabilities = collection(&root, "capabilities", YAML_LIST);
+	const Place members = collection(&root, "kits", YAML_LIST);
 
-	decode_fields(decoder, &root, top_fields, &top);
-	for (KitKind kind = KIT_MIXIN; kind <= KIT_SET; kind++)
-		if (g_strcmp0(top.kind, kit_kind_name(kind)) == 0)
-			kit->kind = kind;
-	kit->schema_version = top.schema_version;
-	kit->display_name = top.display_name;
-	kit->author = top.author;
-	kit->description = top.description;
-	kit->version = top.version;
-	check_recipe(decoder, &root);
-	v3_decode_args(decoder, &top.args, kit);
+	decode_fields(decoder, &root, top_fields, kit);
+	decode_kind(decoder, &root, kit);
+	schema_decode_args(decoder, &args, kit);
 	expand_check_references(decoder);
+	decode_version(decoder, &root, kit);
+	decode_relations(decoder, &root, kit);
+	v3_decode_recipe(decoder, kit);
+	v3_decode_members(decoder, &members, kit);
+	v3_survey_capabilities(decoder, &capabilities, kit, false);
 }
 
-static void stage_descriptor(Builder *builder, const Place *root)
+static void export_variables(Builder *builder)
 {
-	const KitSource *source = &builder->decoder->kit->source;
-	g_autofree char *stem = kit_stem(source->file);
-	g_autofree char *path = g_strconcat(STAGE_DIRECTORY "/", stem, "/kit.yaml", NULL);
-	const PlanFile file = {
-		.path = path,
-		.content = source->text,
-		.size = strlen(source->text),
-		.mode = 0644,
-		.stage = PLAN_FILE_BEFORE_INSTALL,
-		.root_owned = true,
-		.overwrite = true,
-		.staged = true,
-	};
-	builder_add_file(builder, root, &file);
+	const Kit *kit = builder->decoder->kit;
+	const Place root = { kit->root };
+	const Place args = place_get(&root, "args");
+
+	builder->block = kit->root;
+	for (size_t i = 0; builder->values && i < kit->args.count; i++) {
+		const KitArg *arg = &kit->args.items[i];
+		const Place place = { arg->node, &args, arg->name };
+		const char *value = builder->values[i];
+		if (!arg->env)
+			continue;
+		if (!value && !builder->creating && (arg->required || arg->default_value))
+			value = arena_printf(builder->plan->arena, "${{ kit.args.%s }}", arg->name);
+
+		PlanVariable variable = { arg->env, value, builder_origin(builder, &place) };
+		variable.origin.argument = arg->name;
+		if (value)
+			builder_add_variable(builder, &place, variable, false);
+	}
 }
 
 static void declare(Builder *builder)
 {
-	const Kit *kit = builder->decoder->kit;
-	const Place root = { kit->root };
-	const Place capabilities = place_get(&root, "capabilities");
+	const Place root = { builder->decoder->kit->root };
+	const Place capabilities = collection(&root, "capabilities", YAML_LIST);
 
-	if (kit->source.recipe && !is_set(&root, "dockerfile"))
-		builder_skip(builder, &root, "dockerfile", true, "%s", _(RECIPE_REASON));
-	for (size_t i = 0; i < G_N_ELEMENTS(unbuilt_fields); i++) {
-		const Place place = place_get(&root, unbuilt_fields[i].key);
-		if (!is_set(&root, place.key))
-			continue;
-		builder_skip(builder, &place, place.key, unbuilt_fields[i].required, "%s",
-			     _(unbuilt_fields[i].reason));
-	}
-	stage_descriptor(builder, &root);
-	if (capabilities.node && capabilities.node->kind == YAML_LIST)
-		v3_declare_capabilities(builder, &capabilities);
+	v3_declare_recipe(builder);
+	v3_declare_capabilities(builder, &capabilities);
 }
 
-const KitSchema kit_schema_v3 = { decode, declare };
+const KitSchema kit_schema_v3 = { decode, export_variables, declare, .sorted = true };

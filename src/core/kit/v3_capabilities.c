@@ -1,52 +1,65 @@
 /* Capability entries and groups, and which of them the runtime provides. */
 #include <string.h>
 
-#include "base/text.h"
-#include "core/kit/expand.h"
+#include "core/kit/shipped.h"
 #include "core/kit/v3.h"
 
-#define STANDARD "com.docker.sandbox/"
+G_STATIC_ASSERT(FEATURE_UNKNOWN < 32);
 
 typedef struct {
-	const char *type;
-	void (*declare)(Builder *builder, const Place *config);
+	V3Declare *declare;
+	size_t grant; /* of a type with no config: the offset of its PlanGrant */
+	bool repeats; /* it may appear in a block once for each key, rather than once */
 } Capability;
 
-/* What the runtime provides. Each of these may appear once in a block. */
-static const Capability provided[] = {
-	{ STANDARD "network-policy@1", v3_declare_network },
-	{ STANDARD "lifecycle@1", v3_declare_lifecycle },
+static const Capability capabilities[FEATURE_UNKNOWN + 1] = {
+	[FEATURE_NETWORK] = { v3_declare_network },
+	[FEATURE_NETWORK_HTTP] = { v3_declare_http_network },
+	[FEATURE_CREDENTIAL] = { v3_declare_credential, .repeats = true },
+	[FEATURE_LIFECYCLE] = { v3_declare_lifecycle },
+	[FEATURE_SBX] = { .grant = offsetof(Plan, sbx) },
+	[FEATURE_CONTEXT] = { v3_declare_context, .repeats = true },
+	[FEATURE_CONTEXT_INLINE] = { v3_declare_inline_context, .repeats = true },
+	[FEATURE_SKILL_STORE] = { v3_declare_skill_store, .repeats = true },
+	[FEATURE_SKILL] = { v3_declare_skill, .repeats = true },
+	[FEATURE_SESSIONS] = { v3_declare_sessions },
+	[FEATURE_TERMINAL_SESSIONS] = { v3_declare_terminal_sessions },
+	[FEATURE_ACP] = { v3_declare_acp, .repeats = true },
+	[FEATURE_VOLUME] = { v3_declare_volume, .repeats = true },
+	[FEATURE_HOST_MOUNT] = { v3_declare_host_mount, .repeats = true },
+	[FEATURE_PORT] = { v3_declare_port, .repeats = true },
+	[FEATURE_HOST_PORT] = { v3_declare_host_port, .repeats = true },
+	[FEATURE_RESOURCES] = { v3_declare_resources },
+	[FEATURE_PRIVILEGED] = { .grant = offsetof(Plan, privileged) },
+	[FEATURE_DOCKERD] = { v3_declare_dockerd },
+	[FEATURE_KIT_REGISTRY] = { .grant = offsetof(Plan, kit_registry) },
+	[FEATURE_SSH_AGENT] = { v3_declare_ssh_agent, .repeats = true },
+	[FEATURE_LONG_RUNNING] = { .grant = offsetof(Plan, long_running) },
+	[FEATURE_GIT_IDENTITY] = { .grant = offsetof(Plan, git_identity) },
+	[FEATURE_USB_DEVICE] = { v3_declare_usb_device, .repeats = true },
+	[FEATURE_UNKNOWN] = { .repeats = true },
 };
 
 typedef struct {
 	Place place;
 	const char *type; /* NULL if the entry is invalid */
+	const char *name;
 	bool optional;
 	Place config;
-	Place source;
-	const Capability *capability; /* NULL if it is not provided */
-	bool uses_environment;
+	Feature feature;
 } Entry;
 
 typedef struct {
+	const char *name;
 	bool optional;
 	Place capabilities;
 } Group;
 
-/* The entries of the top level, or of one group: the first place of each provided type. */
+/* The entries of the top level, or of one group: the first place of each type. */
 typedef struct {
-	const YamlNode *first[G_N_ELEMENTS(provided)];
+	const YamlNode *list;
+	const YamlNode *first[FEATURE_UNKNOWN + 1];
 } Block;
-
-/* Skips lower-case letters and digits with @inner characters between them. NULL if none. */
-static const char *skip_word(const char *text, const char *inner)
-{
-	const char *end = text;
-
-	while (g_ascii_islower(*end) || g_ascii_isdigit(*end) || (*end && strchr(inner, *end)))
-		end++;
-	return g_ascii_isalnum(*text) && end > text && g_ascii_isalnum(end[-1]) ? end : NULL;
-}
 
 static const char *check_type(const char *text)
 {
@@ -58,154 +71,210 @@ static const char *check_type(const char *text)
 	return N_("a type is written as in com.docker.sandbox/lifecycle@1");
 }
 
-static const Field entry_fields[] = {
-	{ "type", FIELD_TEXT, offsetof(Entry, type), .required = true, .check = check_type },
-	{ "name", FIELD_STRING, FIELD_UNUSED },
-	{ "description", FIELD_TEXT, FIELD_UNUSED },
-	{ "optional", FIELD_FLAG, offsetof(Entry, optional) },
-	{ "config", FIELD_MAP, offsetof(Entry, config) },
-	{ "source", FIELD_MAP, offsetof(Entry, source) },
-	{ 0 },
-};
-
-static const Field grouping_fields[] = {
-	{ "group", FIELD_MAP, offsetof(Entry, config), .required = true },
-	{ "source", FIELD_MAP, offsetof(Entry, source) },
-	{ 0 },
-};
-
-static const Field group_fields[] = {
-	{ "name", FIELD_STRING, FIELD_UNUSED },
-	{ "description", FIELD_STRING, FIELD_UNUSED },
-	{ "optional", FIELD_BOOL, offsetof(Group, optional) },
-	{ "capabilities", FIELD_LIST, offsetof(Group, capabilities), .required = true },
-	{ 0 },
-};
-
 static const Field source_fields[] = {
 	{ "kit", FIELD_STRING, FIELD_UNUSED },
 	{ "path", FIELD_STRING, FIELD_UNUSED, .required = true },
 	{ 0 },
 };
 
-static void decode_item(const Decoder *decoder, const Field *fields, Entry *entry)
+static const Field entry_fields[] = {
+	{ "type", FIELD_TEXT, offsetof(Entry, type), .required = true, .check = check_type },
+	{ "name", FIELD_STRING, offsetof(Entry, name) },
+	{ "description", FIELD_TEXT, FIELD_UNUSED },
+	{ "optional", FIELD_FLAG, offsetof(Entry, optional) },
+	{ "config", FIELD_MAP, offsetof(Entry, config) },
+	{ "source", FIELD_RECORD, .fields = source_fields },
+	{ "declarationBlocks", FIELD_TEXT_LIST, FIELD_UNUSED },
+	{ "order", FIELD_ANY, FIELD_UNUSED },
+	{ 0 },
+};
+
+static const Field group_fields[] = {
+	{ "name", FIELD_STRING, offsetof(Group, name) },
+	{ "description", FIELD_STRING, FIELD_UNUSED },
+	{ "optional", FIELD_BOOL, offsetof(Group, optional) },
+	{ "capabilities", FIELD_LIST, offsetof(Group, capabilities), .required = true },
+	{ 0 },
+};
+
+static const Field grouping_fields[] = {
+	{ "group", FIELD_RECORD, .required = true, .fields = group_fields },
+	{ "source", FIELD_RECORD, .fields = source_fields },
+	{ "declarationBlocks", FIELD_TEXT_LIST, FIELD_UNUSED },
+	{ 0 },
+};
+
+static bool is_optional(const YamlNode *map)
 {
-	entry->config = (Place){ NULL, &entry->place, "config" };
-	decode_fields(decoder, &entry->place, fields, entry);
-	if (entry->source.node)
-		decode_fields(decoder, &entry->source, source_fields, NULL);
+	const YamlNode *value = yaml_get(map, "optional");
+	return value && value->text &&
+	       (strchr("tTyY", *value->text) || g_ascii_strcasecmp(value->text, "on") == 0) &&
+	       *value->text;
+}
+
+void v3_survey_capabilities(const Decoder *decoder, const Place *list, Kit *kit, bool optional)
+{
+	PLACE_EACH(item, list) {
+		const Place group = place_get(&item, "group"),
+			    members = place_get(&group, "capabilities");
+		const Place config = place_get(&item, "config"),
+			    file = place_get(&config, "contentFile");
+		const YamlNode *type = yaml_get(item.node, "type");
+		const Feature feature =
+			type && type->text ? feature_find(type->text) : FEATURE_UNKNOWN;
+
+		v3_survey_capabilities(decoder, &members, kit, is_optional(group.node));
+		kit->asks |= 1U << feature;
+		if (!optional && !is_optional(item.node))
+			kit->needs |= 1U << feature;
+		if (feature == FEATURE_CONTEXT && file.node && file.node->text &&
+		    !kit->source.published)
+			shipped_read_file(decoder, &file, kit, file.node->text);
+	}
 }
 
 /* Decodes the entry at entry->place and expands its config. */
 static void prepare_entry(Expander *expander, Block *block, Entry *entry)
 {
-	decode_item(expander->decoder, entry_fields, entry);
-	for (size_t i = 0; entry->type && i < G_N_ELEMENTS(provided); i++) {
-		if (!g_str_equal(entry->type, provided[i].type))
-			continue;
-		if (block->first[i])
-			decoder_error(expander->decoder, &entry->place,
-				      _("%s is already declared on line %u; join the two"),
-				      entry->type, block->first[i]->start.line);
-		else
-			block->first[i] = entry->place.node;
-		entry->capability = &provided[i];
-	}
-	expander->met_environment = false;
+	const Decoder *decoder = expander->decoder;
+
+	entry->config = (Place){ NULL, &entry->place, "config" };
+	decode_fields(decoder, &entry->place, entry_fields, entry);
+	entry->feature = entry->type ? feature_find(entry->type) : FEATURE_UNKNOWN;
+
+	const Place order = place_get(&entry->place, "order");
+	const YamlNode **first =
+		&block->first[entry->feature == FEATURE_NETWORK_HTTP ? FEATURE_NETWORK
+								     : entry->feature];
+	if (order.node)
+		decoder_warn(decoder, &order,
+			     _("\"order\" is ignored; entries apply in the order of their kits"));
+	else if (*first && !capabilities[entry->feature].repeats)
+		decoder_error(decoder, &entry->place,
+			      _("%s is already declared on line %u; join the two"), entry->type,
+			      (*first)->start.line);
+	else
+		*first = entry->place.node;
 	if (entry->config.node)
 		entry->config.node = expand_tree(expander, &entry->config);
-	entry->uses_environment = expander->met_environment;
 }
 
-static bool is_provided(const Entry *entry)
+static void declare_entry(Builder *builder, const Entry *entry)
 {
-	return entry->capability && !entry->uses_environment;
+	const Capability *capability = &capabilities[entry->feature];
+	const Place config = place_get(&entry->place, "config");
+
+	if (capability->declare)
+		capability->declare(builder, &entry->config);
+	else if (!capability->grant)
+		v3_declare_service(builder, &entry->config, entry->type);
+	else if (config.node)
+		decoder_error(builder->decoder, &config, _("%s has no config"), entry->type);
+	else if (entry->feature == FEATURE_SBX && builder->decoder->kit->kind == KIT_MIXIN)
+		decoder_error(builder->decoder, &entry->place, _("only a workload can declare %s"),
+			      entry->type);
+	else
+		builder_grant(builder, &entry->place,
+			      (PlanGrant *)((char *)builder->plan + capability->grant));
 }
 
-/* A provided type that differs from @type by a slip, rather than by its version; or NULL. */
-static const char *nearest_type(const char *type)
-{
-	const char *name = strchr(type, '/') + 1;
-
-	for (size_t i = 0; i < G_N_ELEMENTS(provided); i++) {
-		const char *other = provided[i].type;
-		const bool other_version = strncmp(type, other, strcspn(other, "@") + 1) == 0;
-		if (!other_version &&
-		    text_nearest(name, (const char *const[]){ other + strlen(STANDARD), NULL }))
-			return other;
-	}
-	return NULL;
-}
-
-static char *refusal_reason(const Entry *entry, bool optional)
-{
-	if (entry->capability && entry->uses_environment)
-		return g_strdup_printf(optional ? _("optional capability %s is skipped: "
-						    "${{ kit.env }} is not supported yet")
-						: _("required capability %s uses ${{ kit.env }}, "
-						    "which is not supported yet"),
-				       entry->type);
-	if (entry->capability)
-		return g_strdup_printf(_("capability %s is skipped with the rest of its group"),
-				       entry->type);
-
-	const char *nearest = nearest_type(entry->type);
-	if (nearest)
-		return g_strdup_printf(_("capability %s is unknown; did you mean %s?"), entry->type,
-				       nearest);
-	return g_strdup_printf(
-		optional ? _("optional capability %s is not supported, and is skipped")
-			 : _("required capability %s is not supported"),
-		entry->type);
-}
-
-/* What is refused is still checked, into a plan that is dropped. */
-static void check_only(const Builder *builder, const Entry *entry)
+/* What is left out is still checked, into a plan that is dropped. */
+static void check_only(const Builder *builder, const Entry *entries, size_t count)
 {
 	g_autoptr(Plan) plan = plan_new_empty();
-	g_auto(Builder) trial = { .plan = plan, .decoder = builder->decoder };
+	g_auto(Builder) trial = { plan, .trial = true, .base = builder->base };
 
-	trial.origin = builder->origin;
-	entry->capability->declare(&trial, &entry->config);
+	builder_enter(&trial, builder->decoder, builder->values);
+	trial.block = builder->block;
+	for (const Entry *entry = entries; entry < entries + count; entry++)
+		if (entry->type)
+			declare_entry(&trial, entry);
+}
+
+static bool is_context(Feature feature)
+{
+	return feature == FEATURE_CONTEXT || feature == FEATURE_CONTEXT_INLINE;
+}
+
+/* A sandbox has one version of agent-context, and kits offer both. */
+static bool is_passed_over(const Builder *builder, const Entry *entry)
+{
+	return !builder->trial && is_context(entry->feature) && entry->feature != builder->context;
+}
+
+static const char *refusal(const Builder *builder, const Entry *entry, bool optional)
+{
+	Arena *arena = builder->plan->arena;
+
+	if (is_passed_over(builder, entry))
+		return arena_printf(arena,
+				    _("capability %s cannot be had, since this sandbox uses %s"),
+				    entry->type, feature_type(builder->context));
+	if (builder_provides(builder, entry->feature))
+		return arena_printf(arena, _("capability %s is skipped with the rest of its group"),
+				    entry->type);
+
+	const char *nearest =
+		entry->feature == FEATURE_UNKNOWN ? feature_nearest(entry->type) : NULL;
+	if (nearest)
+		return arena_printf(arena, _("capability %s is unknown; did you mean %s?"),
+				    entry->type, nearest);
+	return arena_printf(arena,
+			    optional ? _("optional capability %s is not supported, and is skipped")
+				     : _("required capability %s is not supported"),
+			    entry->type);
 }
 
 /* Takes all of @entries or none. */
-static void select_entries(Builder *builder, const Entry *entries, size_t count, bool optional)
+static void select_entries(Builder *builder, const Entry *entries, size_t count, const Group *group)
 {
-	bool taken = true;
+	const Entry *end = entries + count;
+	bool provided = true, passed_over = false;
 
-	for (size_t i = 0; i < count; i++)
-		taken &= is_provided(&entries[i]);
-	for (const Entry *entry = entries; entry < entries + count; entry++) {
-		if (taken) {
-			entry->capability->declare(builder, &entry->config);
-			continue;
-		}
-		if (entry->capability)
-			check_only(builder, entry);
+	for (const Entry *entry = entries; entry < end; entry++) {
+		provided &= builder_provides(builder, entry->feature);
+		passed_over |= is_passed_over(builder, entry);
+	}
+
+	const bool taken = !passed_over && (provided || !builder->creating);
+	const bool has_twin = group->optional && passed_over &&
+			      builder->decoder->kit->asks & 1U << builder->context;
+	/* A kit is valid if each of its alternatives is. */
+	const bool apart = builder->trial &&
+			   (group->capabilities.node || entries->feature == FEATURE_CONTEXT_INLINE);
+	if (!taken || apart)
+		check_only(builder, entries, count);
+	builder->optional = group->optional;
+	for (const Entry *entry = entries; entry < end; entry++) {
 		if (!entry->type)
 			continue;
-		g_autofree char *reason = refusal_reason(entry, optional);
-		builder_skip(builder, &entry->place, entry->type, !optional && !is_provided(entry),
-			     "%s", reason);
+		PlanChoice choice = { entry->type, NULL, entry->name ? entry->name : group->name,
+				      group->optional, taken };
+		const bool refused = is_passed_over(builder, entry) ||
+				     !builder_provides(builder, entry->feature);
+		if ((passed_over || !provided) && !has_twin)
+			choice.message = refusal(builder, entry, group->optional);
+		builder_choose(builder, &entry->place, choice, refused && !group->optional);
+		if (taken && !apart)
+			declare_entry(builder, entry);
 	}
 }
 
-static void declare_group(Builder *builder, Expander *expander, Entry *item)
+static void declare_group(Builder *builder, Expander *expander, const Place *item)
 {
 	const Decoder *decoder = builder->decoder;
 	Group group = { 0 };
-	Block block = { 0 };
 
-	decode_item(decoder, grouping_fields, item);
-	if (item->config.node)
-		decode_fields(decoder, &item->config, group_fields, &group);
+	decode_fields(decoder, item, grouping_fields, &group);
 
 	const size_t count = place_count(&group.capabilities);
 	if (group.capabilities.node && count == 0)
 		decoder_error(decoder, &group.capabilities, _("a group needs at least one member"));
+	if (count == 0)
+		return;
 
-	g_autofree Entry *members = g_new0(Entry, count + 1);
+	Block block = { group.capabilities.node };
+	g_autofree Entry *members = g_new0(Entry, count);
 	for (size_t i = 0; i < count; i++) {
 		members[i].place = place_at(&group.capabilities, i);
 		prepare_entry(expander, &block, &members[i]);
@@ -214,21 +283,23 @@ static void declare_group(Builder *builder, Expander *expander, Entry *item)
 			decoder_error(decoder, &optional,
 				      _("a member cannot be optional; only its group can"));
 	}
-	select_entries(builder, members, count, group.optional);
+	builder->block = block.list;
+	select_entries(builder, members, count, &group);
 }
 
 void v3_declare_capabilities(Builder *builder, const Place *list)
 {
-	Expander expander = { builder->decoder, builder->values, builder->needs_values };
-	Block block = { 0 };
+	Expander expander = builder_expander(builder);
+	Block block = { list->node };
 
-	for (size_t i = 0; i < place_count(list); i++) {
-		Entry entry = { .place = place_at(list, i) };
-		if (yaml_get(entry.place.node, "group")) {
-			declare_group(builder, &expander, &entry);
+	PLACE_EACH(item, list) {
+		if (yaml_get(item.node, "group")) {
+			declare_group(builder, &expander, &item);
 			continue;
 		}
+		Entry entry = { item };
 		prepare_entry(&expander, &block, &entry);
-		select_entries(builder, &entry, 1, entry.optional);
+		builder->block = block.list;
+		select_entries(builder, &entry, 1, &(Group){ .optional = entry.optional });
 	}
 }

@@ -1,7 +1,4 @@
 /* com.docker.sandbox/lifecycle@1 */
-#include <stdlib.h>
-#include <string.h>
-
 #include "core/kit/v3.h"
 
 typedef struct {
@@ -18,25 +15,6 @@ typedef struct {
 	PlanFile file;
 	const char *mode;
 } File;
-
-static const char *check_path(const char *text)
-{
-	if (*text != '/')
-		return N_("a path must be absolute, as in /home/agent/file");
-	const char *name = strrchr(text, '/') + 1;
-	if (!*name || g_str_equal(name, ".") || g_str_equal(name, ".."))
-		return N_("a path must end in a file's name");
-	return NULL;
-}
-
-static const char *check_mode(const char *text)
-{
-	const size_t digits = strspn(text, "01234567");
-
-	if (!*text || (!text[digits] && (digits == 3 || digits == 4)))
-		return NULL;
-	return N_("a mode is three or four octal digits, as in \"0644\"");
-}
 
 static const Field lifecycle_fields[] = {
 	{ "install", FIELD_LIST, offsetof(Lifecycle, install) },
@@ -57,34 +35,14 @@ static const Field startup_fields[] = {
 };
 
 static const Field file_fields[] = {
-	{ "path", FIELD_STRING, offsetof(File, file.path), .required = true, .check = check_path },
+	{ "path", FIELD_STRING, offsetof(File, file.path), .required = true,
+	  .check = check_file_path },
 	{ "content", FIELD_STRING, offsetof(File, file.content) },
 	{ "mode", FIELD_STRING, offsetof(File, mode), .check = check_mode },
 	{ "overwrite", FIELD_BOOL, offsetof(File, file.overwrite) },
 	{ "description", FIELD_STRING, offsetof(File, file.description) },
 	{ 0 },
 };
-
-/* A list is an argv, and a string is a script for sh. NULL on an error. */
-static const char *const *decode_command(const Decoder *decoder, const Place *place)
-{
-	const char *const *argv = NULL;
-	const char *script = NULL;
-
-	if (!place->node || place->node->kind == YAML_NULL)
-		return NULL;
-	if (place->node->kind != YAML_LIST) {
-		if (!decode_value(decoder, place, &(Field){ .type = FIELD_STRING }, &script))
-			return NULL;
-		return arena_strdupv(decoder->arena,
-				     (const char *const[]){ "sh", "-c", script, NULL });
-	}
-	if (place_count(place) == 0)
-		decoder_error(decoder, place, _("a command cannot be empty"));
-	else
-		decode_value(decoder, place, &(Field){ .type = FIELD_STRING_LIST }, &argv);
-	return argv;
-}
 
 static void declare_hook(Builder *builder, const Place *place, bool startup)
 {
@@ -114,26 +72,14 @@ static void declare_file(Builder *builder, const Place *place)
 	PlanFile *file = &decoded.file;
 
 	decode_fields(builder->decoder, place, file_fields, &decoded);
-	if (!file->path)
-		return;
-
-	/* GLib would keep two leading slashes. A symbolic path need not be absolute yet. */
-	g_autofree char *clean =
-		*file->path == '/'
-			? g_canonicalize_filename(file->path + strspn(file->path, "/"), "/")
-			: g_strdup(file->path);
-	const bool has_mode = decoded.mode && *decoded.mode && !check_mode(decoded.mode);
-	file->path = clean;
-	file->size = strlen(file->content);
-	file->mode = has_mode ? (unsigned)strtoul(decoded.mode, NULL, 8) : 0644;
-	builder_add_file(builder, place, file);
+	if (file->path)
+		builder_add_text_file(builder, place, file, decoded.mode);
 }
 
 void v3_declare_lifecycle(Builder *builder, const Place *config)
 {
 	Lifecycle lifecycle = { 0 };
-	const bool decoded = !config->node ||
-			     decode_fields(builder->decoder, config, lifecycle_fields, &lifecycle);
+	const bool decoded = decode_fields(builder->decoder, config, lifecycle_fields, &lifecycle);
 	const size_t install = place_count(&lifecycle.install);
 	const size_t startup = place_count(&lifecycle.startup);
 	const size_t files = place_count(&lifecycle.files);
@@ -143,18 +89,12 @@ void v3_declare_lifecycle(Builder *builder, const Place *config)
 		decoder_error(builder->decoder, config,
 			      _("a lifecycle needs \"install\", \"startup\", \"files\" or "
 				"\"interactive\""));
-	for (size_t i = 0; i < install; i++) {
-		const Place item = place_at(&lifecycle.install, i);
+	PLACE_EACH(item, &lifecycle.install)
 		declare_hook(builder, &item, false);
-	}
-	for (size_t i = 0; i < startup; i++) {
-		const Place item = place_at(&lifecycle.startup, i);
+	PLACE_EACH(item, &lifecycle.startup)
 		declare_hook(builder, &item, true);
-	}
-	for (size_t i = 0; i < files; i++) {
-		const Place item = place_at(&lifecycle.files, i);
+	PLACE_EACH(item, &lifecycle.files)
 		declare_file(builder, &item);
-	}
 	if (lifecycle.interactive) {
 		const Place place = place_get(config, "interactive");
 		builder_set_interactive(builder, &place, lifecycle.interactive);

@@ -1,4 +1,5 @@
-#include "core/kit/v3.h"
+/* Declarations of arguments, in v2 and v3. */
+#include "core/kit/schema.h"
 
 static const Field arg_fields[] = {
 	{ "default", FIELD_TEXT, offsetof(KitArg, default_value) },
@@ -6,21 +7,13 @@ static const Field arg_fields[] = {
 	{ "description", FIELD_TEXT, offsetof(KitArg, description) },
 	{ "enum", FIELD_TEXT_LIST, offsetof(KitArg, choices) },
 	{ "pattern", FIELD_TEXT, offsetof(KitArg, pattern_text) },
-	{ "env", FIELD_TEXT, offsetof(KitArg, env), .check = check_identifier },
-	{ "buildArg", FIELD_TEXT, offsetof(KitArg, build_arg), .check = check_identifier },
-	{ "buildSecret", FIELD_TEXT, offsetof(KitArg, build_secret), .check = check_identifier },
+	{ "env", FIELD_TEXT, offsetof(KitArg, env), .check = check_identifier, .only = "3" },
+	{ "buildArg", FIELD_TEXT, offsetof(KitArg, build_arg), .check = check_identifier,
+	  .only = "3" },
+	{ "buildSecret", FIELD_TEXT, offsetof(KitArg, build_secret), .check = check_identifier,
+	  .only = "3" },
 	{ 0 },
 };
-
-static void exclude(const Decoder *decoder, const Place *arg, bool both, const char *first,
-		    const char *second)
-{
-	if (!both)
-		return;
-	const Place place = place_get(arg, second);
-	decoder_error(decoder, &place, _("an argument cannot have both \"%s\" and \"%s\""), first,
-		      second);
-}
 
 static void compile_pattern(const Decoder *decoder, const Place *place, KitArg *arg)
 {
@@ -36,16 +29,29 @@ static void compile_pattern(const Decoder *decoder, const Place *place, KitArg *
 	arg->pattern = pattern;
 }
 
+static void check_v2_arg(const Decoder *decoder, const Place *place, const KitArg *arg)
+{
+	const Place value = place_get(place, "default");
+	g_autoptr(GError) error = NULL;
+
+	decoder_check_distinct(decoder, place, "enum");
+	if (!arg->required && !arg->default_value)
+		decoder_error(decoder, place,
+			      _("an argument needs a \"default\" or \"required: true\""));
+	else if (arg->default_value && kit_arg_check(arg, NULL, NULL, &error) != KIT_ARG_VALID)
+		decoder_error(decoder, &value, "%s", error->message);
+}
+
 static void decode_arg(const Decoder *decoder, const Place *place, KitArg *arg)
 {
-	const char *problem = check_identifier(place->key);
+	const bool v3 = decoder_version(decoder) == 3;
+	const char *problem = v3 ? check_identifier(place->key) : check_v2_arg_name(place->key);
+	const Place key = place_key(place);
 
 	arg->name = place->key;
 	arg->node = place->node;
 	if (problem)
-		decoder_report(decoder, DIAGNOSTIC_ERROR,
-			       place->parent->node->children.items[2 * place->index]->start, place,
-			       _(problem));
+		decoder_error(decoder, &key, "%s", _(problem));
 	if (place->node->kind != YAML_NULL)
 		decode_fields(decoder, place, arg_fields, arg);
 	if (arg->choices && !*arg->choices)
@@ -53,23 +59,23 @@ static void decode_arg(const Decoder *decoder, const Place *place, KitArg *arg)
 	if (arg->pattern_text && !*arg->pattern_text)
 		arg->pattern_text = NULL;
 
-	exclude(decoder, place, arg->required && arg->default_value, "required", "default");
-	exclude(decoder, place, arg->choices && arg->pattern_text, "enum", "pattern");
-	exclude(decoder, place, arg->env && arg->build_arg, "env", "buildArg");
+	decoder_exclude(decoder, place, arg->required && arg->default_value, "required", "default");
+	decoder_exclude(decoder, place, arg->choices && arg->pattern_text, "enum", "pattern");
+	decoder_exclude(decoder, place, arg->env && arg->build_arg, "env", "buildArg");
 	if (arg->build_secret && (arg->required || arg->default_value || arg->choices ||
 				  arg->pattern_text || arg->env || arg->build_arg))
 		decoder_error(decoder, place,
 			      _("only \"description\" may stand beside \"buildSecret\""));
 	if (arg->pattern_text)
 		compile_pattern(decoder, place, arg);
+	if (!v3)
+		check_v2_arg(decoder, place, arg);
 }
 
-void v3_decode_args(const Decoder *decoder, const Place *args, Kit *kit)
+void schema_decode_args(const Decoder *decoder, const Place *args, Kit *kit)
 {
-	for (size_t i = 0; i < place_count(args); i++) {
-		const Place place = place_at(args, i);
+	PLACE_EACH(place, args)
 		decode_arg(decoder, &place, arena_append(kit->arena, &kit->args));
-	}
 	if (kit->args.count > 0)
 		kit->args_by_name = g_hash_table_new(g_str_hash, g_str_equal);
 	LIST_EACH(arg, kit->args)

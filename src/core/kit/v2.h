@@ -1,0 +1,28 @@
+/* The parts of the v1 and v2 schemas, which differ only in their spelling. */
+#pragma once
+
+#include "core/kit/schema.h"
+
+/* A descriptor's fields, under the names of v2. A list that has several spellings has one each. */
+typedef struct {
+	Place allow[2], deny[2], ports[3];
+	Place install, startup, files;
+	Place volumes, tmpfs;
+	Place sandbox, agent;
+	Place content, memory, filename;
+	Place credentials;
+	bool privileged;
+	/* What v1 makes credentials of. */
+	Place service_domains, service_auth, egress, secrets, oauth, proxy_managed;
+} V2Spec;
+
+/* Decodes the expanded @root. */
+void v2_decode_spec(const Decoder *decoder, const Place *root, V2Spec *spec);
+
+/* Adds the image, launch and resources of a "sandbox" block, and notes its file name in @spec. */
+void v2_declare_sandbox(Builder *builder, const Place *block, V2Spec *spec);
+
+/* Adds the hooks, setup.files and the files/ tree. */
+void v2_declare_setup(Builder *builder, const V2Spec *spec);
+
+void v2_declare_credentials(Builder *builder, const V2Spec *spec);
