@@ -58,7 +58,7 @@ static void v3_7_the_top_level_is_checked(void **state)
 	refused("", "not a kit descriptor");
 	refused("schemaVersion:\u00a0\"3\"\n", "no-break space");
 	refused("kind: mixin\n", "k.yaml:1:1: schemaVersion: the line schemaVersion");
-	refused("schemaVersion: \"2\"\nkind: mixin\n", "schema version 2 is not supported yet");
+	refused("schemaVersion: \"4\"\nkind: mixin\n", "unknown schema version");
 	refused("schemaVersion: \"3\"\n", "\"kind\" is required");
 	refused("schemaVersion: \"3\"\nkind: sandbox\n", "a mixin, a workload or a set");
 	refused("schemaVersion: \"3\"\nkind: workload\n", "a workload needs a recipe");

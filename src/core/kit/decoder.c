@@ -234,7 +234,8 @@ bool decode_fields(const Decoder *decoder, const Place *place, const Field *fiel
 		if (!field->required || !is_in_version(decoder, field))
 			continue;
 		const Place value = place_get(place, field->name);
-		const bool empty = value.node && value.node->text && !*value.node->text;
+		const bool empty = field->type != FIELD_ANY && !place_is_filled(&value) &&
+				   value.node && value.node->text;
 		if (!place_is_given(&value) || (empty && ok))
 			ok = decoder_error(decoder, &value, _("\"%s\" is required"), field->name);
 	}

@@ -1,195 +1,224 @@
 #include "core/kit/effective.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/yaml.h"
-
-static YamlNode *new_map(Arena *arena)
-{
-	return yaml_new(arena, YAML_MAP, NULL, NULL);
-}
-
-static YamlNode *new_list(Arena *arena)
-{
-	return yaml_new(arena, YAML_LIST, NULL, NULL);
-}
-
-static void put_text(Arena *arena, YamlNode *map, const char *key, const char *text,
-		     const Origin *origin)
-{
-	if (text)
-		yaml_put(arena, map, key, yaml_new(arena, YAML_STRING, text, origin));
-}
-
-static void put_strings(Arena *arena, YamlNode *map, const char *key, const char *const *strings,
-			const Origin *origin)
-{
-	if (!strings || !*strings)
-		return;
-	YamlNode *list = yaml_put(arena, map, key, new_list(arena));
-	for (; *strings; strings++)
-		yaml_add(arena, list, yaml_new(arena, YAML_STRING, *strings, origin));
-}
-
-static void put_unless_empty(Arena *arena, YamlNode *map, const char *key, YamlNode *value)
-{
-	if (value->children.count > 0)
-		yaml_put(arena, map, key, value);
-}
-
-/* A list's item under the text that it is sorted by. */
-typedef struct {
-	const char *key;
-	const void *item;
-} Keyed;
-
-typedef ARENA_LIST(Keyed) KeyedList;
-
-static int compare_keyed(const void *a, const void *b)
-{
-	const Keyed *first = a, *second = b;
-	const int order = strcmp(first->key, second->key);
-	return order != 0 ? order : (first->item > second->item) - (first->item < second->item);
-}
-
-static void sort_keyed(KeyedList *list)
-{
-	if (list->count > 1)
-		qsort(list->items, list->count, sizeof(Keyed), compare_keyed);
-}
+#include "core/kit/describer.h"
 
 /* v3 can set a variable only through an argument, so each one is written as an argument. */
-static YamlNode *describe_environment(Arena *arena, const Plan *plan)
+static YamlNode *describe_environment(Describer *describer)
 {
-	YamlNode *args = new_map(arena);
+	YamlNode *args = describe_map(describer);
 	KeyedList sorted = { 0 };
 
-	LIST_EACH(variable, plan->environment)
-		*arena_append(arena, &sorted) = (Keyed){ variable->name, variable };
-	sort_keyed(&sorted);
+	LIST_EACH(variable, describer->plan->environment)
+		keyed_add(describer, &sorted, variable->name, variable);
+	keyed_sort(&sorted);
 	LIST_EACH(entry, sorted) {
 		const PlanVariable *variable = entry->item;
-		YamlNode *arg = yaml_put(arena, args, variable->name, new_map(arena));
-		put_text(arena, arg, "default", variable->value, &variable->origin);
-		put_text(arena, arg, "env", variable->name, NULL);
+		YamlNode *arg =
+			yaml_put(describer->arena, args, variable->name, describe_map(describer));
+		describer->origin = &variable->origin;
+		put_text(describer, arg, "default", variable->value);
+		describer->origin = NULL;
+		put_text(describer, arg, "env", variable->name);
 	}
 	return args;
 }
 
-static YamlNode *describe_hosts(Arena *arena, const Plan *plan, KitPhase phase, bool deny)
+static YamlNode *describe_rule(Describer *describer, const PlanRule *rule)
 {
-	YamlNode *hosts = new_list(arena);
+	describer->origin = &rule->origin;
+	if (!rule->methods)
+		return yaml_new(describer->arena, YAML_STRING, rule->host, &rule->origin);
+
+	YamlNode *map = describe_map(describer);
+	put_strings(describer, map, "hosts", (const char *const[]){ rule->host, NULL });
+	put_sorted(describer, map, "methods", rule->methods);
+	put_sorted(describer, map, "paths", rule->paths);
+	return map;
+}
+
+/* A host's rule on the whole connection sorts before its rules on requests. */
+static const char *rule_key(Describer *describer, const PlanRule *rule)
+{
+	if (!rule->methods)
+		return rule->host;
+
+	g_autofree char *text = yaml_format(describe_rule(describer, rule));
+	return arena_printf(describer->arena, "%s %s", rule->host, text);
+}
+
+static YamlNode *describe_rules(Describer *describer, KitPhase phase, bool deny)
+{
+	YamlNode *list = describe_list(describer);
 	KeyedList sorted = { 0 };
+	const char *open_host = NULL;
 
-	LIST_EACH(rule, plan->rules)
+	LIST_EACH(rule, describer->plan->rules)
 		if (rule->phase == phase && rule->deny == deny)
-			*arena_append(arena, &sorted) = (Keyed){ rule->host, &rule->origin };
-	sort_keyed(&sorted);
-	LIST_EACH(entry, sorted)
-		if (entry == sorted.items || !g_str_equal(entry->key, entry[-1].key))
-			yaml_add(arena, hosts,
-				 yaml_new(arena, YAML_STRING, entry->key, entry->item));
-	return hosts;
-}
-
-static YamlNode *describe_network(Arena *arena, const Plan *plan)
-{
-	YamlNode *config = new_map(arena);
-
-	for (KitPhase phase = KIT_PHASE_INSTALL; phase <= KIT_PHASE_RUNTIME; phase++) {
-		YamlNode *lists = new_map(arena);
-		put_unless_empty(arena, lists, "allow", describe_hosts(arena, plan, phase, false));
-		put_unless_empty(arena, lists, "deny", describe_hosts(arena, plan, phase, true));
-		put_unless_empty(arena, config, kit_phase_name(phase), lists);
+			keyed_add(describer, &sorted, rule_key(describer, rule), rule);
+	keyed_sort(&sorted);
+	LIST_EACH(entry, sorted) {
+		const PlanRule *rule = entry->item;
+		const bool repeated =
+			entry > sorted.items && g_str_equal(entry->key, entry[-1].key);
+		if (!repeated && (deny || g_strcmp0(open_host, rule->host) != 0))
+			yaml_add(describer->arena, list, describe_rule(describer, rule));
+		open_host = rule->methods ? open_host : rule->host;
 	}
-	return config;
+	return list;
 }
 
-static bool is_script(const char *const *argv)
+static void describe_network(Describer *describer)
 {
-	return g_strv_length((char **)argv) == 3 && g_str_equal(argv[0], "sh") &&
-	       g_str_equal(argv[1], "-c");
+	YamlNode *config = describe_map(describer);
+	Feature feature = FEATURE_NETWORK;
+
+	LIST_EACH(rule, describer->plan->rules)
+		feature = rule->methods ? FEATURE_NETWORK_HTTP : feature;
+	for (KitPhase phase = KIT_PHASE_INSTALL; phase <= KIT_PHASE_RUNTIME; phase++) {
+		YamlNode *lists = describe_map(describer);
+		put_node(describer, lists, "allow", describe_rules(describer, phase, false));
+		put_node(describer, lists, "deny", describe_rules(describer, phase, true));
+		put_node(describer, config, kit_phase_name(phase), lists);
+	}
+	if (config->children.count > 0)
+		describe_entry(describer, feature_type(feature),
+			       !(describer->required &
+				 (1U << FEATURE_NETWORK | 1U << FEATURE_NETWORK_HTTP)),
+			       config);
 }
 
-static YamlNode *describe_hooks(Arena *arena, const PlanHooks *hooks)
+static YamlNode *describe_hooks(Describer *describer, const PlanHooks *hooks)
 {
-	YamlNode *list = new_list(arena);
+	YamlNode *list = describe_list(describer);
 
 	LIST_EACH(hook, *hooks) {
-		const Origin *origin = &hook->origin;
-		YamlNode *map = yaml_add(arena, list, new_map(arena));
-		if (is_script(hook->argv))
-			put_text(arena, map, "command", hook->argv[2], origin);
-		else
-			put_strings(arena, map, "command", hook->argv, origin);
-		put_text(arena, map, "user", hook->user, origin);
-		put_strings(arena, map, "env", hook->env, origin);
-		if (hook->background)
-			yaml_put(arena, map, "background",
-				 yaml_new(arena, YAML_BOOL, "true", origin));
-		put_text(arena, map, "description", hook->description, origin);
+		YamlNode *map = yaml_add(describer->arena, list, describe_map(describer));
+		describer->origin = &hook->origin;
+		put_command(describer, map, "command", hook->argv);
+		put_text(describer, map, "user", hook->user);
+		put_sorted(describer, map, "env", hook->env);
+		put_flag(describer, map, "background", hook->background);
+		put_text(describer, map, "description", hook->description);
 	}
 	return list;
 }
 
-static YamlNode *describe_files(Arena *arena, const Plan *plan)
+/* What is not text is shown by its digest, so that a diff still sees it change. */
+static const char *file_content(const Describer *describer, const PlanFile *file)
 {
-	YamlNode *list = new_list(arena);
+	if (g_utf8_validate_len(file->content, file->size, NULL))
+		return file->content;
+
+	g_autofree char *digest = g_compute_checksum_for_data(
+		G_CHECKSUM_SHA256, (const guchar *)file->content, file->size);
+	return arena_printf(describer->arena, "(%zu bytes, sha256:%s)", file->size, digest);
+}
+
+static YamlNode *describe_files(Describer *describer)
+{
+	YamlNode *list = describe_list(describer);
 	KeyedList sorted = { 0 };
 
-	LIST_EACH(file, plan->files)
+	LIST_EACH(file, describer->plan->files)
 		if (!file->staged)
-			*arena_append(arena, &sorted) = (Keyed){ file->path, file };
-	sort_keyed(&sorted);
+			keyed_add(describer, &sorted, file->path, file);
+	keyed_sort(&sorted);
 	LIST_EACH(entry, sorted) {
 		const PlanFile *file = entry->item;
-		const Origin *origin = &file->origin;
-		YamlNode *map = yaml_add(arena, list, new_map(arena));
-		put_text(arena, map, "path", file->path, origin);
-		put_text(arena, map, "mode", arena_printf(arena, "%04o", file->mode), origin);
-		if (!file->overwrite)
-			yaml_put(arena, map, "overwrite",
-				 yaml_new(arena, YAML_BOOL, "false", origin));
-		put_text(arena, map, "description", file->description, origin);
-		put_text(arena, map, "content", file->content, origin);
+		YamlNode *map = yaml_add(describer->arena, list, describe_map(describer));
+		describer->origin = &file->origin;
+		put_text(describer, map, "path", file->path);
+		put_text(describer, map, "mode",
+			 arena_printf(describer->arena, "%04o", file->mode));
+		put_scalar(describer, map, "overwrite", YAML_BOOL,
+			   file->overwrite ? NULL : "false");
+		put_text(describer, map, "description", file->description);
+		put_text(describer, map, "content", file_content(describer, file));
 	}
 	return list;
 }
 
-static YamlNode *describe_lifecycle(Arena *arena, const Plan *plan)
+static void describe_lifecycle(Describer *describer)
 {
-	YamlNode *config = new_map(arena);
+	const Plan *plan = describer->plan;
+	YamlNode *config = describe_map(describer);
 
-	put_unless_empty(arena, config, "install", describe_hooks(arena, &plan->install));
-	put_unless_empty(arena, config, "files", describe_files(arena, plan));
-	put_unless_empty(arena, config, "startup", describe_hooks(arena, &plan->startup));
-	put_strings(arena, config, "interactive", plan->interactive, NULL);
-	return config;
+	put_node(describer, config, "install", describe_hooks(describer, &plan->install));
+	put_node(describer, config, "files", describe_files(describer));
+	put_node(describer, config, "startup", describe_hooks(describer, &plan->startup));
+	describer->origin = NULL;
+	put_strings(describer, config, "interactive", plan->interactive);
+	if (config->children.count > 0)
+		describe_entry(describer, feature_type(FEATURE_LIFECYCLE),
+			       describer->plan->choices.count > 0 &&
+				       !(describer->required & 1U << FEATURE_LIFECYCLE) &&
+				       !plan->interactive,
+			       config);
 }
 
-static void add_capability(Arena *arena, YamlNode *list, const char *type, YamlNode *config)
+static void append_argv(GString *text, const char *instruction, const char *const *argv,
+			size_t count)
 {
-	if (config->children.count == 0)
-		return;
-	YamlNode *entry = yaml_add(arena, list, new_map(arena));
-	put_text(arena, entry, "type", type, NULL);
-	yaml_put(arena, entry, "config", config);
+	g_autoptr(json_t) list = json_array();
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(list, json_text(argv[i]));
+
+	g_autofree char *json = json_format(list, 0);
+	if (count > 0)
+		g_string_append_printf(text, "%s %s\n", instruction, json);
+}
+
+/* The root filesystem and its launch, as Dockerfile text. Built-in layers need no word. */
+static const char *describe_layers(Describer *describer)
+{
+	const Plan *plan = describer->plan;
+	g_autoptr(GString) text = g_string_new(NULL);
+	const KitSource *workload = plan->workload ? plan_find_kit(plan, plan->workload) : NULL;
+
+	LIST_EACH(layer, plan->layers) {
+		if (layer->kind == PLAN_LAYER_BUILTIN)
+			continue;
+		describer->origin = text->len == 0 ? &layer->origin : NULL;
+		for (const char *const *arg = layer->build_args; arg && *arg; arg++)
+			g_string_append_printf(text, "# --build-arg %s\n", *arg);
+		if (layer->recipe)
+			g_string_append_printf(text, "%s%s", layer->recipe,
+					       g_str_has_suffix(layer->recipe, "\n") ? "" : "\n");
+		else
+			g_string_append_printf(text, "FROM %s\n",
+					       layer->image ? layer->image : layer->kit);
+	}
+	if (workload && !workload->builtin && plan->launch) {
+		const size_t all = g_strv_length((char **)plan->launch);
+		const size_t fixed =
+			plan->entrypoint ? MIN(all, g_strv_length((char **)plan->entrypoint)) : 0;
+		append_argv(text, "ENTRYPOINT", plan->launch, fixed);
+		append_argv(text, "CMD", plan->launch + fixed, all - fixed);
+	}
+	return text->len > 0 ? arena_strdup(describer->arena, text->str) : NULL;
 }
 
 const YamlNode *plan_effective(const Plan *plan, Arena *arena)
 {
-	YamlNode *root = new_map(arena), *capabilities = new_list(arena);
+	Describer describer = { plan, arena };
+	YamlNode *root = describe_map(&describer);
 
-	add_capability(arena, capabilities, "com.docker.sandbox/network-policy@1",
-		       describe_network(arena, plan));
-	add_capability(arena, capabilities, "com.docker.sandbox/lifecycle@1",
-		       describe_lifecycle(arena, plan));
-	put_text(arena, root, "schemaVersion", "3", NULL);
-	put_text(arena, root, "kind", kit_kind_name(plan->workload ? KIT_WORKLOAD : KIT_MIXIN),
-		 NULL);
-	put_unless_empty(arena, root, "args", describe_environment(arena, plan));
-	put_unless_empty(arena, root, "capabilities", capabilities);
+	LIST_EACH(choice, plan->choices)
+		if (choice->taken && !choice->optional)
+			describer.required |= 1U << feature_find(choice->type);
+	put_text(&describer, root, "schemaVersion", "3");
+	put_text(&describer, root, "kind",
+		 kit_kind_name(plan->workload ? KIT_WORKLOAD : KIT_MIXIN));
+	put_text(&describer, root, "build", describe_layers(&describer));
+	put_node(&describer, root, "args", describe_environment(&describer));
+	describer.capabilities = describe_list(&describer);
+	describe_network(&describer);
+	describe_lifecycle(&describer);
+	describe_services(&describer);
+	put_node(&describer, root, "capabilities", describer.capabilities);
 	return root;
 }
 

@@ -4,9 +4,11 @@ libkitbox_a_SOURCES += \
 	src/core/kit/checks.c src/core/kit/checks.h \
 	src/core/kit/credential.c \
 	src/core/kit/decoder.c src/core/kit/decoder.h \
+	src/core/kit/describer.c src/core/kit/describer.h \
 	src/core/kit/diagnostics.c src/core/kit/diagnostics.h \
 	src/core/kit/diff.c src/core/kit/diff.h \
 	src/core/kit/effective.c src/core/kit/effective.h \
+	src/core/kit/effective_services.c \
 	src/core/kit/expand.c src/core/kit/expand.h \
 	src/core/kit/feature.c src/core/kit/feature.h src/core/kit/features.def \
 	src/core/kit/finish.c \
