@@ -7,3 +7,5 @@ bench-programs: $(EXTRA_PROGRAMS)
 
 CLEANFILES += $(EXTRA_PROGRAMS)
 EXTRA_DIST += bench/run $(wildcard $(srcdir)/bench/*.py)
+
+EXTRA_PROGRAMS += bench/decide

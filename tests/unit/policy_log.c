@@ -52,12 +52,18 @@ static void a_decision_is_announced_and_its_outcome_follows(void **state)
 	changes_read(changes, note_change, changed);
 	assert_string_equal(changed->str, box->id);
 
-	log_writer_finish(writer, ticket, &(LogOutcome){ 502, 3, 4, "refused" });
-	log_writer_free(writer);
 	g_autoptr(LogFeed) feed = log_feed_new("box", -1);
 	g_autoptr(GPtrArray) events = log_feed_read(feed, NULL, 10, NULL);
 	assert_int_equal(events->len, 1);
 	const LogEvent *event = events->pdata[0];
+	assert_false(event->ended);
+
+	log_writer_finish(writer, ticket,
+			  &(LogOutcome){ 502, 3, 4, "refused", { CREDENTIAL_NOT_BOUND, "shop" } });
+	log_writer_free(writer);
+	assert_int_equal(log_complete(events, NULL), 1);
+	assert_int_equal(event->credential, CREDENTIAL_NOT_BOUND);
+	assert_string_equal(event->service, "shop");
 	assert_true(event->ended && event->status == 502 && event->sent == 3 &&
 		    event->received == 4);
 	assert_string_equal(event->failure, "refused");

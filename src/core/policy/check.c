@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/gateway/detour.h"
 #include "core/gateway/resolver.h"
 
 bool policy_check_parse(PolicyCheck *check, const char *text, GError **error)
@@ -12,8 +13,8 @@ bool policy_check_parse(PolicyCheck *check, const char *text, GError **error)
 	const char *rest = authority + strcspn(authority, "/?#");
 	const char *at_sign = memrchr(authority, '@', (size_t)(rest - authority));
 	authority = at_sign ? at_sign + 1 : authority;
-	const bool plain = g_ascii_strncasecmp(copy, "http://", strlen("http://")) == 0 ||
-			   g_ascii_strncasecmp(copy, "ws://", strlen("ws://")) == 0;
+	check->plain_http = g_ascii_strncasecmp(copy, "http://", strlen("http://")) == 0 ||
+			    g_ascii_strncasecmp(copy, "ws://", strlen("ws://")) == 0;
 
 	g_autofree char *name = g_strndup(authority, (size_t)(rest - authority));
 	Address address;
@@ -22,7 +23,7 @@ bool policy_check_parse(PolicyCheck *check, const char *text, GError **error)
 		ascii = g_strconcat("[", name, "]", NULL);
 	else if (g_utf8_validate(name, -1, NULL))
 		ascii = g_hostname_to_ascii(name);
-	if (!ascii || !host_parse(&check->host, ascii, strlen(ascii), plain ? 80 : 443))
+	if (!ascii || !host_parse(&check->host, ascii, strlen(ascii), check->plain_http ? 80 : 443))
 		return error_set(error, ERROR_INVALID, _("\"%.300s\" is no host, HOST:PORT or URL"),
 				 text);
 	if (scheme_end || *rest)
@@ -33,6 +34,15 @@ bool policy_check_parse(PolicyCheck *check, const char *text, GError **error)
 void policy_check_clear(PolicyCheck *check)
 {
 	g_clear_pointer(&check->target, g_free);
+}
+
+/* An upstream proxy looks names up itself, so the gateway judges none of their addresses. */
+static bool goes_by_proxy(const PolicyCheck *check)
+{
+	Detours *detours = detours_load(NULL);
+	const bool proxied = detours && detours_pick(detours, &check->host, check->plain_http);
+	g_clear_pointer(&detours, detours_free);
+	return proxied;
 }
 
 void policy_check_run(PolicyCheck *check, const Policy *policy, PolicyPhase phase,
@@ -48,7 +58,7 @@ void policy_check_run(PolicyCheck *check, const Policy *policy, PolicyPhase phas
 	Resolution found = { 0 };
 	if (route || host->is_address)
 		found.addresses[found.count++] = route ? route->address : host->address;
-	else
+	else if (!goes_by_proxy(check))
 		resolver_look_up(host->name, &found);
 	check->look_up_problem = found.count == 0 ? found.problem : NULL;
 

@@ -6,6 +6,7 @@
 typedef struct {
 	Host host;
 	char *target; /* the path of a URL, or NULL */
+	bool plain_http;
 	Decision decision;
 	char address[ADDRESS_TEXT_SIZE]; /* the one that was judged, or "" */
 	const char *look_up_problem;	 /* why an allowed name has no address, or NULL */

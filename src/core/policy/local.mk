@@ -20,4 +20,4 @@ libkitbox_a_SOURCES += \
 	src/core/policy/rules.c src/core/policy/rules.h \
 	src/core/policy/rules_edit.c \
 	src/core/policy/verdict.c src/core/policy/verdict.h
-check_PROGRAMS += tests/unit/policy tests/unit/policy_log
+check_PROGRAMS += tests/unit/policy tests/unit/policy_http tests/unit/policy_log

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
 	PathIndex *paths;		      /* of Entries */
 	const Entry *first[POLICY_PHASES][2]; /* by RuleAction; active ones only */
+	const Entry *opener;		      /* one that opens private addresses, or NULL */
 } HttpRules;
 
 struct Policy {
@@ -42,6 +43,7 @@ typedef struct {
 	bool consent;
 
 	const Entry *http[2]; /* the host's first HTTP rules, whatever they match */
+	const Entry *opener;
 	MethodSet method;
 	RequestPath *path;
 	bool denies_only;
@@ -79,6 +81,8 @@ static void add_http_entry(Policy *policy, Entry *entry, const HostPattern *patt
 		host_index_add(policy->http_index, pattern, group);
 	}
 	path_index_add(group->paths, path, entry);
+	if (entry->opens_private)
+		keep_first(&group->opener, entry);
 	for (unsigned phase = 0; phase < POLICY_PHASES && !entry->inactive; phase++)
 		if (entry->phases & 1U << phase)
 			keep_first(&group->first[phase][rule->action], entry);
@@ -252,6 +256,7 @@ static void note_http_rules(HostPatternKind kind, const void *value, void *data)
 		path_index_match(group->paths, matches->path, note_path, matches);
 		return;
 	}
+	keep_first(&matches->opener, group->opener);
 	keep_first(&matches->http[RULE_ALLOW], group->first[matches->phase][RULE_ALLOW]);
 	keep_first(&matches->http[RULE_DENY], group->first[matches->phase][RULE_DENY]);
 }
@@ -330,13 +335,13 @@ Decision policy_decide_request(const Policy *policy, PolicyPhase phase, const Ho
 
 	/* HTTP denies matter only where something is allowed, and HTTP allows where not all is. */
 	const Entry *narrow = matches.http[matches.first[RULE_ALLOW] ? RULE_DENY : RULE_ALLOW];
+	/* Or where only they open a private address. */
+	if (!narrow && matches.first[RULE_ALLOW] && !matches.consent)
+		narrow = matches.opener;
 	if (narrow && !method)
 		return block(REASON_NEEDS_HTTP, narrow);
 	if (narrow && !match_request(policy, &matches, host, method, target))
 		return block(REASON_AMBIGUOUS_PATH, narrow);
-	/* An HTTP allow that adds nothing to a wider one may still be the user's consent. */
-	if (!narrow && method && endpoint && matches.http[RULE_ALLOW])
-		match_request(policy, &matches, host, method, target);
 
 	Decision decision = conclude(policy, &matches, host, endpoint);
 	decision.by_request = narrow != NULL;

@@ -1,0 +1,29 @@
+"""Decisions among 10,000 rules, and `policy check` with 500 sandboxes."""
+
+import statistics
+import subprocess
+from collections.abc import Iterator
+
+from measure import BUILD, Row, median_ms, scratch_kitbox
+from suite_workbench import copy_sandbox
+
+
+def decisions() -> Iterator[Row]:
+    runs = [subprocess.check_output([BUILD / "bench" / "decide"]).split() for _ in range(5)]
+    for index, what in enumerate(("a connection", "an HTTP request")):
+        yield Row(f"Judge {what} among 10,000 rules",
+                  statistics.median(float(run[index]) for run in runs) / 1000, "µs", 2)
+
+
+def run() -> Iterator[Row]:
+    yield from decisions()
+    with scratch_kitbox() as kb:
+        kb.create("box")
+        kb.ok("stop", "box")
+        copy_sandbox(kb)
+        kb.route("api.test:443", 1)
+        kb.ok("policy", "init", "balanced")
+        kb.ok("policy", "allow", "network", "api.test", "--sandbox", "copy-250")
+        check = ("policy", "check", "network", "api.test", "--sandbox", "copy-250")
+        yield Row("`policy check` with 500 sandboxes", median_ms(50, lambda: kb.ok(*check)),
+                  "ms", 15)
