@@ -95,7 +95,8 @@ class Guest(harness.SharedCase):
     def held(self, url):
         request = self.kb.start("exec", "box", "curl", "-s", "-o", "/dev/null",
                                 "-w", "%{http_code}", url)
-        [question] = harness.wait_for(lambda: self.kb.json("policy", "approval", "ls"), "a question")
+        [question] = harness.wait_for(lambda: self.kb.json("policy", "approval", "ls"),
+                                      "a question")
         return request, question
 
     def test_a_held_request_goes_on_or_is_refused_as_answered(self):

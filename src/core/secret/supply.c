@@ -149,7 +149,7 @@ static void on_finished(void *data, uint32_t events)
 		if (slot && slot->fetch == work) {
 			if (work->value && !slot->unsaved)
 				remember(slot, work->secret, work->value);
-			end_fetch(slot, work->value ? NULL : work->error->message);
+			end_fetch(slot, work->error ? work->error->message : NULL);
 		}
 		work_free(work);
 	}
