@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterator
 
 from measure import BUILD, Row, median_ms, scratch_kitbox
-from suite_workbench import copy_sandbox
+from suite_workbench import multiply_sandboxes
 
 
 def decisions() -> Iterator[Row]:
@@ -20,7 +20,7 @@ def run() -> Iterator[Row]:
     with scratch_kitbox() as kb:
         kb.create("box")
         kb.ok("stop", "box")
-        copy_sandbox(kb)
+        multiply_sandboxes(kb, next(kb.home.rglob("log.db")))
         kb.route("api.test:443", 1)
         kb.ok("policy", "init", "balanced")
         kb.ok("policy", "allow", "network", "api.test", "--sandbox", "copy-250")

@@ -80,7 +80,7 @@ class Guest(harness.SharedCase):
         denied = self.kb.run("policy", "check", "network", "none.test", "--sandbox", "box")
         self.assertEqual(denied.stdout.splitlines()[0], "Denied: none.test:443")
         self.assertIn("kitbox policy allow network --sandbox box none.test:443", denied.stdout)
-        rules = self.kb.json("policy", "ls", "box", "--type", "http", "--decision", "deny")["rules"]
+        rules = self.kb.json("policy", "ls", "--source", "kit", "--decision", "deny")["rules"]
         self.assertEqual([(rule["methods"], rule["http_targets"]) for rule in rules],
                          [(["DELETE"], [{"host": "open.test", "path": "/**"}])])
 

@@ -70,25 +70,18 @@ NEEDY_KIT = """
           apiKey: {inject: [{domain: api.test, header: X-Key, format: "%s"}]}
     """
 
-V2_KIT = """
-    schemaVersion: "2"
+RAW_KIT = """
+    schemaVersion: "3"
     kind: mixin
-    name: logins
-    permissions: {network: {allow: [id.test, raw.test]}}
-    credentials:
-      - service: cloud
-        oauth:
-          tokenEndpoint: {host: id.test, path: /token}
-          sentinels: {accessToken: stand-in-access, refreshToken: stand-in-refresh}
-          credentialFile:
-            path: ~/login.json
-            template: >-
-              {"token": "{{.AccessToken}}", "until": {{.ExpiresAt}}, "scopes": {{.ScopesJSON}}
-              {{if .PrimaryApiKey}}, "key": "{{.PrimaryApiKey}}"{{end}}}
-      - service: raw
-        oauth:
-          tokenEndpoint: {host: raw.test, path: /token}
-          passthrough: true
+    capabilities:
+      - type: com.docker.sandbox/network-policy@1
+        config: {runtime: {allow: [raw.test]}}
+      - type: com.docker.sandbox/credential@1
+        optional: true
+        config:
+          service: raw
+          phase: runtime
+          oauth: {tokenEndpoint: {host: raw.test, path: /token}, passthrough: true}
     """
 
 
@@ -215,17 +208,13 @@ class Commands(harness.Case):
 
     def test_real_tokens_enter_a_guest_only_with_consent(self):
         provider = Provider()
-        self.kb.origin("id.test", "raw.test", respond=provider)
-        log_in(self.kb, "cloud")
-        kit = self.kb.write("logins/spec.yaml", V2_KIT).parent
+        self.kb.origin("raw.test", respond=provider)
+        kit = self.kb.kit("raw", RAW_KIT)
         request = "curl -sS -d code=good https://raw.test/token"
-        self.assertNotIn("made-up", self.kb.create("unasked", "--kit", kit).out(request))
-
+        box = self.kb.create("unasked", "--kit", kit)
+        self.assertEqual(json.loads(box.out(request))["access_token"], "proxy-managed")
         box = self.kb.create("agreed", "--kit", kit, "--yes")
         self.assertEqual(json.loads(box.out(request))["access_token"], provider.access)
-        login = json.loads(box.out("cat ~/login.json"))
-        self.assertIsInstance(login.pop("until"), int)
-        self.assertEqual(login, {"token": "stand-in-access", "scopes": ["read", "write"]})
 
 
 @unittest.skipUnless(shutil.which("gnome-keyring-daemon"), "gnome-keyring is not installed")

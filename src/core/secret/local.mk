@@ -15,3 +15,4 @@ libkitbox_a_SOURCES += \
 	src/core/secret/value.c src/core/secret/value.h \
 	src/core/secret/vault.c src/core/secret/vault.h \
 	src/core/secret/wants.c src/core/secret/wants.h
+check_PROGRAMS += tests/unit/secret_file
