@@ -207,9 +207,8 @@ static GThread *start_gateway(const char *sandbox)
 	return g_thread_new("gateway", run_gateway, &host);
 }
 
-static void note_time(void *data)
+static void wake(void *data)
 {
-	*(bool *)data = true;
 }
 
 /* The clock starts with the first answer, so that starting a proxy is not counted. */
@@ -223,11 +222,10 @@ static double measure(int64_t milliseconds)
 	while (load.count == 0)
 		loop_turn(load.loop);
 
-	bool over = false;
-	Timer timer = { note_time, &over };
+	Timer timer = { wake };
 	const int64_t start = g_get_monotonic_time();
 	load.count = 0;
-	for (timer_start(&timer, load.loop, milliseconds); !over;)
+	for (timer_start(&timer, load.loop, milliseconds); timer.loop;)
 		loop_turn(load.loop);
 	return (double)load.count * G_USEC_PER_SEC / (double)(g_get_monotonic_time() - start);
 }

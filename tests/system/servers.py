@@ -1,5 +1,6 @@
 """Real servers on loopback for the gateway's tests, and the host's own programs for a guest."""
 
+import contextlib
 import getpass
 import os
 import re
@@ -119,6 +120,20 @@ def raw(kb, converse, host=None):
     kb.cleanup.callback(server.server_close)
     kb.cleanup.callback(server.shutdown)
     return server.server_address[1]
+
+
+def join(stream, port):
+    """Copies both ways between `stream` and a loopback port, until that closes."""
+    def send():
+        with contextlib.suppress(OSError, ValueError):
+            while piece := stream.read(4096):
+                server.sendall(piece)
+            server.shutdown(socket.SHUT_WR)
+
+    with socket.create_connection(("127.0.0.1", port)) as server:
+        threading.Thread(target=send, daemon=True).start()
+        while piece := server.recv(4096):
+            stream.write(piece)
 
 
 def read_head(stream):

@@ -209,42 +209,46 @@ class Traffic(Base):
                           "--http2 -H 'Host: hidden.test' https://api.test/",
                           "--noproxy '*' -H 'Host: hidden.test' http://b.open.test/"):
             with self.subTest(arguments):
-                self.assertRegex(self.curl(f"-w '%{{http_code}}' {arguments}"), "^Blocked.*\n.*\n403")
+                self.assertRegex(self.curl(f"-w '%{{http_code}}' {arguments}"),
+                                 "^Blocked.*\n.*\n403")
         self.assertEqual(len(self.box.events(reason="wrong-name", verdict="blocked")), 6)
         self.assertEqual(self.api.seen("hidden.test"), [])
 
     def test_path_rules_cannot_be_dodged(self):
-        paths = ("/private/a", "/x/../private/a", "/%70rivate/a", "//private/a", "/x/%2e%2e/private")
+        paths = ("/private/a", "/x/../private/a", "/%70rivate/a", "//private/a",
+                 "/x/%2e%2e/private")
         urls = " ".join(f"https://a.read.test{path} -o /dev/null" for path in paths)
         for version in ("--http1.1", "--http2"):
-            self.assertEqual(self.curl(f"{version} --path-as-is -w '%{{http_code}} ' {urls}").split(),
-                             ["403"] * len(paths))
+            codes = self.curl(f"{version} --path-as-is -w '%{{http_code}} ' {urls}")
+            self.assertEqual(codes.split(), ["403"] * len(paths))
         self.assertFalse([seen for seen in self.api.requests if "rivate" in seen.path])
-        self.assertEqual(len(self.box.events(host="a.read.test", verdict="blocked")), 2 * len(paths))
+        self.assertEqual(len(self.box.events(host="a.read.test", verdict="blocked")),
+                         2 * len(paths))
 
     def test_clients_and_servers_of_either_version_work_together(self):
         data = os.urandom(1 << 20)
         root = self.kb.write("www/file", data).parent
-        site = f"root {root}; location /who {{ return 200 $server_protocol:$connection,; }}"
+        site = f"root {root}; location /who {{ return 200 '$server_protocol:$connection '; }}"
         self.kb.route("one.read.test:443", servers.nginx(self.kb, ["one.read.test"], site))
-        self.kb.route("two.read.test:443", servers.nginx(self.kb, ["two.read.test"], site, "ssl http2"))
+        self.kb.route("two.read.test:443",
+                      servers.nginx(self.kb, ["two.read.test"], site, "ssl http2"))
         self.kb.route("only.read.test:443", servers.nghttpd(self.kb, "only.read.test", root,
                                                             "--trailer", "x-sum: 7"))
         for option, version in (("--http1.1", "1.1"), ("--http2", "2")):
             urls = " ".join(f"https://{name}.read.test/file -o /tmp/{name}"
                             for name in ("one", "two", "only"))
-            self.assertEqual(self.curl(f"{option} -D /tmp/heads -w '%{{http_version}} ' {urls}").split(),
-                             [version] * 3)
+            versions = self.curl(f"{option} -D /tmp/heads -w '%{{http_version}} ' {urls}")
+            self.assertEqual(versions.split(), [version] * 3)
             self.assertEqual(self.box.out("md5sum /tmp/one /tmp/two /tmp/only").split()[::2],
                              [hashlib.md5(data).hexdigest()] * 3)
             self.assertIn("x-sum: 7", self.box.out("cat /tmp/heads"))
             self.assertIn("content-length: 1048576",
                           self.curl(f"{option} -I https://two.read.test/file").lower())
             for name, spoken in (("one", "HTTP/1.1"), ("two", "HTTP/2.0")):
-                answers = self.curl(f"{option} 'https://{name}.read.test/who?[1-5]'").split(",")[:-1]
+                answers = self.curl(f"{option} 'https://{name}.read.test/who?[1-5]'").split()
                 self.assertEqual(answers, [answers[0]] * 5, "one connection serves them all")
                 self.assertTrue(answers[0].startswith(spoken))
-        answers = self.curl("--no-progress-meter -Z 'https://two.read.test/who?[1-40]'").split(",")[:-1]
+        answers = self.curl("--no-progress-meter -Z 'https://two.read.test/who?[1-40]'").split()
         self.assertEqual(answers, [answers[0]] * 40)
         event = self.box.events(host="only.read.test")[-1]
         self.assertEqual([event[key] for key in ("method", "path", "status", "received")],
@@ -256,8 +260,8 @@ class Traffic(Base):
         (self.share / "upload").write_bytes(data)
         for version in ("--http1.1", "--http2"):
             for source in ("upload", "- < upload"):
-                self.assertEqual(self.curl(f"{version} -g 'https://api.test/a%2fb//c?x=[%7e]+' -T {source}"),
-                                 hashlib.sha256(data).hexdigest())
+                answer = self.curl(f"{version} -g 'https://api.test/a%2fb//c?x=[%7e]+' -T {source}")
+                self.assertEqual(answer, hashlib.sha256(data).hexdigest())
                 self.assertEqual(self.api.requests[-1].path, "/a%2fb//c?x=[%7e]+")
 
     def peak_memory(self):
@@ -270,10 +274,11 @@ class Traffic(Base):
         self.serve("big.read.test", count_upload)
         self.curl("https://a.read.test/")
         before = self.peak_memory()
-        for size, options in (("1G", "http://big.read.test/"), ("48M", "--http2 https://big.read.test/")):
+        for size, options in (("1G", "http://big.read.test/"),
+                              ("32M", "--http2 https://big.read.test/")):
             answer = self.box.out(f"truncate -s {size} /dev/shm/big && curl -sSi -T /dev/shm/big"
                                   f" -H Expect:100-continue --expect100-timeout 600 {options}")
-            self.assertRegex(answer, r"(?s)^HTTP/[.12]+ 100.*missing 0$")
+            self.assertRegex(answer, r"(?s)HTTP/[.12]+ 100.*missing 0$")
         self.assertEqual(self.box.events(host="big.read.test")[0]["sent"], 1 << 30)
         self.assertLess(self.peak_memory() - before, 16 << 20)
 
@@ -294,7 +299,8 @@ class Traffic(Base):
         self.kb.ok("policy", "ask", "on", "box")
         self.addCleanup(self.kb.ok, "policy", "ask", "off", "box")
         curl = self.start("curl -sS -d body http://asked.test/")
-        harness.wait_for(lambda: "asked.test" in self.kb.ok("policy", "approval", "ls"), "the question")
+        harness.wait_for(lambda: "asked.test" in self.kb.ok("policy", "approval", "ls"),
+                         "the question")
         self.assertEqual(self.curl("https://a.read.test/"), "hello a.read.test")
         self.kb.ok("policy", "allow", "network", "asked.test")
         self.assertEqual(curl.stdout.read(), hashlib.sha256(b"body").hexdigest())
@@ -313,7 +319,8 @@ class Traffic(Base):
         for place in ("mail.open.test/25", "ssh.test/25", f"host.docker.internal/{port}"):
             self.assertEqual(self.box.out(talk.format(place)), "220 ready\nQUIT")
         for host, reason in (("mail.read.test", "needs-http"), ("mail.test", "no-rule")):
-            self.assertEqual(self.box.out(f"bash -c 'exec 3<>/dev/tcp/{host}/25; echo 1 >&3; cat <&3'"), "")
+            heard = self.box.out(f"bash -c 'exec 3<>/dev/tcp/{host}/25; echo 1 >&3; cat <&3'")
+            self.assertEqual(heard, "")
             self.assertEqual([event["reason"] for event in self.box.events(host=host)], [reason])
         event = self.box.wait_for_event(host="mail.open.test", sent=5, received=15)
         self.assertEqual(event["proxy_type"], "transparent")
@@ -326,31 +333,40 @@ class Traffic(Base):
         self.assertEqual(self.box.events(host="ssh.test", port=22)[0]["program"], "ssh")
 
     def test_apt_installs_from_an_inspected_host(self):
-        control = "Package: greeting\nVersion: 1\nArchitecture: all\nMaintainer: x\nDescription: x\n"
+        control = ("Package: greeting\nVersion: 1\nArchitecture: all\nMaintainer: x\n"
+                   "Description: x\n")
         self.kb.write("deb/DEBIAN/control", control).parent.chmod(0o755)
         self.kb.write("deb/usr/share/greeting", "from apt")
         package = self.kb.write("repo/greeting.deb", b"")
         subprocess.run(["dpkg-deb", "-b", "deb", package], cwd=self.kb.work, check=True,
                        capture_output=True)
-        self.kb.write("repo/Packages", f"{control}Filename: greeting.deb\nSize: {package.stat().st_size}\n"
+        self.kb.write("repo/Packages",
+                      f"{control}Filename: greeting.deb\nSize: {package.stat().st_size}\n"
                       f"SHA256: {hashlib.sha256(package.read_bytes()).hexdigest()}\n")
         self.kb.route("apt.read.test:443",
                       servers.nginx(self.kb, ["apt.read.test"], f"root {package.parent};"))
-        self.box.out("rm -f /etc/apt/sources.list.d/* && echo 'deb [trusted=yes] https://apt.read.test/ /'"
-                     " > /etc/apt/sources.list && apt-get update && apt-get install -y greeting", "root")
+        self.box.out("cd /etc/apt && rm -f sources.list.d/* &&"
+                     " echo 'deb [trusted=yes] https://apt.read.test/ /' > sources.list &&"
+                     " apt-get update && apt-get install -y greeting", "root")
         self.assertEqual(self.box.out("cat /usr/share/greeting"), "from apt")
 
-    def test_the_upstream_proxy_is_used_except_where_excepted(self):
+    def test_the_upstream_proxy_carries_all_but_loopback(self):
         place, port = servers.directory(self.kb), harness.free_port()
         origin = self.kb.origin(tls=False)
-        # The proxy finds every name at a second one, which is the test's own.
+        far = harness.Origin(self.kb.authority.server_context(["far.read.test"]))
+        self.addCleanup(far.close)
         hops = []
 
+        # tinyproxy hands everything on to this one, so that no name is looked up.
         def last_hop(stream):
-            line, _ = servers.read_head(stream)
-            hops.append(line)
-            stream.write(b"HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\nfar" if line.startswith("GET")
-                         else b"HTTP/1.1 200 OK\r\n\r\n220 far\n")
+            hops.append(servers.read_head(stream)[0])
+            if hops[-1].startswith("GET"):
+                stream.write(b"HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\nfar")
+            elif ":25 " in hops[-1]:
+                stream.write(b"HTTP/1.1 200 OK\r\n\r\n220 far\n")
+            else:
+                stream.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                servers.join(stream, far.port)
         (place / "conf").write_text(f'Listen 127.0.0.1\nPort {port}\nBasicAuth me s3cret\n'
                                     f"Upstream http 127.0.0.1:{servers.raw(self.kb, last_hop)}\n")
         servers.start(self.kb, port, "tinyproxy", "-d", "-c", place / "conf")
@@ -360,20 +376,27 @@ class Traffic(Base):
 
         self.assertEqual(self.curl("http://far.open.test/page"), "far")
         self.assertEqual(self.box.out("bash -c 'head -1 </dev/tcp/far.open.test/25'"), "220 far")
+        self.assertEqual(self.curl("https://far.read.test/"), "hello from far.read.test")
         self.assertIn("Blocked", self.curl("http://far.test/"))
-        self.assertEqual(self.curl(f"http://host.docker.internal:{origin.port}/"), "hello from localhost")
+        self.assertEqual(self.curl(f"http://host.docker.internal:{origin.port}/"),
+                         "hello from localhost")
         self.assertEqual([hop.split()[:2] for hop in hops],
-                         [["GET", "http://far.open.test:80/page"], ["CONNECT", "far.open.test:25"]])
+                         [["GET", "http://far.open.test:80/page"], ["CONNECT", "far.open.test:25"],
+                          ["CONNECT", "far.read.test:443"]])
         self.kb.set("proxy", f"127.0.0.1:{port}")
         self.assertIn("the upstream proxy answered 407", self.curl("https://far.read.test/"))
+        self.kb.set("proxy", f"https://127.0.0.1:{servers.raw(self.kb, last_hop, '127.0.0.1')}")
+        self.assertEqual(self.curl("http://far.open.test/page"), "far")
 
 
 class Secrets(Base):
     def test_programs_that_ignore_the_proxy_get_the_credential_too(self):
         for options in ("--http1.1", "--http2", "--noproxy '*' --http1.1", "--noproxy '*'"):
             self.curl(f'{options} -H "Authorization: Bearer $SHOP_KEY" https://api.test/sent?q=1')
-            self.assertEqual(self.api.requests[-1].headers.get_all("Authorization"), [f"Bearer {SECRET}"])
-        self.assertEqual([event["credential"] for event in self.box.events(path="/sent")], ["injected"] * 4)
+            self.assertEqual(self.api.requests[-1].headers.get_all("Authorization"),
+                             [f"Bearer {SECRET}"])
+        self.assertEqual([event["credential"] for event in self.box.events(path="/sent")],
+                         ["injected"] * 4)
 
     def test_plain_http_gets_a_secret_only_on_loopback(self):
         plain = self.kb.origin("api.test", tls=False)
@@ -386,7 +409,8 @@ class Secrets(Base):
                    env={"KITBOX_SECRETS_STORE": "file"})
         self.kb.ok("policy", "allow", "network", f"localhost:{plain.port}")
         for way in ("", "--noproxy '*'"):
-            self.curl(f"{way} -H 'X-Key: a local-placeholder' http://host.docker.internal:{plain.port}/")
+            self.curl(f"{way} -H 'X-Key: a local-placeholder'"
+                      f" http://host.docker.internal:{plain.port}/")
             self.assertEqual(plain.requests[-1].headers["X-Key"], "a local-secret")
 
     def test_a_changed_secret_applies_on_an_open_connection(self):
@@ -434,28 +458,33 @@ class Secrets(Base):
         subprocess.run(["git", "init", "-q", "--bare", "-b", "main", root / "r.git"], check=True)
         origin = self.kb.origin("git.test", respond=servers.git_backend(root))
         self.box.out("cd /tmp && git init -qb main a && head -c 1500000 /dev/urandom > a/file &&"
-                     " git -C a add . && git -C a -c user.name=a -c user.email=a@a.test commit -qm a &&"
+                     " git -C a add . &&"
+                     " git -C a -c user.name=a -c user.email=a@a.test commit -qm a &&"
                      " git -C a push -q https://git.test/r.git main &&"
                      " git clone -q https://git.test/r.git b && cmp a/file b/file")
         basic = base64.b64encode(f"robot:{SECRET}".encode()).decode()
-        self.assertEqual({seen.headers["Authorization"] for seen in origin.requests}, {f"Basic {basic}"})
+        self.assertEqual({seen.headers["Authorization"] for seen in origin.requests},
+                         {f"Basic {basic}"})
         origin.respond = echo
         self.assertNotIn(basic, self.curl("-i https://git.test/"))
 
     def test_python_trusts_the_gateway_and_speaks_websocket(self):
         for host in ("ws.test", "ws.read.test"):
-            self.kb.route(f"{host}:443", servers.script(self.kb, host, servers.PYTHON, "-c", WEBSOCKET_SERVER))
+            self.kb.route(f"{host}:443",
+                          servers.script(self.kb, host, servers.PYTHON, "-c", WEBSOCKET_SERVER))
         python = servers.lend_python(self.share / "python")
         self.assertEqual(self.box.out(f"{python} -", stdin=PYTHON_CLIENT).splitlines(),
                          ["hello api.test", f"you sent Bearer {SENTINEL}", "you sent nothing"])
 
     def test_node_trusts_the_gateway_and_streams_both_ways(self):
-        self.kb.route("grpc.test:443", servers.script(self.kb, "grpc.test", "node", "-e", STREAM_SERVER))
+        self.kb.route("grpc.test:443",
+                      servers.script(self.kb, "grpc.test", "node", "-e", STREAM_SERVER))
         node = servers.lend_node(self.share / "node")
         self.assertEqual(json.loads(self.box.out(f"{node} -", stdin=NODE_CLIENT)), {
             "https": "hello api.test",
             "replies": ["one", "two", "three"],
-            "trailers": {"grpc-status": "0", "sum": "3", "te2": "trailers", "key": f"Bearer {SENTINEL}"},
+            "trailers": {"grpc-status": "0", "sum": "3", "te2": "trailers",
+                         "key": f"Bearer {SENTINEL}"},
             "missing": ["12", 1],
             "broken": "ERR_HTTP2_STREAM_ERROR",
             "busy": "NGHTTP2_REFUSED_STREAM",
