@@ -9,3 +9,5 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 EXTRA_DIST += bench/run $(wildcard $(srcdir)/bench/*.py)
 
 EXTRA_PROGRAMS += bench/decide
+EXTRA_PROGRAMS += bench/kit_load
+bench_kit_load_LDADD = $(kitbox_LDADD)

@@ -4,6 +4,7 @@ libsupport_a_SOURCES = tests/support/fixture.c tests/support/fixture.h
 libsupport_a_SOURCES += tests/support/stage.c tests/support/stage.h
 libsupport_a_SOURCES += tests/support/record.c tests/support/record.h
 libsupport_a_SOURCES += tests/support/wire.c tests/support/wire.h
+libsupport_a_SOURCES += tests/support/kits.c tests/support/kits.h
 LDADD = libsupport.a $(kitbox_LDADD) $(CMOCKA_LIBS)
 
 TESTS = $(check_PROGRAMS)

@@ -30,9 +30,9 @@ void builder_enter(Builder *builder, const Decoder *decoder, const char *const *
 const char *builder_image_variable(const Builder *builder, const char *name)
 {
 	static const char *const usual[] = { "PATH=" PLAN_DEFAULT_PATH, "HOME=" PLAN_HOME, NULL };
-	const char *const *known = builder->plan->context.image_env;
+	const char *value = g_environ_getenv((char **)builder->plan->context.image_env, name);
 
-	return g_environ_getenv((char **)(known || !builder->creating ? known : usual), name);
+	return value || !builder->creating ? value : g_environ_getenv((char **)usual, name);
 }
 
 static const char *identity_variable(const PlanContext *context, const char *name)

@@ -62,3 +62,4 @@ billingexampledir = $(pkgdatadir)/examples/billing-api
 dist_billingexample_DATA = examples/billing-api/billing-api.yaml
 
 check_PROGRAMS += tests/unit/kit tests/unit/plan
+check_PROGRAMS += tests/unit/kit_corpus tests/unit/kit_v2 tests/unit/kit_v3

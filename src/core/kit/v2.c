@@ -95,6 +95,14 @@ static void add_part(Kit *kit, KitPartRole role, const Place *place)
 			(KitPart){ role, place->node->text, .node = place->node };
 }
 
+/* Whether the kit is from when a mixin could say "extends". */
+static bool is_early(const Decoder *decoder)
+{
+	const YamlNode *root = decoder->kit->root;
+	return decoder_version(decoder) == 1 || yaml_get(root, "caps") ||
+	       yaml_get(root, "commands");
+}
+
 static void decode_relatives(const Decoder *decoder, const Place *root, Kit *kit)
 {
 	const Place parent = place_get(root, "extends"), mixins = place_get(root, "mixins");
@@ -103,7 +111,7 @@ static void decode_relatives(const Decoder *decoder, const Place *root, Kit *kit
 
 	if (kit->kind == KIT_WORKLOAD)
 		add_part(kit, KIT_PART_PARENT, &parent);
-	else if (place_is_filled(&parent) && decoder_version(decoder) == 2)
+	else if (place_is_filled(&parent) && !is_early(decoder))
 		decoder_error(decoder, &parent,
 			      _("a mixin cannot extend a kit; write \"requires.agent\" to tie it "
 				"to one"));

@@ -1,0 +1,4 @@
+# kit:
+#   schemaVersion: "3"
+#   kind: workload
+FROM scratch
