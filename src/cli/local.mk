@@ -43,6 +43,7 @@ libkitbox_a_SOURCES += \
 	src/cli/commands/kit_init.c \
 	src/cli/commands/kit_inspect.c \
 	src/cli/commands/kit_publish.c \
+	src/cli/commands/kit_migrate.c \
 	src/cli/commands/kit_validate.c
 libkitbox_a_SOURCES += \
 	src/cli/build_options.c src/cli/build_options.h \

@@ -6,7 +6,6 @@
 #include "cli/kit_report.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "core/kit/effective.h"
 #include "core/kit/explain.h"
 #include "core/kit/permissions.h"
 #include "core/source/source.h"
@@ -35,7 +34,7 @@ static json_t *to_json(const Call *call, const GPtrArray *kits, const Plan *plan
 	if (!wants_descriptor(call))
 		return kit_report_json(kits, plan);
 
-	json_t *descriptor = yaml_to_json(plan_effective(plan, arena));
+	json_t *descriptor = yaml_to_json(plan_descriptor(plan, arena));
 	return call_has(call, "explain") ? json_pack("{so so}", "descriptor", descriptor, "values",
 						     plan_explain_json(plan))
 					 : descriptor;
@@ -46,8 +45,10 @@ static void print_text(const Call *call, const GPtrArray *kits, const Plan *plan
 	if (call_has(call, "permissions")) {
 		kit_report_print_permissions(plan);
 	} else if (wants_descriptor(call)) {
-		g_autofree char *text = call_has(call, "explain") ? plan_explain_yaml(plan)
-								  : plan_effective_yaml(plan);
+		g_autoptr(Arena) arena = arena_new();
+		g_autofree char *text = call_has(call, "explain")
+						? plan_explain_yaml(plan)
+						: yaml_format(plan_descriptor(plan, arena));
 		output_line("%.*s", (int)strlen(text) - 1, text);
 	} else {
 		kit_report_print(kits, plan);

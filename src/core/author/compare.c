@@ -107,7 +107,10 @@ static Plan *plan_subject(const Subject *subject, const Subject *other, const Ki
 
 	g_autoptr(GPtrArray) kits = g_ptr_array_new();
 	g_ptr_array_add(kits, subject->kit);
-	return plan_new(kits, values, PLAN_CHECK, error);
+
+	/* With a workspace, each schema version's way to name it gives the same text. */
+	return plan_new_in(kits, values, PLAN_CHECK, &(PlanContext){ PLAN_DEFAULT_WORKSPACE },
+			   error);
 }
 
 GPtrArray *compare_kits(const char *name, Job *job, GError **error)

@@ -43,7 +43,8 @@ bool validate_kit(const char *reference, const ValidateOptions *options, Job *jo
 		  Diagnostics *diagnostics, GError **error)
 {
 	g_autoptr(GError) problem = NULL;
-	g_autoptr(Kit) kit = source_load(reference, job, diagnostics, &problem);
+	g_autoptr(Kit) kit = (options->strict ? source_load_strict
+					      : source_load)(reference, job, diagnostics, &problem);
 
 	if (kit) {
 		kit_lint(kit, diagnostics);

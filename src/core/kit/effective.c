@@ -89,6 +89,38 @@ static void describe_network(Describer *describer)
 			       config);
 }
 
+/* Of the variables that the runtime sets, those that @word names. */
+static void add_runtime_variables(Arena *arena, GPtrArray *names, const char *word)
+{
+	static const char *const starts[] = { "WORKSPACE_DIR", "SBX_CRED_", "SANDBOX_",
+					      "IS_SANDBOX",    "MCP_",	    "SSH_AUTH_SOCK" };
+
+	while (*(word += strcspn(word, G_CSET_A_2_Z))) {
+		const size_t length = strspn(word, G_CSET_A_2_Z G_CSET_DIGITS "_");
+		for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+			if (strncmp(word, starts[i], strlen(starts[i])) == 0)
+				g_ptr_array_add(names, arena_strndup(arena, word, length));
+		word += length;
+	}
+}
+
+/* A v1 or v2 hook sees every variable, which v3 can say only by listing them. */
+static const char *const *hook_variables(const Describer *describer, const PlanHook *hook)
+{
+	if (hook->filter_env)
+		return hook->env;
+
+	g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	LIST_EACH(variable, describer->plan->environment)
+		g_ptr_array_add(names, (char *)variable->name);
+	LIST_EACH(credential, describer->plan->credentials)
+		if (credential->variable && credential->proxy_managed)
+			g_ptr_array_add(names, (char *)credential->variable);
+	for (const char *const *word = hook->argv; *word; word++)
+		add_runtime_variables(describer->arena, names, *word);
+	return arena_strdupv(describer->arena, (const char *const *)names->pdata);
+}
+
 static YamlNode *describe_hooks(Describer *describer, const PlanHooks *hooks)
 {
 	YamlNode *list = describe_list(describer);
@@ -98,7 +130,7 @@ static YamlNode *describe_hooks(Describer *describer, const PlanHooks *hooks)
 		describer->origin = &hook->origin;
 		put_command(describer, map, "command", hook->argv);
 		put_text(describer, map, "user", hook->user);
-		put_sorted(describer, map, "env", hook->env);
+		put_sorted(describer, map, "env", hook_variables(describer, hook));
 		put_flag(describer, map, "background", hook->background);
 		put_text(describer, map, "description", hook->description);
 	}

@@ -65,15 +65,34 @@ static void add_line(const char *text, const YamlNode *node, void *data)
 				 g_hash_table_lookup(explainer->paths, node), node->tag, node };
 }
 
-Explanation plan_explain(const Plan *plan, Arena *arena)
+static Explanation lines_of(const YamlNode *root, Arena *arena)
 {
 	g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
-	const YamlNode *root = plan_effective(plan, arena);
 	Explainer explainer = { arena, paths };
 
 	name_nodes(&explainer, root, "");
 	yaml_emit(root, add_line, &explainer);
 	return explainer.lines;
+}
+
+Explanation plan_explain(const Plan *plan, Arena *arena)
+{
+	return lines_of(plan_effective(plan, arena), arena);
+}
+
+const YamlNode *plan_descriptor(const Plan *plan, Arena *arena)
+{
+	YamlNode *root = (YamlNode *)plan_effective(plan, arena);
+	YamlNode *args = (YamlNode *)yaml_get(root, "args");
+
+	LIST_EACH(arg, plan->args) {
+		if (arg->value || yaml_get(args, arg->name))
+			continue;
+		if (!args)
+			args = yaml_put(arena, root, "args", yaml_new(arena, YAML_MAP, NULL, NULL));
+		yaml_put(arena, args, arg->name, yaml_new(arena, YAML_MAP, NULL, NULL));
+	}
+	return root;
 }
 
 /* Only the first line of a block of text can take a comment. */
@@ -87,7 +106,7 @@ static bool starts_value(const Explanation *lines, const ExplainedLine *line)
 static Explanation explain_fields(const Plan *plan, Arena *arena)
 {
 	g_autoptr(FieldFinder) finder = field_finder_new(plan, arena);
-	const Explanation lines = plan_explain(plan, arena);
+	const Explanation lines = lines_of(plan_descriptor(plan, arena), arena);
 
 	LIST_EACH(line, lines)
 		if (starts_value(&lines, line) && line->node->text)

@@ -19,7 +19,10 @@ typedef ARENA_LIST(ExplainedLine) Explanation;
 /* The result lives in @arena, and borrows from @plan. */
 Explanation plan_explain(const Plan *plan, Arena *arena);
 
-/* The effective descriptor as YAML, with each value's kit, line and arguments in a comment. */
+/* plan_effective() as a kit of its own: it also declares the arguments that are unanswered. */
+const YamlNode *plan_descriptor(const Plan *plan, Arena *arena);
+
+/* That descriptor as YAML, with each value's kit, line and arguments in a comment. */
 char *plan_explain_yaml(const Plan *plan);
 
 /* [{path, value, origin}], for each value that has an origin. */

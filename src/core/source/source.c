@@ -190,6 +190,12 @@ Kit *source_load(const char *reference, Job *job, Diagnostics *diagnostics, GErr
 	return load(reference, &loading, &(KitOptions){ 0 }, diagnostics, error);
 }
 
+Kit *source_load_strict(const char *reference, Job *job, Diagnostics *diagnostics, GError **error)
+{
+	const Loading loading = { job, .parts_pull = PULL_NEVER };
+	return load(reference, &loading, &(KitOptions){ .strict = true }, diagnostics, error);
+}
+
 Kit *source_load_cached(const char *reference, Job *job, Diagnostics *diagnostics, GError **error)
 {
 	const Loading loading = { job, PULL_NEVER, PULL_NEVER };

@@ -11,7 +11,10 @@
  */
 Kit *source_load(const char *reference, Job *job, Diagnostics *diagnostics, GError **error);
 
-/* The same, but nothing is fetched. */
+/* The same, but what sbx would refuse is an error; see KitOptions. */
+Kit *source_load_strict(const char *reference, Job *job, Diagnostics *diagnostics, GError **error);
+
+/* Like source_load(), but nothing is fetched. */
 Kit *source_load_cached(const char *reference, Job *job, Diagnostics *diagnostics, GError **error);
 
 /* The author's own directory, to publish or sign: no setting is asked about it. */

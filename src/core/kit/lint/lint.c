@@ -14,7 +14,7 @@ static char *path_at(const YamlNode *node, YamlMark mark)
 {
 	GString *path = g_string_new(NULL);
 
-	while (node->children.count > 0 && (is_after(mark, node->start) || path->len == 0)) {
+	while (node->children.count > 0 && !is_after(node->start, mark)) {
 		const YamlNode *const *children = node->children.items;
 		const size_t step = node->kind == YAML_MAP ? 2 : 1;
 		size_t best = 0;

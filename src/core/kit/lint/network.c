@@ -7,7 +7,7 @@
 /* The rules of one phase. Of the denies, only those on the whole connection. */
 typedef struct {
 	HostIndex *allows, *denies;
-	bool open_ended; /* an allow waits for an argument, so it may name any host */
+	bool open_ended; /* more may be allowed, by an argument or by another kit */
 } Rules;
 
 static void rules_clear(Rules *rules)
@@ -23,9 +23,21 @@ typedef struct {
 	const PlanRule *rule;
 } Entry;
 
+/* Whether the kit is written for another, whose rules are not known here. */
+static bool has_unseen_base(const Kit *kit)
+{
+	LIST_EACH(part, kit->parts)
+		if (!part->kit)
+			return true;
+	LIST_EACH(relation, kit->relations)
+		if (relation->kind == KIT_REQUIRES_AGENT || relation->kind == KIT_REQUIRES)
+			return true;
+	return false;
+}
+
 static Rules index_rules(const Linter *linter, KitPhase phase)
 {
-	Rules rules = { host_index_new(), host_index_new() };
+	Rules rules = { host_index_new(), host_index_new(), has_unseen_base(linter->kit) };
 
 	LIST_EACH(rule, linter->plan->rules) {
 		if (rule->phase != phase || (rule->deny && rule->methods))

@@ -15,12 +15,11 @@ static bool is_remote(const char *reference)
 static void check_part(const Linter *linter, const KitPart *part)
 {
 	const char *reference = part->reference;
-	const YamlNode *ref = yaml_get(part->node, "ref");
 
 	if (!is_remote(reference) || part->digest || strstr(reference, DIGEST) ||
 	    g_regex_match_simple(COMMIT, reference, 0, 0))
 		return;
-	linter_warn(linter, (ref ? ref : part->node)->start,
+	linter_warn(linter, part->node->start,
 		    g_strdup_printf(g_str_has_prefix(reference, "git+")
 					    ? _("\"%s\" is unpinned, so its content can change; "
 						"give a whole commit as its ref")
