@@ -21,9 +21,11 @@ static bool check_filters(const Call *call, GError **error)
 	for (const Option *option = list_options; option < list_options + FILTERS; option++) {
 		const char *value = call_value(call, option->name);
 		g_auto(GStrv) choices = g_strsplit(option->value, "|", -1);
-		if (value && !g_strv_contains((const char *const *)choices, value))
-			return error_set(error, ERROR_INVALID, _("--%s must be %s, not \"%s\""),
-					 option->name, option->value, value);
+		if (!value || g_strv_contains((const char *const *)choices, value))
+			continue;
+		g_autofree char *list = g_strjoinv(_(" or "), choices);
+		return error_set(error, ERROR_INVALID, _("--%s must be %s, not \"%s\""),
+				 option->name, list, value);
 	}
 	return true;
 }
