@@ -1,6 +1,6 @@
 /*
  * Usage: kit_load load|plan ROUNDS FILE...
- * Prints microseconds: to decode and validate each file, one a line; or to plan all together.
+ * Prints CPU microseconds: to decode and validate each file, one a line; or to plan them all.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ static double now_us(void)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
 	return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
