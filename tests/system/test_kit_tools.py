@@ -129,6 +129,14 @@ class Diff(harness.Case):
         self.assertIn('did you mean "stage"',
                       self.kb.fails("kit", "diff", EXAMPLE, "--a-arg", "stge=staging"))
 
+    def test_too_many_combinations_are_refused(self):
+        rule = {"hosts": [f"h{i}.test" for i in range(3000)], "methods": ["GET"],
+                "paths": [f"/{i}" for i in range(3000)]}
+        kit = self.kb.kit("k", json.dumps({"schemaVersion": "3", "kind": "mixin", "capabilities": [
+            {"type": "com.docker.sandbox/network-policy@2",
+             "config": {"runtime": {"allow": [rule]}}}]}))
+        self.assertIn("the HTTP rules pass 2 MiB", self.kb.fails("kit", "diff", kit))
+
     def test_a_sandbox_is_a_side(self):
         text = (EXAMPLE / "billing-api.yaml").read_text()
         kit = self.kb.kit("api", text)

@@ -59,7 +59,8 @@ typedef struct {
 	bool inherited; /* it is the latter */
 	/* The list of v3 entries that is being added. NULL for v2, where the last one wins. */
 	const YamlNode *block;
-	bool optional; /* the entry that is being added */
+	bool optional;	  /* the entry that is being added */
+	size_t http_size; /* of the HTTP rules so far, with each combination written out */
 } Builder;
 
 Plan *plan_new_empty(void);

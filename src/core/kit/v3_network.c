@@ -3,6 +3,9 @@
 
 #include "core/kit/v3.h"
 
+#define HTTP_SIZE_LIMIT ((size_t)2 * 1024 * 1024)
+#define PATH_LIMIT 2048
+
 typedef struct {
 	Place install, runtime;
 } Phases;
@@ -40,6 +43,8 @@ static const char *check_method(const char *text)
 
 static const char *check_request_path(const char *text)
 {
+	if (strlen(text) > PATH_LIMIT)
+		return N_("a path is at most 2,048 bytes");
 	return *text == '/' ? NULL : N_("a path starts with /");
 }
 
@@ -50,6 +55,21 @@ static const Field bounded_fields[] = {
 	{ 0 },
 };
 
+/* Permissions and diffs list every combination of host, method and path. Complains once. */
+static bool has_room(Builder *builder, const Place *place, const char *host, const PlanRule *rule)
+{
+	if (builder->http_size > HTTP_SIZE_LIMIT)
+		return false;
+	for (const char *const *path = rule->paths; *path; path++)
+		builder->http_size += g_strv_length((char **)rule->methods) *
+				      (sizeof("OPTIONS") + strlen(host) + strlen(*path));
+	return builder->http_size <= HTTP_SIZE_LIMIT ||
+	       decoder_error(builder->decoder, place,
+			     _("with each host, method and path written out, the HTTP rules pass "
+			       "%zu MiB"),
+			     HTTP_SIZE_LIMIT >> 20);
+}
+
 static void declare_host(Builder *builder, const Place *place, PlanRule rule)
 {
 	const char *host = NULL;
@@ -59,7 +79,7 @@ static void declare_host(Builder *builder, const Place *place, PlanRule rule)
 	if (rule.methods && !rule.deny && strchr(host, '*'))
 		decoder_error(builder->decoder, place,
 			      _("an allow with methods names its hosts without \"*\""));
-	else
+	else if (!rule.methods || has_room(builder, place, host, &rule))
 		builder_add_rule(builder, place, rule);
 }
 
