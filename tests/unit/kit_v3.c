@@ -54,6 +54,8 @@ static void v3_12_and_59_a_comment_form_builds_with_its_arguments(void **state)
 	assert_strings(plan->layers.items->build_args, "V=4");
 	kits_refused(STRINGS("# kit:\n#   schemaVersion: '3'\n#   kind: mixin\n#   oops: 1\n"),
 		     "a.yaml:4:5");
+	kits_refused(STRINGS("# kit:\n#   schemaVersion: '3'\n#   kind: mixin\nRUN \xff"),
+		     "not UTF-8");
 }
 
 static void v3_86_a_published_kit_loads_from_json(void **state)

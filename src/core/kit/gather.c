@@ -98,14 +98,13 @@ static void gather(Planner *planner, const Kit *kit, const Unit *owner, const Ki
 {
 	Unit *unit = arena_make(planner->scratch, Unit);
 
-	*unit = (Unit){ kit, owner ? owner->top : unit, part,
-			part && (part->role == KIT_PART_PARENT ||
-				 (part->role == KIT_PART_MEMBER && owner->inherited)) };
+	*unit = (Unit){ kit, owner ? owner->top : unit, part };
+	const bool member = owner && is_member(unit);
+	unit->inherited = member ? owner->inherited : part && part->role == KIT_PART_PARENT;
 	unit->values = arena_alloc(planner->scratch, kit->args.count * sizeof(char *));
 	LIST_EACH(arg, kit->args)
-		unit->values[arg - kit->args.items] = is_member(unit)
-							      ? member_value(unit, owner, arg)
-							      : settle_arg(planner, unit, arg);
+		unit->values[arg - kit->args.items] =
+			member ? member_value(unit, owner, arg) : settle_arg(planner, unit, arg);
 	LIST_EACH(inner, kit->parts) {
 		if (!inner->kit)
 			planner_lack(planner, kit, inner->node, "kit", inner->problem);

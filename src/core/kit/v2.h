@@ -20,7 +20,7 @@ typedef struct {
 void v2_decode_spec(const Decoder *decoder, const Place *root, V2Spec *spec);
 
 /* Adds the image, launch and resources of a "sandbox" block, and notes its file name in @spec. */
-void v2_declare_sandbox(Builder *builder, const Place *block, V2Spec *spec);
+void v2_declare_sandbox(Builder *builder, const Place *place, V2Spec *spec);
 
 /* Adds the hooks, setup.files and the files/ tree. */
 void v2_declare_setup(Builder *builder, const V2Spec *spec);

@@ -80,8 +80,12 @@ static const Field usb_fields[] = {
 static Place with_text_values(const Decoder *decoder, const Place *config)
 {
 	Place copy = *config;
-	YamlNode *map = config->node ? yaml_new(decoder->arena, YAML_MAP, NULL, NULL) : NULL;
 
+	if (!config->node)
+		return copy;
+
+	YamlNode *map = yaml_new(decoder->arena, YAML_MAP, NULL, NULL);
+	map->start = config->node->start;
 	PLACE_EACH(pair, config) {
 		YamlNode *value = arena_make(decoder->arena, YamlNode);
 		*value = *pair.node;
@@ -89,9 +93,8 @@ static Place with_text_values(const Decoder *decoder, const Place *config)
 			value->kind = YAML_STRING;
 		*arena_append(decoder->arena, &map->children) = place_key(&pair).node;
 		yaml_add(decoder->arena, map, value);
-		map->start = config->node->start;
 	}
-	copy.node = place_count(config) > 0 ? map : config->node;
+	copy.node = map;
 	return copy;
 }
 

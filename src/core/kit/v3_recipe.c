@@ -50,7 +50,7 @@ const char *v3_split_comment_form(Kit *kit)
 	for (; *line && !(g_str_has_prefix(line, "# kit:") && is_blank(line + 6));
 	     line = next_line(line))
 		g_string_append_c(yaml, '\n');
-	if (!*line)
+	if (!*line || !g_utf8_validate(text, -1, NULL))
 		return NULL;
 	for (line = next_line(line);
 	     *line == '#' && (is_blank(line + 1) || g_str_has_prefix(line, "#   "));
