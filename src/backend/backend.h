@@ -70,6 +70,13 @@ struct Backend {
 	MachineUsage (*usage)(const Machine *machine);
 	/* Ends every process of the machine at once, and frees it. */
 	void (*destroy)(Machine *machine);
+	/*
+	 * For a machine that is off or holds still: copies the writable layer from one sandbox
+	 * directory to another, which it makes, and one volume. Restoring moves such a copy back.
+	 */
+	bool (*copy)(const char *from, const char *to, Job *job, GError **error);
+	bool (*copy_volume)(const char *from, const char *to, Job *job, GError **error);
+	bool (*restore)(const char *copy, const char *directory, GError **error);
 	/* Checks what the backend needs of the host. @kernel is NULL until one is fetched. */
 	void (*diagnose)(const char *kernel, CheckReport *report, void *data);
 };

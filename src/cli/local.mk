@@ -15,6 +15,7 @@ check_PROGRAMS += tests/unit/call
 
 libkitbox_a_SOURCES += \
 	src/cli/commands/agent.c \
+	src/cli/commands/change.c \
 	src/cli/commands/copy.c \
 	src/cli/commands/create.c \
 	src/cli/commands/events.c \

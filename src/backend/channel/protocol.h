@@ -44,7 +44,8 @@ typedef enum {
 	CALL_FILE,
 	CALL_SYNC,
 	CALL_SHUTDOWN,
-	CALL_CLOCK, /* time (ns) */
+	CALL_FREEZE, /* after its DONE, writes to the disks wait until the stream is closed */
+	CALL_CLOCK,  /* time (ns) */
 	/* path, and any of user, mode and bind (a directory to show there) */
 	CALL_DIRECTORY,
 	CALL_READ, /* path, user; the content comes as stdout, and a missing file is empty */
@@ -57,6 +58,7 @@ typedef enum {
 	CALL_WAIT_READY = 64,
 	CALL_RELOAD,
 	CALL_STATUS,  /* -> started, sessions, cpu, memory */
+	CALL_CHANGE,  /* take up a change of plan that needs no restart */
 	CALL_PUBLISH, /* take up the stored ports */
 
 	/* All that a guest may ask. These have no replies: a connection's bytes go both ways. */
@@ -69,7 +71,8 @@ typedef enum {
 	FILE_REPLACE,
 	FILE_IF_MISSING,
 	FILE_APPEND,
-	FILE_ANEW, /* replaces a link, where FILE_REPLACE follows it */
+	FILE_REMOVE, /* if it has that content, and is not the user's own */
+	FILE_ANEW,   /* replaces a link, where FILE_REPLACE follows it */
 } FileWhen;
 
 enum {

@@ -18,6 +18,9 @@
 #include "backend/guest/basics.h"
 #include "backend/guest/file.h"
 
+/* After sys/mount.h, whose names it repeats. */
+#include <linux/fs.h>
+
 #define DISK "/mnt/disk"
 #define ROOT "/mnt/root"
 #define SHARES "/run/kitbox/shares"
@@ -25,10 +28,21 @@
 enum {
 	NANOSECONDS = 1000000000,
 	CLOCK_TOLERANCE_S = 3,
+	MAX_DISKS = 32,
 	MOST_WARM_CHUNKS = 64,
 	TERM_GRACE_MS = 2000,
 	KILL_GRACE_MS = 2000,
 };
+
+/* The writable disks, each by a descriptor of its root. */
+static int disks[MAX_DISKS];
+static size_t disk_count;
+
+static void note_disk(const char *target)
+{
+	if (disk_count < MAX_DISKS)
+		disks[disk_count++] = open(target, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
 
 static bool mount_at(Call *call, const char *source, const char *target, const char *type,
 		     unsigned long flags, const char *options)
@@ -132,6 +146,7 @@ static bool mount_root(Call *call)
 	if (!mount_at(call, message_field(&call->request, "disk"), DISK, "ext4", MS_NOATIME,
 		      "noinit_itable"))
 		return false;
+	note_disk(DISK);
 	mkdir(DISK "/upper", 0755);
 	mkdir(DISK "/work", 0755);
 	return mount_at(call, "overlay", ROOT, "overlay", MS_NOATIME, options);
@@ -169,6 +184,7 @@ static bool mount_disk(Call *call, const char *device, const char *target)
 {
 	if (!mount_at(call, device, target, "ext4", MS_NOATIME, "noinit_itable,discard"))
 		return false;
+	note_disk(target);
 	/* Programs such as initdb want a new volume to be empty. */
 	char leftover[PATH_MAX];
 	snprintf(leftover, sizeof leftover, "%s/lost+found", target);
@@ -204,6 +220,34 @@ void boot_call(Call *call)
 		call_done(call, NULL, 0);
 }
 
+static void thaw_disks(void)
+{
+	for (size_t i = 0; i < disk_count; i++)
+		ioctl(disks[i], FITHAW, 0);
+}
+
+static void thaw_when_closed(void *data)
+{
+	Call *call = data;
+	if (stream_write_from(call->stream, &call->replies) && !call->stream->peer_gone)
+		return;
+	thaw_disks();
+	stream_close(call_steal_stream(call));
+}
+
+void boot_freeze_call(Call *call)
+{
+	for (size_t i = 0; i < disk_count; i++) {
+		if (ioctl(disks[i], FIFREEZE, 0) < 0) {
+			call_fail(call, "cannot freeze a disk");
+			thaw_disks();
+			return;
+		}
+	}
+	message_append(&call->replies, REPLY_DONE, NULL, 0);
+	stream_set_handler(call->stream, thaw_when_closed, call);
+}
+
 void boot_sync_call(Call *call)
 {
 	sync();
@@ -228,6 +272,7 @@ static bool end_processes(int signal, int grace_ms)
 
 void boot_shutdown_call(Call *call)
 {
+	thaw_disks();
 	/* An interactive shell ignores SIGTERM, and saves its history on SIGHUP. */
 	kill(-1, SIGTERM);
 	if (!end_processes(SIGHUP, TERM_GRACE_MS))

@@ -13,5 +13,6 @@ void boot_prepare(void);
 
 void boot_call(Call *call);
 void boot_clock_call(Call *call);
+void boot_freeze_call(Call *call);
 void boot_sync_call(Call *call);
 void boot_shutdown_call(Call *call);

@@ -141,7 +141,10 @@ static void receive_content(void *data)
 	struct statfs holder;
 	const bool exists = statfs(path, &holder) == 0;
 
-	if (exists && when == FILE_IF_MISSING)
+	if (exists && when == FILE_REMOVE && holder.f_type != FUSE_SUPER_MAGIC &&
+	    has_content(path, &call->input))
+		unlink(path);
+	if (when == FILE_REMOVE || (exists && when == FILE_IF_MISSING))
 		call_done(call, NULL, 0);
 	else if (exists && holder.f_type == FUSE_SUPER_MAGIC) /* The user's own file. */
 		call_done(call, "skipped", !has_content(path, &call->input));

@@ -31,6 +31,7 @@ static const struct {
 	{ CALL_READ, file_read_call },
 	{ CALL_DIAL, ports_dial_call },
 	{ CALL_LISTEN, ports_listen_call },
+	{ CALL_FREEZE, boot_freeze_call },
 	{ CALL_SHUTDOWN, boot_shutdown_call },
 };
 

@@ -1,7 +1,9 @@
 #include "backend/microvm/disk.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "backend/microvm/blank.h"
@@ -63,4 +65,19 @@ bool disk_ensure(const char *path, uint64_t size, Job *job, GError **error)
 	const off_t chosen = MAX((off_t)size, LEAST_SIZE);
 	return (size ? format(fd, &chosen, job, error) : copy_blank(fd, job, error)) &&
 	       (rename(partial, path) == 0 || error_set_errno(error, _("cannot create %s"), path));
+}
+
+bool disk_copy(const char *from, const char *to, Job *job, GError **error)
+{
+	g_autofree char *parent = g_path_get_dirname(to);
+	if (!job_check(job, error) || !files_make_directory(parent, error))
+		return false;
+	auto_fd int source = open(from, O_RDONLY | O_CLOEXEC);
+	const off_t size = source < 0 ? -1 : lseek(source, 0, SEEK_END);
+	auto_fd int copy = size < 0 ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	return (copy >= 0 &&
+		(ioctl(copy, FICLONE, source) == 0 ||
+		 (ftruncate(copy, size) == 0 && sparse_copy(source, copy, size))) &&
+		fsync(copy) == 0) ||
+	       error_set_errno(error, _("cannot copy %s"), from);
 }

@@ -8,3 +8,6 @@
 /* Makes the disk at @path unless it is there. It appears whole or not at all. A @size of 0 is the
  * default. */
 bool disk_ensure(const char *path, uint64_t size, Job *job, GError **error);
+
+/* Copies a disk, durably, to a new file. */
+bool disk_copy(const char *from, const char *to, Job *job, GError **error);

@@ -1,6 +1,8 @@
 #include "backend/microvm/microvm.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -58,11 +60,38 @@ static void microvm_destroy(Machine *machine)
 	g_free(vm);
 }
 
+static char *disk_in(const char *directory)
+{
+	return g_build_filename(directory, "disk.ext4", NULL);
+}
+
+/* QEMU holds this, so taking it waits for one whose supervisor was killed to be gone. */
+static int lock_disks(const char *directory, GError **error)
+{
+	g_autofree char *path = g_build_filename(directory, "disk.lock", NULL);
+	return files_lock(path, true, error);
+}
+
+static bool microvm_copy(const char *from, const char *to, Job *job, GError **error)
+{
+	g_autofree char *source = disk_in(from);
+	g_autofree char *target = disk_in(to);
+	return disk_copy(source, target, job, error);
+}
+
+static bool microvm_restore(const char *copy, const char *directory, GError **error)
+{
+	g_autofree char *source = disk_in(copy);
+	g_autofree char *target = disk_in(directory);
+	return rename(source, target) == 0 || errno == ENOENT ||
+	       error_set_errno(error, _("cannot restore %s"), target);
+}
+
 /* Makes the disks that are missing, and tells the guest where everything is. */
 static char **prepare_storage(Buffer *boot, const MachineSpec *spec, Job *job, GError **error)
 {
 	g_autoptr(GStrvBuilder) disks = g_strv_builder_new();
-	g_autofree char *own = g_build_filename(spec->directory, "disk.ext4", NULL);
+	g_autofree char *own = disk_in(spec->directory);
 	if (!disk_ensure(own, 0, job, error))
 		return NULL;
 	g_strv_builder_add(disks, own);
@@ -110,9 +139,7 @@ static bool watch_end(const MicroVm *vm, const Process *process, GError **error)
 
 static bool boot(MicroVm *vm, const MachineSpec *spec, Job *job, GError **error)
 {
-	/* QEMU holds this, so a start waits for one whose supervisor was killed to be gone. */
-	g_autofree char *lock_path = g_build_filename(spec->directory, "disk.lock", NULL);
-	auto_fd int lock = files_lock(lock_path, true, error);
+	auto_fd int lock = lock_disks(spec->directory, error);
 	g_auto(GStrv) disks = lock < 0 ? NULL : prepare_storage(&vm->base.boot, spec, job, error);
 	if (!disks)
 		return false;
@@ -213,5 +240,8 @@ const Backend microvm_backend = {
 	.describe_end = microvm_describe_end,
 	.usage = microvm_usage,
 	.destroy = microvm_destroy,
+	.copy = microvm_copy,
+	.copy_volume = disk_copy,
+	.restore = microvm_restore,
 	.diagnose = microvm_diagnose,
 };

@@ -63,3 +63,5 @@ dist_billingexample_DATA = examples/billing-api/billing-api.yaml
 
 check_PROGRAMS += tests/unit/kit tests/unit/plan
 check_PROGRAMS += tests/unit/kit_corpus tests/unit/kit_v2 tests/unit/kit_v3
+
+libkitbox_a_SOURCES += src/core/kit/delta.c src/core/kit/delta.h

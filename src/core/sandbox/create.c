@@ -1,6 +1,7 @@
 #include "core/sandbox/create.h"
 
 #include "base/files.h"
+#include "core/kit/delta.h"
 #include "core/policy/review.h"
 #include "core/sandbox/failed.h"
 #include "core/sandbox/grants.h"
@@ -79,6 +80,16 @@ static bool is_hopeless(const Plan *asked, const GPtrArray *kits, const KitValue
 	return !asked->workload;
 }
 
+/* What a recipe makes also depends on files that no plan shows. */
+static bool may_change_images(const Plan *before, const Plan *asked)
+{
+	LIST_EACH(layer, asked->layers)
+		if (layer->kind == PLAN_LAYER_RECIPE && !layer->base && layer->context &&
+		    g_file_test(layer->context, G_FILE_TEST_IS_DIR))
+			return true;
+	return delta_changes_layers(before, asked);
+}
+
 static Plan *plan_with_images(SandboxDraft *draft, const Plan *asked, const GPtrArray *kits,
 			      const SandboxRequest *request, PlanContext context, Job *job,
 			      GError **error)
@@ -88,6 +99,12 @@ static Plan *plan_with_images(SandboxDraft *draft, const Plan *asked, const GPtr
 			plan_new_in(kits, request->values, PLAN_CREATE, &context, error);
 		if (!possible)
 			return NULL;
+	}
+	if (draft->before && !may_change_images(draft->before, asked)) {
+		context.image_env = draft->before->context.image_env;
+		context.entrypoint = draft->before->context.entrypoint;
+		context.command = draft->before->context.command;
+		return plan_new_in(kits, request->values, PLAN_CREATE, &context, error);
 	}
 	draft->stack = stack_new(asked, &request->image, job, error);
 	if (!draft->stack)
@@ -112,19 +129,19 @@ static Plan *plan_granted(SandboxDraft *draft, const GPtrArray *kits, const Sand
 				.refused = request->without };
 	g_autoptr(Plan) asked = plan_new_in(kits, request->values, PLAN_CHECK, &context, error);
 	g_auto(GStrv) refused =
-		asked ? grants_decide(&sandbox->grants, request, asked, job, error) : NULL;
+		asked ? grants_decide(&sandbox->grants, request, draft->before, asked, job, error)
+		      : NULL;
 	if (!refused)
 		return NULL;
 	context.refused = (const char *const *)refused;
 	return plan_with_images(draft, asked, kits, request, context, job, error);
 }
 
-static bool draft_kits(SandboxDraft *draft, const SandboxRequest *request, Job *job, GError **error)
+/* @kits is NULL if they could not be had. */
+static bool draft_plan(SandboxDraft *draft, const GPtrArray *kits, const SandboxRequest *request,
+		       Job *job, GError **error)
 {
-	g_autoptr(GPtrArray) kits =
-		source_load_composition(request->workload, request->kits, job, error);
-	const bool approved = kits && approval_require(kits, request->values, job, error);
-	draft->plan = approved ? plan_granted(draft, kits, request, job, error) : NULL;
+	draft->plan = kits ? plan_granted(draft, kits, request, job, error) : NULL;
 	if (!draft->plan) {
 		g_prefix_error(error, _("resolve kits: "));
 		return false;
@@ -132,14 +149,25 @@ static bool draft_kits(SandboxDraft *draft, const SandboxRequest *request, Job *
 	LIST_EACH(skip, draft->plan->skipped)
 		job_report(job, JOB_WARNING, "%s:%u: %s", skip->origin.file, skip->origin.line,
 			   skip->reason);
-	root_describe(draft->sandbox, draft->plan, draft->stack, &request->image);
+	if (draft->stack)
+		root_describe(draft->sandbox, draft->plan, draft->stack, &request->image);
 
 	g_autoptr(GStrvBuilder) references = g_strv_builder_new();
 	LIST_EACH(kit, draft->plan->kits)
 		g_strv_builder_add(references, kit->reference);
+	g_strfreev(draft->sandbox->kits);
+	g_free(draft->sandbox->agent);
 	draft->sandbox->kits = g_strv_builder_end(references);
 	draft->sandbox->agent = g_strdup(draft->plan->workload);
 	return true;
+}
+
+static bool draft_kits(SandboxDraft *draft, const SandboxRequest *request, Job *job, GError **error)
+{
+	g_autoptr(GPtrArray) kits =
+		source_load_composition(request->workload, request->kits, job, error);
+	const bool approved = kits && approval_require(kits, request->values, job, error);
+	return draft_plan(draft, approved ? kits : NULL, request, job, error);
 }
 
 static bool draft_name(Sandbox *sandbox, const char *name, GError **error)
@@ -181,9 +209,49 @@ SandboxDraft *sandbox_draft_new(const SandboxRequest *request, Job *job, GError 
 	return g_steal_pointer(&draft);
 }
 
+static const PlanLayer *base_of(const Plan *plan)
+{
+	static const PlanLayer none = { 0 };
+	return plan->layers.count > 0 ? plan->layers.items : &none;
+}
+
+static bool check_same_base(const Plan *before, const Plan *after, GError **error)
+{
+	const PlanLayer *old = base_of(before), *new = base_of(after);
+	return (old->kind == new->kind &&g_strcmp0(old->image, new->image) == 0 &&
+		g_strcmp0(old->recipe, new->recipe) == 0) ||
+	       error_set(error, ERROR_UNSUPPORTED,
+			 _("a sandbox keeps its workload's image; another needs a new sandbox"));
+}
+
+SandboxDraft *sandbox_draft_revise(const Sandbox *current, const Plan *before,
+				   const GPtrArray *kits, const SandboxRequest *request, Job *job,
+				   GError **error)
+{
+	g_autoptr(SandboxDraft) draft = g_new0(SandboxDraft, 1);
+	draft->before = before;
+	draft->sandbox = sandbox_load(current->id, error);
+	if (!draft->sandbox)
+		return NULL;
+	g_strfreev(draft->sandbox->env);
+	draft->sandbox->env = g_strdupv((char **)request->env);
+
+	SandboxRequest whole = *request;
+	whole.name = current->name;
+	whole.without = (const char *const *)current->grants.without;
+	whole.image.template = root_template(current);
+	if (!draft_plan(draft, kits, &whole, job, error) ||
+	    !check_same_base(before, draft->plan, error))
+		return NULL;
+	whole.cpus = draft->plan->resources.cpu == before->resources.cpu ? current->cpus : 0;
+	whole.memory =
+		draft->plan->resources.memory == before->resources.memory ? current->memory : 0;
+	return draft_machine(draft, &whole, error) ? g_steal_pointer(&draft) : NULL;
+}
+
 void sandbox_draft_free(SandboxDraft *draft)
 {
-	sandbox_free(draft->sandbox);
+	g_clear_pointer(&draft->sandbox, sandbox_free);
 	g_clear_pointer(&draft->plan, plan_free);
 	g_clear_pointer(&draft->stack, stack_free);
 	g_strfreev(draft->ports);

@@ -9,12 +9,21 @@ typedef struct {
 	Sandbox *sandbox; /* the record to be */
 	Plan *plan;
 	Stack *stack;
-	char **ports;	   /* as in the request */
-	PolicyMode policy; /* for the caller to set; it holds from the first install hook on */
+	const Plan *before; /* borrowed, while a revision is drafted */
+	char **ports;	    /* as in the request */
+	PolicyMode policy;  /* for the caller to set; it holds from the first install hook on */
 } SandboxDraft;
 
 /* Pulls and builds into the cache, and makes nothing else. Every refusal comes from here. */
 SandboxDraft *sandbox_draft_new(const SandboxRequest *request, Job *job, GError **error);
+
+/*
+ * The same for @current, which has the plan @before, with other @kits. Of @request it reads the
+ * values, variables and consents. The draft has no stack if the images stay the same.
+ */
+SandboxDraft *sandbox_draft_revise(const Sandbox *current, const Plan *before,
+				   const GPtrArray *kits, const SandboxRequest *request, Job *job,
+				   GError **error);
 void sandbox_draft_free(SandboxDraft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SandboxDraft, sandbox_draft_free)
 

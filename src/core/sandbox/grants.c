@@ -15,6 +15,7 @@ static const char *const skills_modes[] = {
 typedef struct {
 	SandboxGrants *grants;
 	const SandboxRequest *request;
+	const Plan *before;
 	const Plan *plan;
 	Job *job;
 	GStrvBuilder *refused;
@@ -75,7 +76,12 @@ static bool decide_ssh_agent(const Decision *decision, GError **error)
 	const bool declared = plan->ssh_agents.count > 0;
 	const KitSource *user = declared ? plan_find_kit(plan, plan->ssh_agents.items[0].origin.kit)
 					 : find_ssh_user(plan);
-	if (!user && !decision->request->ssh_agent)
+
+	/* What was granted to a kit's capability must not become the whole agent once that is gone.
+	 */
+	if (decision->before && decision->before->ssh_agents.count > 0 && !declared)
+		g_clear_pointer(&decision->grants->ssh_agent, g_free);
+	if (decision->grants->ssh_agent || (!user && !decision->request->ssh_agent))
 		return true;
 
 	g_autofree char *socket = grants_find_ssh_agent();
@@ -102,10 +108,20 @@ static bool decide_ssh_agent(const Decision *decision, GError **error)
 		      _("it needs your consent, which --ssh-agent gives"), error);
 }
 
+static bool had_host_port(const Plan *before, const PlanPort *port)
+{
+	for (size_t i = 0; before && i < before->host_ports.count; i++)
+		if (before->host_ports.items[i].host == port->host &&
+		    before->host_ports.items[i].udp == port->udp)
+			return true;
+	return false;
+}
+
 static bool decide_host_ports(const Decision *decision, GError **error)
 {
 	LIST_EACH(port, decision->plan->host_ports) {
-		if (job_confirm(decision->job,
+		if (had_host_port(decision->before, port) ||
+		    job_confirm(decision->job,
 				_("Kit \"%s\" asks to reach %s port %u on this computer, outside "
 				  "the network policy. Allow that?"),
 				port->origin.kit, port->udp ? "UDP" : "TCP", port->host))
@@ -145,7 +161,7 @@ static bool decide_git_identity(const Decision *decision, GError **error)
 	g_autoptr(json_t) wanted = settings_get(SETTING_GIT_IDENTITY, NULL, error);
 	if (!wanted)
 		return false;
-	if (json_is_true(wanted))
+	if (json_is_true(wanted) && !decision->before)
 		read_git_identity(decision->grants);
 	return (decision->grants->git_name && decision->grants->git_email) ||
 	       refuse(decision, FEATURE_GIT_IDENTITY,
@@ -161,7 +177,8 @@ static bool decide_skills(const Decision *decision, GError **error)
 	g_autofree char *mode = decision->request->skills
 					? g_strdup(decision->request->skills)
 					: settings_get_string(SETTING_SKILLS_MODE, error);
-	if (!mode || !skills_mode_parse(mode, &decision->grants->skills, error))
+	if (!mode ||
+	    (!decision->before && !skills_mode_parse(mode, &decision->grants->skills, error)))
 		return false;
 	if (plan->skills.count > 0 && plan->skill_stores.count == 0)
 		return refuse(decision, FEATURE_SKILL,
@@ -178,13 +195,15 @@ static bool decide_skills(const Decision *decision, GError **error)
 	return true;
 }
 
-char **grants_decide(SandboxGrants *grants, const SandboxRequest *request, const Plan *plan,
-		     Job *job, GError **error)
+char **grants_decide(SandboxGrants *grants, const SandboxRequest *request, const Plan *before,
+		     const Plan *plan, Job *job, GError **error)
 {
 	g_autoptr(GStrvBuilder) refused = g_strv_builder_new();
+	if (!before)
+		grants->without = g_strdupv((char **)request->without);
 	if (request->without)
 		g_strv_builder_addv(refused, (const char **)request->without);
-	const Decision decision = { grants, request, plan, job, refused };
+	const Decision decision = { grants, request, before, plan, job, refused };
 
 	/* Those that may ask come last, so that nobody answers for a create that then fails. */
 	return decide_git_identity(&decision, error) && decide_skills(&decision, error) &&
@@ -196,14 +215,16 @@ char **grants_decide(SandboxGrants *grants, const SandboxRequest *request, const
 
 json_t *grants_to_json(const SandboxGrants *grants)
 {
-	return json_pack("{so so so ss}", "sshAgent", json_text(grants->ssh_agent), "gitName",
-			 json_text(grants->git_name), "gitEmail", json_text(grants->git_email),
-			 "skills", skills_modes[grants->skills]);
+	return json_pack(
+		"{so so so so ss}", "without", json_from_strv((const char *const *)grants->without),
+		"sshAgent", json_text(grants->ssh_agent), "gitName", json_text(grants->git_name),
+		"gitEmail", json_text(grants->git_email), "skills", skills_modes[grants->skills]);
 }
 
 SandboxGrants grants_from_json(const json_t *json)
 {
-	SandboxGrants grants = { .ssh_agent = g_strdup(json_get_string(json, "sshAgent")),
+	SandboxGrants grants = { .without = json_to_strv(json_object_get(json, "without")),
+				 .ssh_agent = g_strdup(json_get_string(json, "sshAgent")),
 				 .git_name = g_strdup(json_get_string(json, "gitName")),
 				 .git_email = g_strdup(json_get_string(json, "gitEmail")) };
 	skills_mode_parse(json_get_string(json, "skills"), &grants.skills, NULL);
@@ -212,6 +233,7 @@ SandboxGrants grants_from_json(const json_t *json)
 
 void grants_clear(SandboxGrants *grants)
 {
+	g_strfreev(grants->without);
 	g_free(grants->ssh_agent);
 	g_free(grants->git_name);
 	g_free(grants->git_email);

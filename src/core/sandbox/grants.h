@@ -5,11 +5,12 @@
 
 /*
  * Fills in @grants for a sandbox that @plan, a preview, describes, asking where consent is needed.
+ * For a change, @grants holds what it got under @before, which is otherwise NULL.
  * Returns the capability types that it goes without, the request's included. One that is lacking
  * and required gives an error.
  */
-char **grants_decide(SandboxGrants *grants, const SandboxRequest *request, const Plan *plan,
-		     Job *job, GError **error);
+char **grants_decide(SandboxGrants *grants, const SandboxRequest *request, const Plan *before,
+		     const Plan *plan, Job *job, GError **error);
 
 /* The socket of the user's SSH agent, or NULL if none answers. */
 char *grants_find_ssh_agent(void);

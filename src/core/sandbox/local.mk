@@ -15,3 +15,8 @@ libkitbox_a_SOURCES += \
 	src/core/sandbox/workspace.c src/core/sandbox/workspace.h
 
 check_PROGRAMS += tests/unit/sandbox tests/unit/variables
+
+libkitbox_a_SOURCES += \
+	src/core/sandbox/change.c src/core/sandbox/change.h \
+	src/core/sandbox/fork.c src/core/sandbox/fork.h \
+	src/core/sandbox/undo.c src/core/sandbox/undo.h

@@ -142,24 +142,60 @@ static bool matches(const Port *wanted, const Port *port)
 		g_str_has_prefix(wanted->protocol, port->protocol));
 }
 
-bool ports_store_initial(const Sandbox *sandbox, const Plan *plan, const char *const *specs,
-			 GError **error)
+static Port port_of(const PlanPort *declared)
 {
-	g_autoptr(GArray) ports = parse_all(specs, error);
-	if (!ports)
-		return false;
-	const unsigned chosen = ports->len;
+	Port port = { .sandbox_port = declared->container };
+	g_strlcpy(port.protocol, declared->udp ? "udp4" : "tcp4", sizeof port.protocol);
+	return port;
+}
 
-	LIST_EACH(declared, plan->ports) {
-		Port port = { .sandbox_port = declared->container };
-		g_strlcpy(port.protocol, declared->udp ? "udp4" : "tcp4", sizeof port.protocol);
-		bool covered = false;
-		for (unsigned i = 0; i < chosen; i++)
-			covered |= matches(&port, &g_array_index(ports, Port, i));
+static bool declares(const Plan *plan, const Port *port)
+{
+	for (size_t i = 0; plan && i < plan->ports.count; i++) {
+		const Port declared = port_of(&plan->ports.items[i]);
+		if (matches(&declared, port))
+			return true;
+	}
+	return false;
+}
+
+/* Adds the ports that are new in @after to @ports, except those that the user has placed. */
+static void add_declared(GArray *ports, const Plan *before, const Plan *after, const Port *placed,
+			 size_t count)
+{
+	LIST_EACH(declared, after->ports) {
+		const Port port = port_of(declared);
+		bool covered = declares(before, &port);
+		for (size_t i = 0; i < count; i++)
+			covered |= matches(&port, &placed[i]);
 		if (!covered)
 			g_array_append_val(ports, port);
 	}
+}
+
+bool ports_store_initial(const Sandbox *sandbox, const Plan *plan, const char *const *specs,
+			 GError **error)
+{
+	g_autoptr(GArray) placed = parse_all(specs, error);
+	if (!placed)
+		return false;
+	g_autoptr(GArray) ports = g_array_copy(placed);
+	add_declared(ports, NULL, plan, (const Port *)(void *)placed->data, placed->len);
 	return change_all(sandbox, ports, insert, error);
+}
+
+bool ports_follow_plan(const Sandbox *sandbox, const Plan *before, const Plan *after,
+		       GError **error)
+{
+	g_autoptr(GArray) gone = parse_all(NULL, NULL);
+	g_autoptr(GArray) added = parse_all(NULL, NULL);
+	for (const Port *port = sandbox->ports; port < sandbox->ports + sandbox->port_count; port++)
+		if (!port->host_port && declares(before, port) && !declares(after, port))
+			g_array_append_vals(gone, port, 1);
+	add_declared(added, before, after, sandbox->ports, sandbox->port_count);
+	return change_all(sandbox, gone, erase, error) &&
+	       change_all(sandbox, added, insert, error) &&
+	       supervisor_publish(sandbox->directory, error);
 }
 
 static bool take_bound_ports(const Sandbox *sandbox, GArray *ports, GError **error)

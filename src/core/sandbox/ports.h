@@ -17,6 +17,10 @@ json_t *port_to_json(const Port *port);
 bool ports_store_initial(const Sandbox *sandbox, const Plan *plan, const char *const *specs,
 			 GError **error);
 
+/* Publishes and withdraws what the kits of @after declare, and those of @before did. */
+bool ports_follow_plan(const Sandbox *sandbox, const Plan *before, const Plan *after,
+		       GError **error);
+
 /* Each gives the Ports concerned. Publishing starts the sandbox, and does all of @specs or none. */
 GArray *ports_publish(const Sandbox *sandbox, const char *const *specs, Job *job, GError **error);
 GArray *ports_unpublish(const Sandbox *sandbox, const char *const *specs, GError **error);

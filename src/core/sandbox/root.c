@@ -1,18 +1,30 @@
 #include "core/sandbox/root.h"
 
+#include <unistd.h>
+
 #include "base/files.h"
 #include "core/image/image.h"
 #include "core/sandbox/assets.h"
 
+#define MIXIN_PREFIX "mixin-"
+
 void root_describe(Sandbox *sandbox, const Plan *plan, const Stack *stack,
 		   const StackOptions *options)
 {
+	g_free(sandbox->kernel);
+	g_strfreev(sandbox->layers);
+	json_decref(sandbox->image);
 	sandbox->kernel = g_build_filename(sandbox->directory, "kernel", NULL);
 	sandbox->layers = g_new0(char *, stack->disks->len + 2);
 	sandbox->layers[0] = g_build_filename(sandbox->kernel, KERNEL_MODULES_LAYER, NULL);
 	sandbox->layers[1] = g_build_filename(sandbox->directory, "workload.sqfs", NULL);
-	for (unsigned i = 1; i < stack->disks->len; i++)
-		sandbox->layers[i + 1] = g_strdup_printf("%s/mixin-%u.sqfs", sandbox->directory, i);
+	/* Named after the cache's name, which follows the content, so that a change can tell. */
+	for (unsigned i = 1; i < stack->disks->len; i++) {
+		g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256,
+									stack->disks->pdata[i], -1);
+		sandbox->layers[i + 1] = g_strdup_printf("%s/" MIXIN_PREFIX "%.16s.sqfs",
+							 sandbox->directory, digest);
+	}
 
 	const bool builtin = plan_find_kit(plan, plan->workload)->builtin;
 	sandbox->image =
@@ -29,12 +41,11 @@ bool root_ensure(const Stack *stack, Job *job, GError **error)
 	return base != NULL;
 }
 
-bool root_link(const Sandbox *sandbox, const Stack *stack, Job *job, GError **error)
+static bool link_kernel(const char *kernel, const Sandbox *sandbox, Job *job, GError **error)
 {
 	static const char *const names[] = { KERNEL_FILE, KERNEL_BOOT_MODULES,
 					     KERNEL_MODULES_LAYER };
-	g_autofree char *kernel = image_kernel_ensure(job, error);
-	if (!kernel || !files_make_directory(sandbox->kernel, error))
+	if (!files_make_directory(sandbox->kernel, error))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		g_autofree char *source = g_build_filename(kernel, names[i], NULL);
@@ -42,12 +53,53 @@ bool root_link(const Sandbox *sandbox, const Stack *stack, Job *job, GError **er
 		if (!assets_link(source, target, job, error))
 			return false;
 	}
-	for (unsigned i = 0; i < stack->disks->len; i++) {
-		g_autofree char *disk = stack_disk(stack, i, job, error);
-		if (!disk || !assets_link(disk, sandbox->layers[i + 1], job, error))
-			return false;
-	}
 	return true;
+}
+
+static bool link_layer(const char *disk, const char *layer, Job *job, GError **error)
+{
+	return access(layer, F_OK) == 0 || assets_link(disk, layer, job, error);
+}
+
+bool root_link_mixins(const Sandbox *sandbox, const Stack *stack, Job *job, GError **error)
+{
+	for (unsigned i = 1; i < stack->disks->len; i++)
+		if (!link_layer(stack->disks->pdata[i], sandbox->layers[i + 1], job, error))
+			return false;
+	return true;
+}
+
+bool root_link(const Sandbox *sandbox, const Stack *stack, Job *job, GError **error)
+{
+	g_autofree char *kernel = image_kernel_ensure(job, error);
+	g_autofree char *base = kernel ? stack_disk(stack, 0, job, error) : NULL;
+	return base && link_kernel(kernel, sandbox, job, error) &&
+	       link_layer(base, sandbox->layers[1], job, error) &&
+	       root_link_mixins(sandbox, stack, job, error);
+}
+
+bool root_link_same(const Sandbox *source, const Sandbox *copy, Job *job, GError **error)
+{
+	bool linked = link_kernel(source->kernel, copy, job, error);
+	for (size_t i = 0; linked && source->layers[i]; i++)
+		linked = link_layer(source->layers[i], copy->layers[i], job, error);
+	return linked;
+}
+
+void root_drop_unused(const Sandbox *sandbox)
+{
+	g_auto(GStrv) names = files_list(sandbox->directory);
+	for (char **name = names; *name && *sandbox->layers; name++) {
+		g_autofree char *path = g_build_filename(sandbox->directory, *name, NULL);
+		if (g_str_has_prefix(*name, MIXIN_PREFIX) &&
+		    !g_strv_contains((const char *const *)sandbox->layers, path))
+			unlink(path);
+	}
+}
+
+const char *root_template(const Sandbox *sandbox)
+{
+	return json_get_string(sandbox->image, "template");
 }
 
 static const json_t *config_of(const Sandbox *sandbox)

@@ -14,6 +14,18 @@ bool root_ensure(const Stack *stack, Job *job, GError **error);
 /* Links those files into the sandbox's directory. */
 bool root_link(const Sandbox *sandbox, const Stack *stack, Job *job, GError **error);
 
+/* Only the mixins' disks, for a change: a sandbox keeps its kernel and its workload's image. */
+bool root_link_mixins(const Sandbox *sandbox, const Stack *stack, Job *job, GError **error);
+
+/* Those that @source has, for a copy of it. */
+bool root_link_same(const Sandbox *source, const Sandbox *copy, Job *job, GError **error);
+
+/* Removes the links to mixins that the sandbox no longer has. */
+void root_drop_unused(const Sandbox *sandbox);
+
+/* The image or template that it was given in place of the workload's, or NULL. */
+const char *root_template(const Sandbox *sandbox);
+
 /* The user and the directory that the image gives commands. Borrowed; never NULL. */
 const char *root_user(const Sandbox *sandbox);
 const char *root_directory(const Sandbox *sandbox);

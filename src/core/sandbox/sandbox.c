@@ -118,6 +118,7 @@ static char *write_details(const Sandbox *sandbox)
 	json_object_set(details, "image", sandbox->image);
 	json_object_set_new(details, "keepFailed", json_boolean(sandbox->keep_failed));
 	json_object_set_new(details, "grants", grants_to_json(&sandbox->grants));
+	json_object_set_new(details, "forked", json_boolean(sandbox->forked));
 	return json_format(details, JSON_COMPACT);
 }
 
@@ -129,6 +130,7 @@ static void read_details(Sandbox *sandbox, const char *text)
 		g_build_filename(sandbox->directory, json_get_string(details, "kernel"), NULL);
 	sandbox->grants = grants_from_json(json_object_get(details, "grants"));
 	sandbox->image = json_incref(json_object_get(details, "image"));
+	sandbox->forked = json_get_boolean(details, "forked");
 	sandbox->keep_failed = json_get_boolean(details, "keepFailed");
 	sandbox->layers = json_to_strv(json_object_get(details, "layers"));
 	for (char **layer = sandbox->layers; *layer; layer++) {
@@ -284,30 +286,38 @@ bool sandbox_check_name_free(const char *name, GError **error)
 	return names && (!*names || name_taken(*names, error));
 }
 
-bool sandbox_insert(const Sandbox *sandbox, const Plan *plan, GError **error)
+bool sandbox_rewrite(sqlite3 *db, const Sandbox *sandbox, const Plan *plan, GError **error)
 {
 	g_autofree char *summary = write_summary(sandbox);
 	g_autofree char *details = write_details(sandbox);
 	g_autoptr(json_t) plan_json = plan_to_json(plan);
 	g_autofree char *plan_text = json_format(plan_json, JSON_COMPACT);
 
+	return database_run(db, error,
+			    "UPDATE sandboxes SET (cpus, memory, summary, details) = (?, ?, ?, ?) "
+			    "WHERE id = ?",
+			    "iIsss", (int)sandbox->cpus, (int64_t)sandbox->memory, summary, details,
+			    sandbox->id) &&
+	       database_run(db, error, "REPLACE INTO plans (sandbox_id, plan) VALUES (?, ?)", "ss",
+			    sandbox->id, plan_text);
+}
+
+bool sandbox_insert(const Sandbox *sandbox, const Plan *plan, GError **error)
+{
 	/* Closing the connection rolls back whatever was not committed. */
 	g_autoptr(sqlite3) db = store_open(error);
 	if (!db || !database_run(db, error, "BEGIN IMMEDIATE", "") ||
-	    !database_run(db, error,
-			  "INSERT INTO sandboxes (id, name, stage, agent, backend, cpus, memory,"
-			  " created_at, last_used_at, summary, details)"
-			  " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO NOTHING",
-			  "sssssiIIIss", sandbox->id, sandbox->name, stage_names[sandbox->stage],
-			  sandbox->agent, sandbox->backend, (int)sandbox->cpus,
-			  (int64_t)sandbox->memory, sandbox->created_at, sandbox->last_used_at,
-			  summary, details))
+	    !database_run(
+		    db, error,
+		    "INSERT INTO sandboxes (id, name, stage, agent, backend, cpus, memory,"
+		    " created_at, last_used_at, summary, details)"
+		    " VALUES (?, ?, ?, ?, ?, 0, 0, ?, ?, '', '') ON CONFLICT (name) DO NOTHING",
+		    "sssssII", sandbox->id, sandbox->name, stage_names[sandbox->stage],
+		    sandbox->agent, sandbox->backend, sandbox->created_at, sandbox->last_used_at))
 		return false;
 	if (sqlite3_changes(db) == 0)
 		return name_taken(sandbox->name, error);
-	return database_run(db, error, "INSERT INTO plans (sandbox_id, plan) VALUES (?, ?)", "ss",
-			    sandbox->id, plan_text) &&
-	       database_run(db, error, "COMMIT", "");
+	return sandbox_rewrite(db, sandbox, plan, error) && database_run(db, error, "COMMIT", "");
 }
 
 /* Runs a statement about sandbox @id. Gives the number of rows changed, or -1. */

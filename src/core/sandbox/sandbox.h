@@ -7,6 +7,7 @@
 #include <arpa/inet.h>
 
 #include "backend/backend.h"
+#include "base/database.h"
 #include "core/kit/plan.h"
 
 typedef enum {
@@ -37,6 +38,7 @@ typedef struct {
 	char *git_name;
 	char *git_email;
 	SkillsMode skills;
+	char **without; /* the capability types that the user refused */
 } SandboxGrants;
 
 /* Its lists are NULL-terminated. Times are microseconds since the epoch. */
@@ -63,6 +65,7 @@ typedef struct Sandbox {
 	char **layers;	  /* likewise; empty if the record is damaged */
 	json_t *image;	  /* what its images say; see root.h */
 	bool keep_failed; /* as in SandboxRequest */
+	bool forked;	  /* it was created with another's files, and so needed no install */
 	SandboxGrants grants;
 } Sandbox;
 
@@ -81,7 +84,7 @@ Sandbox *sandbox_load(const char *id, GError **error);
 /* The ids of the sandboxes that are being created or removed, NULL-terminated. */
 char **sandbox_list_unfinished(GError **error);
 
-/* The plan that the sandbox was created with. */
+/* The plan that the sandbox was created with, or last changed to. */
 Plan *sandbox_load_plan(const Sandbox *sandbox, GError **error);
 
 /* The directory that the sandbox with this id has. */
@@ -92,6 +95,9 @@ bool sandbox_check_name_free(const char *name, GError **error);
 
 /* Stores a new record. A taken name gives ERROR_EXISTS. */
 bool sandbox_insert(const Sandbox *sandbox, const Plan *plan, GError **error);
+
+/* Replaces a record and its plan, in the transaction that @db has open. */
+bool sandbox_rewrite(sqlite3 *db, const Sandbox *sandbox, const Plan *plan, GError **error);
 
 /* For the supervisor: the sandbox is listed from now on. Fails if it is being removed. */
 bool sandbox_mark_created(const char *id, GError **error);

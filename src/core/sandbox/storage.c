@@ -44,6 +44,25 @@ bool storage_keep_volumes(const Sandbox *sandbox, GError **error)
 		(rename(fresh, kept) == 0 || error_set_errno(error, _("cannot create %s"), kept)));
 }
 
+bool storage_copy_volumes(const Sandbox *source, const Sandbox *copy, const Backend *backend,
+			  Job *job, GError **error)
+{
+	g_auto(GStrv) paths = storage_list_volumes(source->name);
+	g_autofree char *kept = kept_directory(copy->name);
+	if (*paths && access(kept, F_OK) == 0)
+		return error_set(
+			error, ERROR_EXISTS,
+			_("volumes are kept under the name '%s'; choose another, or remove them"),
+			copy->name);
+	for (char **path = paths; *path; path++) {
+		g_autofree char *from = volume_path(source, &(PlanMount){ *path });
+		g_autofree char *to = volume_path(copy, &(PlanMount){ *path });
+		if (!backend->copy_volume(from, to, job, error))
+			return false;
+	}
+	return true;
+}
+
 /* Where the kit came from, without its version: nothing that the kit itself can say. */
 static char *kit_identity(const KitSource *kit)
 {

@@ -22,6 +22,10 @@ char *storage_host_mount(const Plan *plan, const PlanMount *mount);
  */
 bool storage_keep_volumes(const Sandbox *sandbox, GError **error);
 
+/* Gives @copy, which is being created, a copy of each volume of @source. */
+bool storage_copy_volumes(const Sandbox *source, const Sandbox *copy, const Backend *backend,
+			  Job *job, GError **error);
+
 /* The names that have volumes but no sandbox, and the guest paths stored for one name. */
 char **storage_list_unused(void);
 char **storage_list_volumes(const char *name);

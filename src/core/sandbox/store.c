@@ -24,6 +24,17 @@ static const char *const formats[] = {
 	"  plan TEXT NOT NULL" /* JSON */
 	");"
 
+	/* What a sandbox was before a change that is under way. */
+	"CREATE TABLE changes ("
+	"  sandbox_id TEXT PRIMARY KEY REFERENCES sandboxes (id) ON DELETE CASCADE,"
+	"  begun INTEGER NOT NULL,"
+	"  cpus INTEGER NOT NULL,"
+	"  memory INTEGER NOT NULL,"
+	"  summary TEXT NOT NULL,"
+	"  details TEXT NOT NULL,"
+	"  plan TEXT NOT NULL"
+	");"
+
 	"CREATE TABLE ports ("
 	"  id INTEGER PRIMARY KEY AUTOINCREMENT,"
 	"  sandbox_id TEXT NOT NULL REFERENCES sandboxes (id) ON DELETE CASCADE,"

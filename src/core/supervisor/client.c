@@ -17,6 +17,7 @@ enum {
 	STOP_TIMEOUT_MS = 70000, /* above the supervisor's own limit on a shutdown */
 	KILL_TIMEOUT_MS = 5000,
 	RELOAD_TIMEOUT_MS = 30000,
+	GUEST_WORK_TIMEOUT_MS = 150000,
 	STATUS_TIMEOUT_MS = 2000,
 };
 
@@ -163,6 +164,36 @@ bool supervisor_reload(const char *directory, GError **error)
 bool supervisor_publish(const char *directory, GError **error)
 {
 	return tell_if_running(directory, CALL_PUBLISH, error);
+}
+
+/* Gives the connection once the call is done, or -1. */
+static int call_and_wait(const char *directory, MessageType type, GError **error)
+{
+	auto_buffer Buffer fields = { 0 };
+	auto_buffer Buffer replies = { 0 };
+	Message done;
+	auto_fd int fd = socket_connect(directory, SUPERVISOR_SOCKET, error);
+	return fd >= 0 && contact_send(fd, type, &fields, error) &&
+			       contact_finish(fd, &replies, &done, GUEST_WORK_TIMEOUT_MS, NULL,
+					      error)
+		       ? g_steal_fd(&fd)
+		       : -1;
+}
+
+bool supervisor_change(const char *directory, GError **error)
+{
+	auto_fd int fd = call_and_wait(directory, CALL_CHANGE, error);
+	return fd >= 0;
+}
+
+int supervisor_hold_still(const char *directory, GError **error)
+{
+	/* With its lock we keep a stopped sandbox from starting. The pid in it is nobody's now. */
+	g_autofree char *path = lock_path(directory);
+	auto_fd int lock = files_lock(path, false, NULL);
+	if (lock >= 0 && ftruncate(lock, 0) == 0)
+		return g_steal_fd(&lock);
+	return call_and_wait(directory, CALL_FREEZE, error);
 }
 
 bool supervisor_status(const char *directory, SupervisorStatus *status, GError **error)

@@ -31,7 +31,13 @@ bool supervisor_kill(const char *directory, GError **error);
 /* Returns once the supervisor, if there is one, judges by the stored rules and settings. */
 bool supervisor_reload(const char *directory, GError **error);
 
-/* Likewise, once it listens on the stored ports. */
+/* Has the running supervisor apply the change that undo_begin() stored, or else undo it. */
+bool supervisor_change(const char *directory, GError **error);
+
+/* Gives a descriptor, or -1. Until it is closed, nothing writes to the sandbox's disks. */
+int supervisor_hold_still(const char *directory, GError **error);
+
+/* Returns once the supervisor, if there is one, listens on the stored ports. */
 bool supervisor_publish(const char *directory, GError **error);
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "core/kit/delta.h"
 #include "core/sandbox/root.h"
 #include "core/secret/guest.h"
 
@@ -88,16 +89,32 @@ static bool write_kit_file(Supervisor *supervisor, const PlanFile *file, GError 
 	return done;
 }
 
-bool guest_files_write_stage(Supervisor *supervisor, PlanFileStage stage, GError **error)
+bool guest_files_write_stage(Supervisor *supervisor, PlanFileStage stage, bool starting,
+			     GError **error)
 {
-	const bool creating = supervisor->sandbox->stage == SANDBOX_CREATING;
-
 	LIST_EACH(file, supervisor->plan->files) {
+		const bool due = (starting && file->every_start) ||
+				 (supervisor->applied != supervisor->plan &&
+				  !delta_has_file(supervisor->applied, file));
 		g_autoptr(GError) problem = NULL;
-		if (file->stage != stage || !(creating || file->every_start) ||
-		    write_kit_file(supervisor, file, &problem))
+		if (file->stage != stage || !due || write_kit_file(supervisor, file, &problem))
 			continue;
 		if (!supervisor_tolerate(supervisor, g_steal_pointer(&problem), error))
+			return false;
+	}
+	return true;
+}
+
+bool guest_files_remove_old(Supervisor *supervisor, GError **error)
+{
+	if (!supervisor->applied || supervisor->applied == supervisor->plan)
+		return true;
+	LIST_EACH(file, supervisor->applied->files) {
+		if (delta_has_file(supervisor->plan, file))
+			continue;
+		g_autoptr(GuestCall) call = send_file(supervisor->guest, file->path, FILE_REMOVE,
+						      &(Buffer){ 0 }, file->content, file->size);
+		if (!guest_call_wait(call, GUEST_TIMEOUT_MS, supervisor->job, error))
 			return false;
 	}
 	return true;

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "core/agent/context.h"
+#include "core/kit/delta.h"
 #include "core/sandbox/storage.h"
 #include "core/supervisor/files.h"
 
@@ -11,7 +12,7 @@ static bool prepare_volumes(Supervisor *supervisor, GError **error)
 {
 	LIST_EACH(volume, supervisor->plan->volumes) {
 		/* A disk remembers, also what its user has changed since. */
-		if (!volume->tmpfs && supervisor->sandbox->stage != SANDBOX_CREATING)
+		if (!volume->tmpfs && delta_has_volume(supervisor->applied, volume->path))
 			continue;
 		Buffer fields = { 0 };
 		fields_add(&fields, "path", volume->path);
@@ -125,8 +126,7 @@ static void add_git_setting(GString *text, const char *key, const char *value)
 static bool write_git_identity(Supervisor *supervisor, GError **error)
 {
 	const SandboxGrants *grants = &supervisor->sandbox->grants;
-	if (supervisor->sandbox->stage != SANDBOX_CREATING || !grants->git_name ||
-	    !grants->git_email)
+	if (supervisor->applied || !grants->git_name || !grants->git_email)
 		return true;
 	g_autoptr(GString) text = g_string_new("\n[user]\n");
 	add_git_setting(text, "name", grants->git_name);

@@ -2,6 +2,7 @@
 
 #include "base/changes.h"
 #include "base/text.h"
+#include "core/kit/delta.h"
 #include "core/policy/log.h"
 #include "core/sandbox/settings.h"
 #include "core/supervisor/hook_log.h"
@@ -244,9 +245,13 @@ bool hooks_run_install(Supervisor *supervisor, GError **error)
 {
 	const PlanHooks *hooks = &supervisor->plan->install;
 	Chain *chain = chain_new(supervisor, true);
-	hook_log_clear(supervisor->sandbox->directory, KIT_PHASE_INSTALL);
-	for (size_t i = 0; i < hooks->count; i++)
-		chain_add(chain, &hooks->items[i], KIT_PHASE_INSTALL, i);
+	LIST_EACH(hook, *hooks) {
+		if (!delta_hook_is_due(supervisor->applied, supervisor->plan, hook))
+			continue;
+		if (chain->runs->len == 0)
+			hook_log_clear(supervisor->sandbox->directory, KIT_PHASE_INSTALL);
+		chain_add(chain, hook, KIT_PHASE_INSTALL, chain->runs->len);
+	}
 
 	const bool installed = run_chain(chain, error);
 	set_phase(supervisor, KIT_PHASE_RUNTIME);

@@ -3,7 +3,7 @@
 
 #include "core/supervisor/state.h"
 
-/* Runs them under the install rules. */
+/* Runs those that the guest has not had, under the install rules. */
 bool hooks_run_install(Supervisor *supervisor, GError **error);
 
 /* Returns once those that the agent waits for have ended. The others go on as the loop turns. */

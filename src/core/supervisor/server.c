@@ -43,7 +43,8 @@ static void waiter_ready(void *data)
 		continue;
 	if (stream_write_from(waiter->stream, &waiter->replies) && !waiter->stream->peer_gone)
 		return;
-	if (sandbox && sandbox->stage == SANDBOX_CREATING && waiter == server->waiters->pdata[0])
+	if (sandbox && !server->ready && supervisor_is_provisional(server->supervisor) &&
+	    waiter == server->waiters->pdata[0])
 		job_cancel(server->supervisor->job);
 }
 
@@ -98,6 +99,14 @@ static bool serve_reload(Server *server, Call *call, GError **error)
 				      supervisor->plan, error))
 		return false;
 	call_done(call, NULL, 0);
+	return true;
+}
+
+static bool serve_change(Server *server, Call *call, GError **error)
+{
+	if (server->supervisor->change)
+		return error_set(error, ERROR_FAILED, _("another change is under way"));
+	server->supervisor->change = call;
 	return true;
 }
 
@@ -158,7 +167,7 @@ static bool serve_exec(Server *server, Call *call, GError **error)
 	return true;
 }
 
-static bool serve_signal(Server *server, Call *call, GError **error)
+static bool serve_in_guest(Server *server, Call *call, GError **error)
 {
 	return pass_to_guest(server, call, &(Buffer){ 0 }, NULL, error);
 }
@@ -170,10 +179,12 @@ static const struct {
 } services[] = {
 	{ CALL_WAIT_READY, serve_wait_ready },
 	{ CALL_RELOAD, serve_reload },
+	{ CALL_CHANGE, serve_change },
+	{ CALL_FREEZE, serve_in_guest },
 	{ CALL_PUBLISH, serve_publish },
 	{ CALL_STATUS, serve_status },
 	{ CALL_EXEC, serve_exec },
-	{ CALL_SIGNAL, serve_signal },
+	{ CALL_SIGNAL, serve_in_guest },
 };
 
 static bool serve(Call *call, GError **error)
@@ -187,13 +198,17 @@ static bool serve(Call *call, GError **error)
 		_("another version of kitbox started this sandbox; stop it and try again"));
 }
 
+void server_refuse(Call *call, const GError *error)
+{
+	message_append(&call->replies, REPLY_ERROR, error->message, strlen(error->message));
+	call_finish(call);
+}
+
 static void dispatch(Call *call)
 {
 	g_autoptr(GError) error = NULL;
-	if (serve(call, &error))
-		return;
-	message_append(&call->replies, REPLY_ERROR, error->message, strlen(error->message));
-	call_finish(call);
+	if (!serve(call, &error))
+		server_refuse(call, error);
 }
 
 static void accept_client(void *data, uint32_t events)

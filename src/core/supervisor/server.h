@@ -16,6 +16,9 @@ void server_report(Server *server, JobEvent event, const char *text);
 /* Answers them, with @failure if there is one, and from now on serves sessions. */
 void server_set_ready(Server *server, const GError *failure);
 
+/* Ends a client's call with @error. */
+void server_refuse(Call *call, const GError *error);
+
 /* Takes no more connections. */
 void server_stop_listening(Server *server);
 

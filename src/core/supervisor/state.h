@@ -11,6 +11,10 @@ typedef struct {
 	Job *job; /* reports to those who wait for the start; cancelled to stop */
 	Sandbox *sandbox;
 	Plan *plan;
+	/* What the guest has had: nothing at a create, the old plan in a change, and else @plan. */
+	const Plan *applied;
+	GPtrArray *plans; /* owns every one, since hooks and relays may point into an old one */
+	Call *change;	  /* a request for one, which is served outside the loop */
 	Gateway *gateway;
 	Environment *environment;
 	Guest *guest;
@@ -21,7 +25,10 @@ typedef struct {
 } Supervisor;
 
 /*
- * Takes a kit's @problem. It fails a create, but a sandbox that exists holds the user's work and
- * must still start, so there it is a warning and this returns true.
+ * Takes a kit's @problem. It fails a create or a change, but otherwise a sandbox holds the user's
+ * work and must still start, so there it is a warning and this returns true.
  */
 bool supervisor_tolerate(Supervisor *supervisor, GError *problem, GError **error);
+
+/* Whether a create or a change is under way, which a failure undoes. */
+bool supervisor_is_provisional(const Supervisor *supervisor);

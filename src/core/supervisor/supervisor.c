@@ -11,6 +11,7 @@
 #include "base/changes.h"
 #include "core/sandbox/grants.h"
 #include "core/sandbox/storage.h"
+#include "core/sandbox/undo.h"
 #include "core/supervisor/contact.h"
 #include "core/supervisor/files.h"
 #include "core/supervisor/furnish.h"
@@ -67,9 +68,15 @@ static bool prepare_process(Loop *loop)
 	       dprintf(SUPERVISOR_LOCK_FD, "%d\n", getpid()) > 0;
 }
 
+bool supervisor_is_provisional(const Supervisor *supervisor)
+{
+	return supervisor->sandbox->stage == SANDBOX_CREATING ||
+	       supervisor->applied != supervisor->plan;
+}
+
 bool supervisor_tolerate(Supervisor *supervisor, GError *problem, GError **error)
 {
-	if (supervisor->sandbox->stage == SANDBOX_CREATING || error_is(problem, ERROR_CANCELLED) ||
+	if (supervisor_is_provisional(supervisor) || error_is(problem, ERROR_CANCELLED) ||
 	    !guest_check(supervisor->guest, NULL)) {
 		g_propagate_error(error, problem);
 		return false;
@@ -79,38 +86,72 @@ bool supervisor_tolerate(Supervisor *supervisor, GError *problem, GError **error
 	return true;
 }
 
-static bool load(Supervisor *supervisor, Server *server, const char *id, GError **error)
+/* Reads the record and plan. @backend is given while the machine is off. */
+static bool read_state(Supervisor *supervisor, const Backend *backend, GError **error)
 {
-	const Sandbox *sandbox = supervisor->sandbox = sandbox_load(id, error);
-	if (!sandbox)
+	Plan *before = NULL;
+	if (!undo_take_change(supervisor->sandbox, backend, &before, error))
 		return false;
-	if (sandbox->stage == SANDBOX_REMOVING)
-		return error_set(error, ERROR_NOT_FOUND, _("sandbox '%s' not found"),
-				 sandbox->name);
-	if (!server_listen(server, error) ||
-	    !(supervisor->plan = sandbox_load_plan(sandbox, error)) ||
-	    !(supervisor->gateway = gateway_new(supervisor->loop, sandbox, error)))
+	if (before)
+		g_ptr_array_add(supervisor->plans, before);
+	g_autoptr(Sandbox) sandbox = sandbox_load(supervisor->sandbox->id, error);
+	Plan *plan = sandbox ? sandbox_load_plan(sandbox, error) : NULL;
+	if (!plan)
 		return false;
-	supervisor->environment =
-		environment_new(sandbox, supervisor->plan, gateway_ca_pem(supervisor->gateway));
-	if (sandbox->grants.ssh_agent) {
-		/* Each login has an agent of its own, so the one from create may be gone. */
-		g_autofree char *current = grants_find_ssh_agent();
-		supervisor->ssh = ssh_relay_new(supervisor->plan,
-						current ? current : sandbox->grants.ssh_agent);
-	}
-	return environment_load_secrets(supervisor->environment, sandbox, supervisor->plan, error);
+
+	g_ptr_array_add(supervisor->plans, plan);
+	g_clear_pointer(&supervisor->environment, environment_free);
+	sandbox_free(supervisor->sandbox);
+	supervisor->sandbox = g_steal_pointer(&sandbox);
+	supervisor->plan = plan;
+	const bool blank =
+		supervisor->sandbox->stage == SANDBOX_CREATING && !supervisor->sandbox->forked;
+	supervisor->applied = before ? before : blank ? NULL : plan;
+	return true;
 }
 
-/* What a create did is on the disk before the sandbox is listed, so no crash can half undo it. */
+static bool make_environment(Supervisor *supervisor, GError **error)
+{
+	supervisor->environment = environment_new(supervisor->sandbox, supervisor->plan,
+						  gateway_ca_pem(supervisor->gateway));
+	return environment_load_secrets(supervisor->environment, supervisor->sandbox,
+					supervisor->plan, error);
+}
+
+static bool load(Supervisor *supervisor, Server *server, const char *id, GError **error)
+{
+	supervisor->sandbox = sandbox_load(id, error);
+	if (!supervisor->sandbox)
+		return false;
+	if (supervisor->sandbox->stage == SANDBOX_REMOVING)
+		return error_set(error, ERROR_NOT_FOUND, _("sandbox '%s' not found"),
+				 supervisor->sandbox->name);
+	const Backend *backend = backend_find(supervisor->sandbox->backend, error);
+	if (!backend || !server_listen(server, error) || !read_state(supervisor, backend, error) ||
+	    !(supervisor->gateway = gateway_new(supervisor->loop, supervisor->sandbox, error)))
+		return false;
+
+	const char *agent = supervisor->sandbox->grants.ssh_agent;
+	if (agent) {
+		/* Each login has an agent of its own, so the one from create may be gone. */
+		g_autofree char *current = grants_find_ssh_agent();
+		supervisor->ssh = ssh_relay_new(supervisor->plan, current ? current : agent);
+	}
+	return make_environment(supervisor, error);
+}
+
+/* What a create or a change did is on the disk before it counts, so no crash can half undo it. */
 static bool commit(Supervisor *supervisor, GError **error)
 {
 	if (!guest_ask(supervisor->guest, CALL_SYNC, &(Buffer){ 0 }, supervisor->job, error) ||
 	    !job_check(supervisor->job, error) ||
 	    !storage_keep_volumes(supervisor->sandbox, error) ||
-	    !sandbox_mark_created(supervisor->sandbox->id, error))
+	    !(supervisor->sandbox->stage == SANDBOX_CREATING
+		      ? sandbox_mark_created(supervisor->sandbox->id, error)
+		      : undo_keep(supervisor->sandbox, error)))
 		return false;
 	supervisor->sandbox->stage = SANDBOX_CREATED;
+	supervisor->applied = supervisor->plan;
 	return true;
 }
 
@@ -121,9 +162,10 @@ static bool prepare(Supervisor *supervisor, bool creating, GError **error)
 		supervisor_tolerate(supervisor, problem, error)) &&
 	       (!creating || guest_files_write_system(supervisor, error)) &&
 	       requests_open(supervisor, error) && furnish_guest(supervisor, error) &&
-	       guest_files_write_stage(supervisor, PLAN_FILE_BEFORE_INSTALL, error) &&
-	       (!creating || hooks_run_install(supervisor, error)) &&
-	       guest_files_write_stage(supervisor, PLAN_FILE_AFTER_INSTALL, error) &&
+	       guest_files_remove_old(supervisor, error) &&
+	       guest_files_write_stage(supervisor, PLAN_FILE_BEFORE_INSTALL, true, error) &&
+	       hooks_run_install(supervisor, error) &&
+	       guest_files_write_stage(supervisor, PLAN_FILE_AFTER_INSTALL, true, error) &&
 	       guest_files_write_logins(supervisor, error) && hooks_run_startup(supervisor, error);
 }
 
@@ -140,15 +182,45 @@ static bool boot(Supervisor *supervisor, GError **error)
 	if (!supervisor->guest)
 		return false;
 	if (prepare(supervisor, creating, error))
-		return !creating || commit(supervisor, error);
+		return !supervisor_is_provisional(supervisor) || commit(supervisor, error);
 	return creating && sandbox->keep_failed && commit(supervisor, NULL);
+}
+
+/* Brings the running guest from the plan @had to the stored one. */
+static bool take_up(Supervisor *supervisor, const Plan *had, GError **error)
+{
+	if (!read_state(supervisor, NULL, error))
+		return false;
+	supervisor->applied = had;
+	return make_environment(supervisor, error) && gateway_reload(supervisor->gateway, error) &&
+	       guest_files_remove_old(supervisor, error) &&
+	       guest_files_write_stage(supervisor, PLAN_FILE_BEFORE_INSTALL, false, error) &&
+	       guest_files_write_stage(supervisor, PLAN_FILE_AFTER_INSTALL, false, error) &&
+	       guest_files_write_logins(supervisor, error);
+}
+
+static void change_in_place(Supervisor *supervisor)
+{
+	g_autoptr(GError) error = NULL;
+	if (take_up(supervisor, supervisor->plan, &error) && commit(supervisor, &error)) {
+		call_done(g_steal_pointer(&supervisor->change), NULL, 0);
+		return;
+	}
+	/* Reading the state again undoes a change that has begun. */
+	g_autoptr(GError) ignored = NULL;
+	take_up(supervisor, supervisor->plan, &ignored);
+	supervisor->applied = supervisor->plan;
+	server_refuse(g_steal_pointer(&supervisor->change), error);
 }
 
 static void serve(Supervisor *supervisor)
 {
 	Pulse *pulse = pulse_start(supervisor);
 	while (job_check(running, NULL) && guest_check(supervisor->guest, NULL))
-		loop_turn(supervisor->loop);
+		if (supervisor->change)
+			change_in_place(supervisor);
+		else
+			loop_turn(supervisor->loop);
 	pulse_stop(pulse);
 }
 
@@ -175,11 +247,14 @@ static void wind_up(Supervisor *supervisor, const char *id)
 	if (supervisor->sandbox && supervisor->sandbox->stage == SANDBOX_CREATING &&
 	    !job_check(running, NULL))
 		sandbox_discard(id, NULL);
+	else if (supervisor->applied && supervisor->applied != supervisor->plan)
+		undo_revert(supervisor->sandbox, backend_find(supervisor->sandbox->backend, NULL),
+			    NULL);
 	close(SUPERVISOR_LOCK_FD);
 	changes_announce(CHANGE_SANDBOXES, id);
 
 	g_clear_pointer(&supervisor->environment, environment_free);
-	g_clear_pointer(&supervisor->plan, plan_free);
+	g_ptr_array_unref(supervisor->plans);
 	g_clear_pointer(&supervisor->sandbox, sandbox_free);
 }
 
@@ -198,6 +273,7 @@ int supervisor_main(const char *id)
 	supervisor = (Supervisor){
 		.loop = loop_new(),
 		.job = running,
+		.plans = g_ptr_array_new_with_free_func((GDestroyNotify)plan_free),
 		.started_at = g_get_real_time(),
 	};
 	if (!supervisor.loop || !(server = server_new(&supervisor, SUPERVISOR_STARTER_FD)))

@@ -1,0 +1,39 @@
+/* Gives an existing sandbox other kits or values, keeping its files. */
+#pragma once
+
+#include "core/kit/diff.h"
+#include "core/sandbox/create.h"
+
+/* It borrows everything. Lists are NULL-terminated, or NULL. */
+typedef struct {
+	const char *const *add; /* references; one with the handle of a present kit replaces it */
+	const char *const *remove; /* handles */
+	const KitValues *values;   /* over the stored ones */
+	const char *const *env;	   /* in place of the user's variables; NULL keeps them */
+	bool reread;		   /* take local kits as they are now, not as stored */
+	bool ssh_agent;
+	bool unattended; /* as in SandboxRequest */
+} ChangeRequest;
+
+typedef struct {
+	const Sandbox *sandbox; /* borrowed */
+	Plan *before;
+	SandboxDraft *draft;
+	PlanDiff *diff;
+	bool is_empty;
+	bool restarts;	  /* a running sandbox must, ending its sessions */
+	char **leftovers; /* whole sentences, on what cannot be undone */
+	int claim;
+} SandboxChange;
+
+/* Plans the change, and holds off others. What is shown from it is exactly what gets applied. */
+SandboxChange *change_new(const Sandbox *sandbox, const ChangeRequest *request, Job *job,
+			  GError **error);
+void change_free(SandboxChange *change);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SandboxChange, change_free)
+
+/*
+ * Asks if access widens or sessions would end, and applies the change. After a failure the sandbox
+ * is as it was, apart from what hooks did in its workspaces and volumes.
+ */
+bool change_apply(const SandboxChange *change, Job *job, GError **error);

@@ -1,0 +1,24 @@
+/*
+ * Makes a change of plan all or nothing. The new record and plan are stored together with the old
+ * ones; a supervisor then applies them, and either keeps or undoes the change. One that is killed
+ * meanwhile leaves the undoing to the next.
+ */
+#pragma once
+
+#include "core/sandbox/sandbox.h"
+
+/* Stores @sandbox and @plan in place of what has that id. */
+bool undo_begin(const Sandbox *sandbox, const Plan *plan, GError **error);
+
+/*
+ * The rest is for the supervisor. This sets *@before to the old plan if a change waits to be
+ * applied. With the machine off (@backend given), it first undoes a change that was cut short, and
+ * saves the sandbox's files for one that waits.
+ */
+bool undo_take_change(const Sandbox *sandbox, const Backend *backend, Plan **before,
+		      GError **error);
+
+bool undo_keep(const Sandbox *sandbox, GError **error);
+
+/* The machine must be off if its files were saved. */
+bool undo_revert(const Sandbox *sandbox, const Backend *backend, GError **error);
