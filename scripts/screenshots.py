@@ -130,6 +130,7 @@ def prepare(kb: Any) -> None:
     shutil.copytree(SOURCE / "examples" / "billing-api", kb.work / "billing-api")
     kb.kit("tools", TOOLS_KIT)
     kb.kit("agent", AGENT_KIT)
+    kb.write("agent/agent.dockerfile", "FROM registry.example/agent\n")
     kb.write("billing/rates.py", "VAT = 0.19\n")
     subprocess.run("git init -qb main && git add . && git -c user.name=a -c user.email=a@a.test "
                    "commit -qm Start", shell=True, check=True, cwd=project)
@@ -158,12 +159,14 @@ def tour(terminal: Any, shoot: Callable[[str], None]) -> None:
         if name:
             shoot(name)
 
-    step("", "team=invoices", "MiB", name="sandboxes")
+    step("", "team=invoices", "% ", name="sandboxes")
     step("]", "Make the cache", name="hooks")
     step("]", "rates.py", name="changes")
     step("]]t", "agent@")
-    step("clear; curl https://api.production.shop.example/v1/health\r", '"ok"')
-    step("curl -sI http://updates.vendor.test/latest | head -1\r", "HTTP/1.1 403")
+    for prompts, line in enumerate(("curl https://api.production.shop.example/v1/health",
+                                    "curl -sI http://updates.vendor.test/latest | head -1"), 2):
+        terminal.type(f"{line}\r")
+        terminal.wait_until(lambda screen: screen.count("agent@") == prompts, "the prompt")
     step("curl https://cdn.shop.example/logo.png\r", "? waiting")
     step("\x1d", "refuse once", name="terminal")
     step("3", "? waiting", "telemetry", name="network")
@@ -183,7 +186,7 @@ def tour(terminal: Any, shoot: Callable[[str], None]) -> None:
     step("\x1b[Z" * 7 + "./agent\r", "./agent")
     terminal.wait_gone("loading")
     step("\t" * 7, "▸ team")
-    step("pay-Roll\t\r", "type to narrow")
+    step("payroll\t\r", "type to narrow")
     step("\x0e", "▲ opens", name="create")
     step("\r\x14", "┌ Hosts")
     step("4", "*.vendor.test", name="rules")

@@ -70,10 +70,10 @@ bool query_is_met(const Query *query, QueryWords found)
 	return found == query->wanted;
 }
 
-bool query_can_be_met(const Query *query, QueryWords found, size_t field)
+bool query_can_be_met(const Query *query, QueryWords found, unsigned fields)
 {
 	for (size_t i = 0; i < query->count; i++)
-		if (looks_in(&query->words[i], field))
+		if (query->words[i].field == ANY_FIELD || fields >> query->words[i].field & 1)
 			found |= query->wanted & (QueryWords)1 << i;
 	return query_is_met(query, found);
 }

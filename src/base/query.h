@@ -24,5 +24,5 @@ QueryWords query_find(const Query *query, size_t field, const char *value);
 /* Whether a row matches, given all the words found in its fields. */
 bool query_is_met(const Query *query, QueryWords found);
 
-/* Whether it still can, with only @field left to look in. */
-bool query_can_be_met(const Query *query, QueryWords found, size_t field);
+/* Whether it still can, with only some fields left to look in: one bit for each, by index. */
+bool query_can_be_met(const Query *query, QueryWords found, unsigned fields);

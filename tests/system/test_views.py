@@ -1,9 +1,11 @@
 """The workbench's other views, driven through tmux. test_workbench.py has the frame and the log."""
 
+import os
 import re
 import subprocess
 
 import harness
+import registry
 from test_workbench import KIT, focus, open_form
 
 HOOKED = """
@@ -49,6 +51,15 @@ class WithoutSandboxes(harness.Case):
         terminal.type("o./.hidden/far\r")
         terminal.wait_for("▸ ./.hidden/far", "typed", "api.staging.mail.test")
 
+    def test_a_fetched_kit_is_listed_without_its_registry(self):
+        self.kb.env["KITBOX_CACHE"] = str(self.kb.root / "cache")
+        server = registry.Registry(self.kb)
+        reference = f"{server.host}/team/shop:1.0.0"
+        self.kb.ok("kit", "push", self.kb.write(".away/shop/shop.yaml", KIT).parent, reference)
+        self.kb.ok("kit", "inspect", reference)
+        server.stop()
+        self.view("2", "team/shop:1.0.0", "cached")
+
     def test_a_diff_between_values_moves_by_change_in_either_layout(self):
         self.kb.kit("shop", KIT)
         terminal = self.view("2", "▸ ./shop")
@@ -88,7 +99,6 @@ class WithoutSandboxes(harness.Case):
 
     def test_an_argument_of_two_kits_is_set_once_or_per_kit(self):
         terminal = self.form()
-        terminal.press("Tab")
         terminal.type(self.kb.kit("mail", SECOND) + "\r")
         terminal.wait_for("Set stage")
         focus(terminal, "stage")
@@ -184,6 +194,16 @@ class WithASandbox(harness.SharedCase):
                         ("schemaVersion", "api.production.shop.test:443")):
             terminal.type("]")
             terminal.wait_for(*awaited)
+
+    def test_a_pipe_in_the_workspace_holds_up_neither_the_pages_nor_quitting(self):
+        pipe = self.kb.work / "project" / ".gitignore"
+        os.mkfifo(pipe)
+        self.addCleanup(pipe.unlink)
+        terminal = self.workbench("]]", "Reading…")
+        terminal.type("]")
+        terminal.wait_for("schemaVersion")
+        terminal.type("q")
+        self.assertEqual(terminal.wait_exit(), 0)
 
     def test_a_sandbox_is_compared_with_other_values(self):
         terminal = self.workbench("d", "Change side B")

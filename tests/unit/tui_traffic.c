@@ -86,6 +86,18 @@ static void a_long_log_is_searched_to_its_start_and_across_its_slices(void **sta
 	assert_found((LogSearch){ NULL, "rare", .limit = 1 }, "a.test/rare3*1 ");
 }
 
+static void many_logs_are_searched_together(void **state)
+{
+	for (int i = 0; i < 40; i++) {
+		g_autofree char *name = g_strdup_printf("s%d-", i);
+		g_autoptr(Sandbox) sandbox = record_store(name, "{}");
+		flood(sandbox, name, 2);
+	}
+	assert_found((LogSearch){ NULL, "host:9-1", .limit = 3 },
+		     "s19-1.test/*1 s29-1.test/*1 s39-1.test/*1 ");
+	assert_found((LogSearch){ NULL, "sandbox:s7", .limit = 9 }, "s7-0.test/*1 s7-1.test/*1 ");
+}
+
 static void the_view_filters_and_scrolls_beyond_the_rows_that_it_holds(void **state)
 {
 	g_autoptr(Sandbox) web = record_store("web", "{}");
@@ -148,6 +160,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		fixture_test(a_search_merges_logs_and_knows_fields_and_exclusions),
 		fixture_test(a_long_log_is_searched_to_its_start_and_across_its_slices),
+		fixture_test(many_logs_are_searched_together),
 		fixture_test(the_view_filters_and_scrolls_beyond_the_rows_that_it_holds),
 		fixture_test(held_rows_stay_through_a_flood_that_is_counted_once),
 		fixture_test(a_row_learns_how_its_request_ended),

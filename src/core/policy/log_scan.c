@@ -69,6 +69,17 @@ bool log_query_matches(const Query *query, const LogSubject *subject, const char
 	return query_is_met(query, found | query_find(query, FIELD_PATH, path));
 }
 
+unsigned log_scan_threads(const LogSearch *search)
+{
+	return *search->query ? MIN(g_get_num_processors(), MOST_SLICES) : 1;
+}
+
+bool log_scan_can_match(const LogScan *scan)
+{
+	const QueryWords found = query_find(scan->query, FIELD_SANDBOX, scan->record->name);
+	return query_can_be_met(scan->query, found, ~(1U << FIELD_SANDBOX));
+}
+
 static int64_t time_bound(const LogScan *scan)
 {
 	return scan->search->before ? scan->search->before : INT64_MAX;
@@ -108,7 +119,7 @@ static void find_candidates(Candidates *candidates, GError **error)
 
 	while (row && database_next(row, error)) {
 		const QueryWords found = find_in_row(scan, row);
-		if (!query_can_be_met(scan->query, found, FIELD_PATH))
+		if (!query_can_be_met(scan->query, found, 1U << FIELD_PATH))
 			continue;
 		g_hash_table_insert(candidates->found,
 				    GSIZE_TO_POINTER(sqlite3_column_int64(row, 5)),
@@ -202,7 +213,7 @@ static void scan_events(Candidates *candidates, GArray *matches, GError **error)
 	if (!row || !database_next(row, error))
 		return;
 	const int64_t span = candidates->last_event - sqlite3_column_int64(row, 0) + 1;
-	const int64_t most = *scan->search->query ? MIN(g_get_num_processors(), MOST_SLICES) : 1;
+	const int64_t most = log_scan_threads(scan->search);
 	const int64_t count = CLAMP(span / LEAST_SLICE, 1, most);
 	Slice slices[MOST_SLICES];
 

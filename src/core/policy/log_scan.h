@@ -22,5 +22,11 @@ typedef struct {
 	Job *job;
 } LogScan;
 
+/* The most threads that @search is worth. */
+unsigned log_scan_threads(const LogSearch *search);
+
+/* False if the sandbox's name rules it out, which takes no database. */
+bool log_scan_can_match(const LogScan *scan);
+
 /* The newest LogMatches, newest first. */
 GArray *log_scan(const LogScan *scan, GError **error);

@@ -8,6 +8,22 @@ typedef struct {
 	int64_t written_at; /* no decision in it is newer */
 } Log;
 
+enum {
+	LOGS_PER_THREAD = 16, /* at the least */
+};
+
+/* One search, which threads share: most of its cost can be that of opening logs. */
+typedef struct {
+	LogScan scan; /* but for the log */
+	const GArray *logs;
+
+	GMutex mutex; /* over all that follows, and scan.since */
+	size_t next;
+	LogEnds *ends;
+	GPtrArray *hits;
+	GError *error;
+} Hunt;
+
 void log_hit_free(LogHit *hit)
 {
 	g_clear_pointer(&hit->event, log_event_free);
@@ -84,8 +100,8 @@ static GArray *list_logs(const char *sandbox, GError **error)
 	return logs;
 }
 
-/* Opens a log for reads that all see it as it is now, and notes how far it goes. */
-static sqlite3 *open_snapshot(const Sandbox *record, LogEnds *ends, GError **error)
+/* Opens a log for reads that all see it as it is now, and gives its last id. */
+static sqlite3 *open_snapshot(const Sandbox *record, int64_t *end, GError **error)
 {
 	g_autoptr(sqlite3) db = log_store_open(record->directory, error);
 	g_autoptr(sqlite3_stmt) row =
@@ -95,7 +111,7 @@ static sqlite3 *open_snapshot(const Sandbox *record, LogEnds *ends, GError **err
 
 	if (!row || !database_next(row, error))
 		return NULL;
-	log_ends_set(ends, record->id, sqlite3_column_int64(row, 0));
+	*end = sqlite3_column_int64(row, 0);
 	return g_steal_pointer(&db);
 }
 
@@ -149,46 +165,95 @@ static void add_matches(const LogScan *scan, const GArray *matches, GPtrArray *h
 		hit->count = match->count;
 		hit->first_seen = match->first_seen;
 	}
-	g_ptr_array_sort(hits, by_time);
-	g_ptr_array_remove_range(hits, 0, hits->len - MIN(hits->len, scan->search->limit));
 }
 
-static bool search_log(LogScan scan, LogEnds *ends, GPtrArray *hits, GError **error)
+/* Takes @hits, and keeps the newest of all so far. */
+static void merge(Hunt *hunt, GPtrArray *hits)
 {
-	g_autoptr(GError) failure = NULL;
-	g_autoptr(sqlite3) db = scan.db = open_snapshot(scan.record, ends, &failure);
+	GPtrArray *all = hunt->hits;
+	const unsigned limit = hunt->scan.search->limit;
+	const bool grows = hits->len > 0;
+
+	g_ptr_array_extend_and_steal(all, hits);
+	if (!grows || all->len < limit)
+		return;
+	g_ptr_array_sort(all, by_time);
+	g_ptr_array_remove_range(all, 0, all->len - limit);
+	hunt->scan.since = ((LogHit *)all->pdata[0])->event->time;
+}
+
+static void search_log(Hunt *hunt, LogScan scan)
+{
+	GError *failure = NULL;
+	int64_t end = 0;
+	g_autoptr(sqlite3) db = scan.db = open_snapshot(scan.record, &end, &failure);
 	g_autoptr(GArray) matches = db ? log_scan(&scan, &failure) : NULL;
+	GPtrArray *hits = hit_array_new();
 
 	if (matches && matches->len > 0)
 		add_matches(&scan, matches, hits, &failure);
-	return job_check(scan.job, error) &&
-	       forgive_removal(scan.record, g_steal_pointer(&failure), error);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&hunt->mutex);
+	merge(hunt, hits);
+	log_ends_set(hunt->ends, scan.record->id, end);
+	forgive_removal(scan.record, failure, hunt->error ? NULL : &hunt->error);
+}
+
+/* Makes @scan that of the next log, if one is left that may hold something new enough. */
+static bool take_log(Hunt *hunt, LogScan *scan)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&hunt->mutex);
+
+	if (hunt->error || hunt->next == hunt->logs->len)
+		return false;
+	const Log *log = &g_array_index(hunt->logs, Log, hunt->next++);
+	*scan = hunt->scan;
+	scan->record = log->record;
+	return log->written_at >= scan->since;
+}
+
+static void *search_logs(void *hunt)
+{
+	for (LogScan scan; take_log(hunt, &scan) && job_check(scan.job, NULL);)
+		if (log_scan_can_match(&scan))
+			search_log(hunt, scan);
+	return NULL;
 }
 
 GPtrArray *log_search(const LogSearch *search, LogEnds *ends, Job *job, GError **error)
 {
 	g_autoptr(GArray) logs = list_logs(search->sandbox, error);
+	if (!logs)
+		return NULL;
+
 	g_autoptr(Query) query = log_query_new(search->query);
 	g_autoptr(GPtrArray) hits = hit_array_new();
-	LogScan scan = { search, query, .job = job };
+	g_autoptr(GPtrArray) helpers = g_ptr_array_new();
+	Hunt hunt = { { search, query, .job = job }, logs, .ends = ends, .hits = hits };
+	const unsigned threads = MIN(logs->len / LOGS_PER_THREAD, log_scan_threads(search));
 
-	for (size_t i = 0; logs && i < logs->len; i++) {
-		const Log *log = &g_array_index(logs, Log, i);
-		if (log->written_at < scan.since)
-			break;
-		scan.record = log->record;
-		if (!search_log(scan, ends, hits, error))
-			return NULL;
-		if (hits->len > 0 && hits->len == search->limit)
-			scan.since = ((LogHit *)hits->pdata[0])->event->time;
+	g_mutex_init(&hunt.mutex);
+	while (helpers->len + 1 < threads)
+		g_ptr_array_add(helpers, g_thread_new("search", search_logs, &hunt));
+	search_logs(&hunt);
+	for (size_t i = 0; i < helpers->len; i++)
+		g_thread_join(helpers->pdata[i]);
+	g_mutex_clear(&hunt.mutex);
+	g_autoptr(GError) failure = hunt.error;
+	if (!job_check(job, error))
+		return NULL;
+	if (failure) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return NULL;
 	}
-	return logs ? g_steal_pointer(&hits) : NULL;
+	g_ptr_array_sort(hits, by_time);
+	return g_steal_pointer(&hits);
 }
 
 static bool tally_log(const Sandbox *record, int64_t *counts, LogEnds *ends, GError **error)
 {
 	GError *failure = NULL;
-	g_autoptr(sqlite3) db = open_snapshot(record, ends, &failure);
+	int64_t end = 0;
+	g_autoptr(sqlite3) db = open_snapshot(record, &end, &failure);
 	g_autoptr(sqlite3_stmt) row =
 		db ? database_query(db, &failure,
 				    "SELECT sum(count), sum(count * (verdict = ?)) FROM subjects",
@@ -196,6 +261,7 @@ static bool tally_log(const Sandbox *record, int64_t *counts, LogEnds *ends, GEr
 		   : NULL;
 
 	if (row && database_next(row, &failure)) {
+		log_ends_set(ends, record->id, end);
 		counts[VERDICT_ALLOWED] += sqlite3_column_int64(row, 1);
 		counts[VERDICT_BLOCKED] +=
 			sqlite3_column_int64(row, 0) - sqlite3_column_int64(row, 1);

@@ -20,14 +20,15 @@ typedef enum {
 	COLUMN_ACTION,
 	COLUMN_RULE,
 	COLUMN_SCOPE,
-	COLUMN_PHASE,
 	COLUMN_ORIGIN,
 } Column;
 
 static const TableColumn columns[] = {
-	[COLUMN_ACTION] = { N_("ACTION"), 7 },	 [COLUMN_RULE] = { N_("RULE"), 30, 3 },
-	[COLUMN_SCOPE] = { N_("FOR"), 13, 1 },	 [COLUMN_PHASE] = { N_("PHASE"), 7, 0, 100 },
-	[COLUMN_ORIGIN] = { N_("FROM"), 17, 1 }, { 0 },
+	[COLUMN_ACTION] = { N_("ACTION"), 7 },
+	[COLUMN_RULE] = { N_("RULE"), 30, 3 },
+	[COLUMN_SCOPE] = { N_("FOR"), 13, 1 },
+	[COLUMN_ORIGIN] = { N_("FROM"), 17, 1 },
+	{ 0 },
 };
 
 typedef struct {
@@ -105,6 +106,13 @@ static const char *origin(const Rule *rule)
 	return rule->approved ? _("your answer") : _("you");
 }
 
+static void draw_rule(const Rule *rule, Canvas cell)
+{
+	canvas_write(&cell, ROLE_TEXT, rule->text);
+	if (rule->kit && rule->phase == POLICY_INSTALL)
+		canvas_printf(&cell, ROLE_MUTED, " %s", _("(install)"));
+}
+
 static void draw_cell(void *owner, const void *item, size_t column, Canvas cell)
 {
 	const Rule *rule = item;
@@ -117,11 +125,9 @@ static void draw_cell(void *owner, const void *item, size_t column, Canvas cell)
 		canvas_write(&cell, allows ? ROLE_GOOD : ROLE_BAD,
 			     allows ? _("✓ allow") : _("✗ deny"));
 	else if (column == COLUMN_RULE)
-		canvas_write(&cell, ROLE_TEXT, rule->text);
+		draw_rule(rule, cell);
 	else if (column == COLUMN_SCOPE)
 		canvas_write(&cell, rule->sandbox ? ROLE_TEXT : ROLE_MUTED, scope(rule));
-	else if (column == COLUMN_PHASE)
-		canvas_write(&cell, ROLE_MUTED, rule->kit ? policy_phase_names[rule->phase] : "");
 	else
 		canvas_write_tail(&cell, ROLE_MUTED, short_origin);
 }

@@ -9,6 +9,7 @@
 #include "core/sandbox/workspace.h"
 #include "core/supervisor/hook_log.h"
 #include "core/workspace/changes.h"
+#include "tui/views/decision.h"
 #include "tui/views/format.h"
 #include "tui/widgets/kit_text.h"
 
@@ -85,12 +86,14 @@ static void write_blocks(Pane *pane, const Sandbox *sandbox, Job *job)
 	pane_failure(pane, error);
 	for (size_t i = hits ? hits->len : 0; i-- > 0;) {
 		const LogHit *hit = hits->pdata[i];
-		g_autofree char *destination = log_subject_pattern(&hit->event->subject);
+		g_autofree char *destination = decision_destination(&hit->event->subject);
+		g_autofree char *cause = decision_cause(&hit->event->subject);
 		g_autofree char *time = format_time(hit->event->time);
 		pane_label(pane, i + 1 == hits->len ? _("Blocked") : "", LABEL_WIDTH);
 		pane_write(pane, ROLE_BAD, "✗ ");
-		pane_write(pane, ROLE_TEXT, destination ? destination : _("a malformed request"));
-		pane_printf(pane, ROLE_MUTED, "  ×%" G_GINT64_FORMAT "  %s\n", hit->count, time);
+		pane_write(pane, ROLE_TEXT, destination);
+		pane_printf(pane, ROLE_MUTED, "  ×%" G_GINT64_FORMAT "  %s  %s\n", hit->count, time,
+			    cause);
 	}
 }
 

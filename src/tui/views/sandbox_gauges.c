@@ -123,6 +123,7 @@ static void on_sampled(void *view, void *data)
 	const Round *round = data;
 	SandboxGauges *gauges = round->gauges;
 	GHashTableIter each;
+	const bool grown = g_hash_table_size(round->samples) > g_hash_table_size(gauges->samples);
 	bool moved = false;
 
 	g_hash_table_iter_init(&each, round->samples);
@@ -131,6 +132,9 @@ static void on_sampled(void *view, void *data)
 	g_hash_table_unref(gauges->samples);
 	gauges->samples = g_hash_table_ref(round->samples);
 	gauges->interval_ms = MIN(gauges->interval_ms, moved ? USUAL_MS : SLOWEST_MS);
+	/* A new sandbox has no CPU figure until its second sample. */
+	if (grown)
+		sandbox_gauges_hurry(gauges);
 	gauges->busy = false;
 	gauges->sampled(view);
 }

@@ -13,7 +13,7 @@
 
 enum {
 	LABEL_WIDTH = 13,
-	DETAIL_ROWS = 10,
+	DETAIL_ROWS = 8,
 };
 
 typedef enum {
@@ -126,6 +126,19 @@ static bool matches(const void *item, const char *query)
 							    { 0 } });
 }
 
+static void write_bindings(const Secrets *view, const Secret *secret, bool builtin)
+{
+	g_autoptr(GString) domains = g_string_new(NULL);
+
+	for (size_t i = 0; i < view->bindings->len; i++) {
+		const Binding *binding = binding_at(view, secret, i);
+		if (binding && binding->builtin == builtin)
+			g_string_append_printf(domains, "%s ", binding->domain);
+	}
+	pane_field(view->browser.detail, builtin ? _("Built in") : _("Bound by you"), LABEL_WIDTH,
+		   ROLE_TEXT, domains->str);
+}
+
 static const char *describe(void *owner, const void *item)
 {
 	const Secrets *view = owner;
@@ -140,12 +153,8 @@ static const char *describe(void *owner, const void *item)
 		    vault_names[secret->vault], updated);
 	pane_field(pane, _("Placeholder"), LABEL_WIDTH, ROLE_TEXT, secret->placeholder);
 	pane_field(pane, _("Hosts"), LABEL_WIDTH, ROLE_TEXT, hosts);
-	for (size_t i = 0; i < view->bindings->len; i++) {
-		const Binding *binding = binding_at(view, secret, i);
-		if (binding)
-			pane_field(pane, binding->builtin ? _("Built in") : _("Bound by you"),
-				   LABEL_WIDTH, ROLE_TEXT, binding->domain);
-	}
+	write_bindings(view, secret, false);
+	write_bindings(view, secret, true);
 	return secret->name;
 }
 

@@ -29,7 +29,8 @@ static void write_against(Pane *pane, Role role, const char *text, const char *o
 
 static const char *unindented(const DiffLine *line)
 {
-	return line->text + strspn(line->text, " ");
+	const char *text = line->text + strspn(line->text, " ");
+	return g_str_has_prefix(text, "- ") ? text + 2 : text;
 }
 
 /* @partner is the line that it replaces or is replaced by, or NULL. */
@@ -45,7 +46,8 @@ static void write_line(Pane *pane, const DiffLine *line, const DiffLine *partner
 	const char *text = unindented(line);
 
 	pane_printf(pane, role, "%c", looks[line->kind].sign);
-	pane_printf(pane, ROLE_ACCENT, "%s%*s", current ? "┃" : " ", (int)(text - line->text), "");
+	pane_write(pane, ROLE_ACCENT, current ? "┃" : " ");
+	pane_printf(pane, role, "%.*s", (int)(text - line->text), line->text);
 	pane_hang(pane);
 	if (partner)
 		write_against(pane, role, text, unindented(partner));
