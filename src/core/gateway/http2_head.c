@@ -67,7 +67,7 @@ bool http2_head_write(const Http2Head *head, bool last, Buffer *text)
 	/* Some servers refuse POST, PUT and PATCH without a length. */
 	const bool needs_length =
 		head->status ? head->status >= 200 && head->status != 204 && head->status != 304
-			     : buffer_data(&head->method)[0] == 'P';
+			     : slice_of(&head->method).data[0] == 'P';
 	if (chunked)
 		http_write(text, "Transfer-Encoding: chunked\r\n");
 	else if (buffer_size(&head->length) > 0)

@@ -77,8 +77,9 @@ void http2_lane_end_frame(Http2Lane *lane, const nghttp2_frame *frame)
 {
 	Http2Head *head = &lane->head;
 	lane->got_end = frame->hd.flags & NGHTTP2_FLAG_END_STREAM;
-	if (!lane->got_head && buffer_size(&lane->text) > QUEUE_LIMIT) {
-		/* No window limits a server's interim responses. */
+	/* No window limits a server's interim responses, and nghttp2 lets empty DATA follow one. */
+	if (!lane->got_head &&
+	    (buffer_size(&lane->text) > QUEUE_LIMIT || frame->hd.type == NGHTTP2_DATA)) {
 		lane->got_end = false;
 		reset(lane, NGHTTP2_CANCEL);
 	} else if (!lane->got_head) {
