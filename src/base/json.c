@@ -60,7 +60,9 @@ char *json_format(const json_t *value, size_t flags)
 
 json_t *json_timestamp(int64_t time)
 {
-	g_autoptr(GDateTime) second = g_date_time_new_from_unix_utc(time / G_USEC_PER_SEC);
-	g_autofree char *text = second ? g_date_time_format(second, "%FT%T") : NULL;
-	return text ? json_sprintf("%s.%06dZ", text, (int)(time % G_USEC_PER_SEC)) : json_null();
+	const time_t seconds = time / G_USEC_PER_SEC;
+	struct tm parts;
+	char text[64];
+	return gmtime_r(&seconds, &parts) && strftime(text, sizeof text, "%FT%T", &parts)
+		       ? json_sprintf("%s.%06dZ", text, (int)(time % G_USEC_PER_SEC)) : json_null();
 }

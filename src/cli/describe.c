@@ -1,7 +1,5 @@
 #include "cli/describe.h"
 
-#include <time.h>
-
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/ports.h"
 #include "core/sandbox/workspace.h"
@@ -24,16 +22,6 @@ char *describe_ports(const Sandbox *sandbox)
 	return g_string_free(text, FALSE);
 }
 
-json_t *describe_time(int64_t microseconds)
-{
-	const time_t seconds = microseconds / G_USEC_PER_SEC;
-	struct tm parts = { 0 };
-	char text[64];
-	gmtime_r(&seconds, &parts);
-	strftime(text, sizeof text, "%FT%TZ", &parts);
-	return json_string(text);
-}
-
 json_t *describe_json(const Sandbox *sandbox)
 {
 	json_t *workspaces = json_array();
@@ -48,8 +36,8 @@ json_t *describe_json(const Sandbox *sandbox)
 	return json_pack("{so so so ss so so so sb so so si sI}", "name", json_text(sandbox->name),
 			 "id", json_text(sandbox->id), "agent", json_text(sandbox->agent), "status",
 			 describe_status(sandbox), "workspaces", workspaces, "created_at",
-			 describe_time(sandbox->created_at), "last_used_at",
-			 describe_time(sandbox->last_used_at), "detached", true, "backend",
+			 json_timestamp(sandbox->created_at), "last_used_at",
+			 json_timestamp(sandbox->last_used_at), "detached", true, "backend",
 			 json_text(sandbox->backend), "ports", ports, "cpus", (int)sandbox->cpus,
 			 "memory", (json_int_t)sandbox->memory);
 }

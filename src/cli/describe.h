@@ -16,9 +16,6 @@ void describe_rows(Table *table, const Sandbox *sandbox, const Plan *plan);
 /* Its published ports as one word, or "". */
 char *describe_ports(const Sandbox *sandbox);
 
-/* RFC 3339, to the second. */
-json_t *describe_time(int64_t microseconds);
-
 /* A row of `rm --json` and the like: the @action, or the @problem that stopped it. */
 json_t *describe_outcome(const char *action, const char *resource, const char *name, const char *id,
 			 const GError *problem);

@@ -28,7 +28,7 @@ class Selection(Case):
         self.assertIn("usb-device@1", result.stderr)
         self.assertEqual(self.skipped(), ["usb-device@1"])
         self.assertTrue(self.adapter.json("selection", "box")["surface"]["privileged"])
-        self.assertEqual(self.adapter.sh("box", "sudo mount -t tmpfs cap47 /mnt && echo yes"), "yes")
+        self.assertEqual(self.adapter.sh("box", "sudo mount -t tmpfs cap47 /mnt && echo y"), "y")
         self.adapter("wait-idle", "box")
         self.assertEqual(self.adapter("status", "box"), "running")  # CAP-49
 
@@ -48,7 +48,8 @@ class Selection(Case):
         kit = mixin(self.kb, "small", capability("resources@1", {"cpu": 0.5, "memory": "512m"}))
         box = self.adapter("create", kit)
         self.assertEqual(self.adapter.sh(box, "nproc"), "1")
-        self.assertLess(int(self.adapter.sh(box, "grep MemTotal /proc/meminfo").split()[1]), 1 << 19)
+        kibibytes = self.adapter.sh(box, "grep MemTotal /proc/meminfo").split()[1]
+        self.assertLess(int(kibibytes), 1 << 19)
         self.assertEqual(self.kb.json("create", "shell", "--kit", kit, "-m", "1g", "--dry-run")
                          ["memory"], 1 << 30)
         huge = mixin(self.kb, "huge", capability("resources@1", {"memory": "900t"}))
@@ -80,6 +81,12 @@ class Storage(Case):
         self.adapter("volume-rm", box)
         self.assertEqual(self.adapter.json("volume-storage", box), [])
 
+        self.adapter("rm", self.adapter("create", kit, "--name", "box"))
+        own_cache = {"KITBOX_CACHE": str(self.kb.root / "cache")}
+        self.assertIn("are kept", self.kb.run("prune", env=own_cache).stderr)
+        self.assertIn("volumes of box", self.kb.ok("prune", "--force", env=own_cache))
+        self.assertEqual(self.adapter.json("volume-storage", box), [])
+
         self.kb.create("box", "--kit", kit)
         self.kb.ok("rm", "--volumes", "box")
         self.assertEqual(self.adapter.json("volume-storage", box), [])
@@ -91,7 +98,8 @@ class Storage(Case):
         first, second = self.adapter("create", kit), self.adapter("create", kit)
         self.assertEqual(self.adapter.sh(first, "echo shared >/cache/f; stat -c %a /cache"), "750")
         self.assertEqual(self.adapter.sh(second, "cat /cache/f"), "shared")
-        self.assertEqual(self.adapter.sh(self.adapter("create", "./elsewhere/cache"), "ls /cache"), "")
+        stranger = self.adapter("create", "./elsewhere/cache")
+        self.assertEqual(self.adapter.sh(stranger, "ls /cache"), "")
 
         found = self.adapter.json("host-mounts", kit)[0]["id"]
         self.adapter("rm", first, second)

@@ -79,7 +79,8 @@ class Change(harness.Case):
 
         unwritable = capability("lifecycle@1", {"files": [{"path": "/damage", "content": "x"},
                                                           {"path": "/proc/no", "content": "x"}]})
-        self.assertIn("/proc/no", self.kb.fails("kit", "add", "box", mixin(self.kb, "bad", unwritable)))
+        self.assertIn("/proc/no",
+                      self.kb.fails("kit", "add", "box", mixin(self.kb, "bad", unwritable)))
         self.assert_unchanged(box)
 
         self.kb.start("kit", "add", "box", self.installer(damage + "sleep 600"))

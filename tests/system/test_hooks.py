@@ -37,9 +37,10 @@ class Hooks(harness.Case):
             {"command": "curl -s http://earlier.test; true"},
             {"command": r"printf 'last \033[2Jwords\n'; curl -fs http://needed.test"},
             {"command": "true", "description": "Never reached"}])
-        said = self.kb.fails("create", "shell", "--name", "box", "--kit", kit).partition("error:")[2]
-        self.assertRegex(said, r'(?s)install hook 1 of kit "hooks".*exit code 22.*last \[2Jwords'
-                               r".*Blocked while it ran:\s+needed.test:80\s+Skipped:.*Never reached")
+        said = self.kb.fails("create", "shell", "--name", "box", "--kit", kit)
+        said = said.partition("error:")[2]
+        self.assertRegex(said, r'(?s)install hook 1 of kit "hooks".*exit code 22.*last \[2Jwords.*'
+                               r"Blocked while it ran:\s+needed.test:80\s+Skipped:.*Never")
         self.assertNotIn("earlier.test", said)
 
         self.assertEqual((self.kb.names(), self.kb.processes()), ([], {}))

@@ -60,7 +60,7 @@ class SshAgent(harness.SharedCase):
     def test_cap_54_the_flag_grants_listing_and_signing_but_no_changes(self):
         box = self.kb.create("flag", "--ssh-agent", env={"SSH_AUTH_SOCK": str(self.socket)})
         self.assertEqual(box.sh("ssh-add -D").returncode, 1)
-        self.assertEqual(box.sh("ssh-keygen -qN '' -t ed25519 -f ~/own && ssh-add ~/own").returncode, 1)
+        box.out("ssh-keygen -qN '' -t ed25519 -f ~/own && ! ssh-add ~/own")
         self.assertEqual(box.out("ssh-add -L | tee ~/key.pub"),
                          self.identity.with_suffix(".pub").read_text().strip())
         box.out(SIGN.format("anything"))
@@ -87,7 +87,8 @@ class SshAgent(harness.SharedCase):
                      "authenticate": [target]}
             kit = mixin(self.kb, "narrow", capability("ssh-agent@1", grant),
                         capability("network-policy@1", {"runtime": {"allow": ["git.test:22"]}}))
-            return self.adapter("create", kit, "--ssh-agent", self.socket, "--ssh-known-hosts", known)
+            return self.adapter("create", kit, "--ssh-agent", self.socket,
+                                "--ssh-known-hosts", known)
 
         def login(algorithm):
             return (f"ssh -oStrictHostKeyChecking=no -oUserKnownHostsFile=/dev/null "

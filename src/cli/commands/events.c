@@ -24,7 +24,7 @@ static void emit(const Watcher *watcher, const char *type, const char *action, c
 	const char *name = json_get_string(row, "name");
 	g_autoptr(json_t) event =
 		json_pack("{ss ss ss so ss* ss* sO*}", "id", id, "type", type, "action", action,
-			  "timestamp", describe_time(g_get_real_time()), "sandbox_name", name,
+			  "timestamp", json_timestamp(g_get_real_time()), "sandbox_name", name,
 			  "sandbox_id", json_get_string(row, "id"), "data", data);
 	g_autofree char *details = data ? json_format(data, JSON_COMPACT) : NULL;
 	if (output_format(watcher->call) == OUTPUT_DATA)

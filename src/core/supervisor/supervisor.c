@@ -247,7 +247,8 @@ static void wind_up(Supervisor *supervisor, const char *id)
 	if (supervisor->sandbox && supervisor->sandbox->stage == SANDBOX_CREATING &&
 	    !job_check(running, NULL))
 		sandbox_discard(id, NULL);
-	else if (supervisor->applied && supervisor->applied != supervisor->plan)
+	else if (supervisor->sandbox && supervisor->applied &&
+		 supervisor->applied != supervisor->plan)
 		undo_revert(supervisor->sandbox, backend_find(supervisor->sandbox->backend, NULL),
 			    NULL);
 	close(SUPERVISOR_LOCK_FD);
