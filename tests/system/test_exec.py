@@ -117,7 +117,7 @@ class Exec(harness.SharedCase):
         self.assertEqual((row["name"], row["agent"], row["status"], row["workspaces"]),
                          ("box", "shell", "running",
                           [str(self.project), f"{self.manual}:/mnt/manual:ro"]))
-        self.assertRegex(row["created_at"], r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$")
+        self.assertRegex(row["created_at"], r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z$")
         self.assertEqual(self.kb.ok("ls").splitlines()[1].split(None, 4),
                          ["box", "shell", "running", "microvm", str(self.project)])
         self.assertEqual(self.kb.ok("ls", "-q"), "box\n")
