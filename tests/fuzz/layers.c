@@ -17,11 +17,32 @@ static char *path_of(int fd)
 	return g_strdup_printf("/proc/self/fd/%d", fd);
 }
 
+/* Otherwise nearly every change to a header would end at its checksum. */
+static void mend_checksums(uint8_t *data, size_t size)
+{
+	enum {
+		BLOCK = 512,
+		CHECKSUM = 148,
+		MAGIC = 257
+	};
+	for (uint8_t *block = data; block + BLOCK <= data + size; block += BLOCK) {
+		if (memcmp(block + MAGIC, "ustar", 5) != 0)
+			continue;
+		memset(block + CHECKSUM, ' ', 8);
+		unsigned sum = 0;
+		for (int i = 0; i < BLOCK; i++)
+			sum += block[i];
+		g_snprintf((char *)block + CHECKSUM, 7, "%06o", sum);
+	}
+}
+
 /* Returns the descriptor that holds the layer. */
 static int add_layer(Packer *packer, const uint8_t *data, size_t size)
 {
 	const int fd = memfd_create("layer", 0);
-	if (!fd_write_all(fd, data, size))
+	g_autofree uint8_t *mended = memcpy(g_malloc(size + 1), data, size);
+	mend_checksums(mended, size);
+	if (!fd_write_all(fd, mended, size))
 		abort();
 	lseek(fd, 0, SEEK_SET);
 	g_autoptr(Inflater) inflater = inflater_new(fd);

@@ -138,17 +138,18 @@ static bool add_base(Stack *stack, Part *part, bool sbx, GError **error)
 	return !sbx || check_sbx(stack, root, error);
 }
 
-/* A recipe's own image says how its workload starts. Other kits have said so already. */
-static bool choose_launch(Stack *stack, const PlanLayer *layer, GError **error)
+/* The image says how a workload starts, but a template does not replace a published kit's word. */
+static bool choose_launch(Stack *stack, const PlanLayer *layer, bool template, GError **error)
 {
-	if (layer->kind == PLAN_LAYER_BUILTIN && !stack->has_bash) {
-		stack->entrypoint = g_strsplit("sh -l", " ", -1);
-		stack->command = g_new0(char *, 1);
-	} else if (layer->kind == PLAN_LAYER_RECIPE) {
-		stack->entrypoint = json_to_strv(json_object_get(stack->config, "Entrypoint"));
-		stack->command = json_to_strv(json_object_get(stack->config, "Cmd"));
+	if (layer->kind == PLAN_LAYER_BUILTIN) {
+		stack->entrypoint = stack->has_bash ? NULL : g_strsplit("sh -l", " ", -1);
+		return true;
 	}
-	return !stack->entrypoint || *stack->entrypoint || *stack->command ||
+	if (layer->kind == PLAN_LAYER_PUBLISHED && template)
+		return true;
+	stack->entrypoint = json_to_strv(json_object_get(stack->config, "Entrypoint"));
+	stack->command = json_to_strv(json_object_get(stack->config, "Cmd"));
+	return layer->kind == PLAN_LAYER_IMAGE || *stack->entrypoint || *stack->command ||
 	       error_set(error, ERROR_INVALID,
 			 _("the image of a workload needs ENTRYPOINT or CMD"));
 }
@@ -177,17 +178,13 @@ Stack *stack_new(const Plan *plan, const StackOptions *options, Job *job, GError
 			  .has_ca_bundle = true, .hold = cache_hold(NULL) };
 	g_autoptr(GPtrArray) owners = g_ptr_array_new();
 
-	ARENA_LIST(PlanLayer) layers = { plan->layers.items, plan->layers.count };
-	PlanLayer builtin = { PLAN_LAYER_BUILTIN, plan->workload, true };
-	if (layers.count == 0)
-		layers = (__typeof__(layers)){ &builtin, 1 };
-	LIST_EACH(layer, layers) {
+	LIST_EACH(layer, plan->layers) {
 		g_auto(Part) part = { 0 };
 		if (!part_load(&part, layer, options, job, error))
 			return NULL;
 		if (layer->base ? !add_base(stack, &part, plan->sbx.granted && !options->template,
 					    error) ||
-					  !choose_launch(stack, layer, error)
+					  !choose_launch(stack, layer, options->template, error)
 				: !add_mixin(stack, &part, owners, job, error)) {
 			g_prefix_error(error, _("kit \"%s\": "), layer->kit);
 			return NULL;
