@@ -15,9 +15,10 @@ typedef struct {
 
 struct Packer {
 	LayerSink sink;
-	GThreadPool *threads;
+	GThread *threads[MOST_THREADS];
+	unsigned thread_count;
 	GPtrArray *tasks;
-	GAsyncQueue *ended; /* of tasks */
+	GAsyncQueue *waiting, *ended; /* of tasks */
 };
 
 static void task_free(void *data)
@@ -30,12 +31,16 @@ static void task_free(void *data)
 	g_free(task);
 }
 
-static void run_task(void *data, void *owner)
+/* Takes tasks until it is handed the packer itself. */
+static void *work(void *data)
 {
-	Task *task = data;
-	Packer *packer = owner;
-	task->layer = layer_read(task->path, task->diff_id, &packer->sink, &task->error);
-	g_async_queue_push(packer->ended, task);
+	Packer *packer = data;
+	for (void *item; (item = g_async_queue_pop(packer->waiting)) != packer;) {
+		Task *task = item;
+		task->layer = layer_read(task->path, task->diff_id, &packer->sink, &task->error);
+		g_async_queue_push(packer->ended, task);
+	}
+	return NULL;
 }
 
 Packer *packer_new(int fd)
@@ -43,8 +48,7 @@ Packer *packer_new(int fd)
 	Packer *packer = g_new0(Packer, 1);
 	packer->sink.fd = fd;
 	packer->sink.end = SQUASH_CONTENT_START;
-	packer->threads = g_thread_pool_new(
-		run_task, packer, (int)MIN(g_get_num_processors(), MOST_THREADS), FALSE, NULL);
+	packer->waiting = g_async_queue_new();
 	packer->tasks = g_ptr_array_new_with_free_func(task_free);
 	packer->ended = g_async_queue_new();
 	return packer;
@@ -53,7 +57,11 @@ Packer *packer_new(int fd)
 void packer_free(Packer *packer)
 {
 	packer->sink.stopped = true;
-	g_thread_pool_free(packer->threads, TRUE, TRUE);
+	for (unsigned i = 0; i < packer->thread_count; i++)
+		g_async_queue_push_front(packer->waiting, packer);
+	for (unsigned i = 0; i < packer->thread_count; i++)
+		g_thread_join(packer->threads[i]);
+	g_async_queue_unref(packer->waiting);
 	g_async_queue_unref(packer->ended);
 	g_ptr_array_unref(packer->tasks);
 	g_free(packer);
@@ -63,7 +71,9 @@ void packer_add(Packer *packer, const char *path, const char *diff_id)
 {
 	Task *task = g_memdup2(&(Task){ g_strdup(path), g_strdup(diff_id) }, sizeof *task);
 	g_ptr_array_add(packer->tasks, task);
-	g_thread_pool_push(packer->threads, task, NULL);
+	g_async_queue_push(packer->waiting, task);
+	if (packer->thread_count < MIN(g_get_num_processors(), MOST_THREADS))
+		packer->threads[packer->thread_count++] = g_thread_new("unpack", work, packer);
 }
 
 static bool blame(const Packer *packer, const Task *task, GError **error)
