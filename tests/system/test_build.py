@@ -93,7 +93,9 @@ class Recipes(Mirrored):
         cached = kb.json("kit", "build", kit, "--build-arg", "release=1.4")
         self.assertEqual(cached["config"]["Env"], ["PATH=/opt/tool", "TOOL=on"])
         self.assertIn("files.test:80", [row["host"] for row in cached["network"]])
-        self.assertIn("release", kb.fails("kit", "build", kit, "--build-arg", "release=x"))
+        for pair, words in {"release=1.x": 'kit arg "release"', "TOOL_RELEASE=1": "no build arg",
+                            "team=a": "no build arg", "release": "NAME=VALUE"}.items():
+            self.assertIn(words, kb.fails("kit", "build", kit, "--build-arg", pair))
 
         kb.ok("kit", "push", kit, "acme/acme-api:2", "--build-arg", "release=2.0")
         self.assertEqual([request.path for request in self.origin.seen("files.test")],

@@ -23,13 +23,51 @@ void built_image_free(BuiltImage *image)
 	g_free(image);
 }
 
+static bool check_given(const Kit *kit, const char *const *pairs, GError **error)
+{
+	for (; pairs && *pairs; pairs++) {
+		g_auto(GStrv) parts = g_strsplit(*pairs, "=", 2);
+		if (g_strv_length(parts) != 2)
+			return error_set(error, ERROR_INVALID, _("--build-arg takes NAME=VALUE"));
+		const KitArg *arg = kit_find_arg(kit, parts[0]);
+		if (!arg || !arg->build_arg)
+			return error_set(error, ERROR_INVALID,
+					 _("it has no build argument \"%s\"; use the kit's name "
+					   "for one, not the recipe's"),
+					 parts[0]);
+		if (g_environ_getenv((char **)pairs + 1, parts[0]))
+			return error_set(error, ERROR_INVALID, _("--build-arg gives \"%s\" twice"),
+					 parts[0]);
+	}
+	return true;
+}
+
+bool build_check_arguments(const Kit *kit, const char *const *pairs, GError **error)
+{
+	bool valid = check_given(kit, pairs, error);
+	LIST_EACH(arg, kit->args) {
+		if (!valid || !arg->build_arg || kit->source.published)
+			continue;
+		/* The check speaks for create, where a build argument takes no value. */
+		KitArg answerable = *arg;
+		answerable.build_arg = NULL;
+		const char *value = g_environ_getenv((char **)pairs, arg->name);
+		valid = kit_arg_check(&answerable, value, NULL, error) == KIT_ARG_VALID;
+	}
+	if (!valid)
+		g_prefix_error(error, _("cannot build kit \"%s\": "), kit->source.handle);
+	return valid;
+}
+
 /* Plans @kit alone, with the build arguments of @options. */
 static Plan *plan_alone(const Kit *kit, const BuildOptions *options, GError **error)
 {
 	KitSource source = kit->source;
 	if (options && options->arguments && *options->arguments)
 		source.build_args = options->arguments;
-	Kit *decoded = kit_decode(&source, NULL, error);
+	Kit *decoded = build_check_arguments(kit, source.build_args, error)
+			       ? kit_decode(&source, NULL, error)
+			       : NULL;
 	if (!decoded)
 		return NULL;
 	g_autoptr(GPtrArray) kits = kit_array_new();

@@ -45,3 +45,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuiltImage, built_image_free)
  */
 bool build_recipe(const Kit *kit, const BuildOptions *options, OciImage **image, json_t **network,
 		  Job *job, GError **error);
+
+/* Whether @pairs (which may be NULL) and the defaults give each build argument a valid value. */
+bool build_check_arguments(const Kit *kit, const char *const *pairs, GError **error);

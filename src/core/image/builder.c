@@ -49,7 +49,7 @@ void builder_sweep(void)
 	sweep(NULL);
 }
 
-/* Always a microVM, with no workspace; secrets_load() gives it none of the user's secrets. */
+/* Always a microVM, with no workspace; see root_is_builder(). */
 static Sandbox *start_builder(const BuildContext *context, Job *job, GError **error)
 {
 	g_autofree char *disk = image_builder_ensure(job, error);
@@ -62,11 +62,7 @@ static Sandbox *start_builder(const BuildContext *context, Job *job, GError **er
 					 .image.builder = disk };
 	sweep(context->key);
 	g_autoptr(SandboxDraft) draft = disk ? sandbox_draft_new(&request, job, error) : NULL;
-	if (!draft)
-		return NULL;
-	/* What the user has opened for their own sandboxes is not open to a stranger's recipe. */
-	draft->policy.isolated = true;
-	return sandbox_create(draft, job, error);
+	return draft ? sandbox_create(draft, job, error) : NULL;
 }
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include "core/match/host.h"
 #include "core/policy/mode.h"
 #include "core/policy/sources.h"
+#include "core/sandbox/root.h"
 #include "core/sandbox/sandbox.h"
 #include "core/sandbox/store.h"
 
@@ -93,12 +94,24 @@ static bool complete(GPtrArray *rules, bool isolated, bool *governed, GError **e
 	return true;
 }
 
+/* Even an inactive allow opens a private address, which the user never meant for a recipe. */
+static void drop_global_allows(GPtrArray *rules)
+{
+	for (guint i = rules->len; i-- > 0;) {
+		const Rule *rule = rules->pdata[i];
+		if (rule->action == RULE_ALLOW && !rule->sandbox)
+			g_ptr_array_remove_index(rules, i);
+	}
+}
+
 bool rule_set_load(RuleSet *set, const Sandbox *record, const Plan *plan, GError **error)
 {
 	PolicyMode mode = { 0 };
 	g_autoptr(GPtrArray) rules =
 		select_rules(SELECT_RULES "sandbox_id IS ?1 OR sandbox_id IS ?2 ORDER BY position",
 			     NULL, record ? record->id : NULL, error);
+	if (rules && record && root_is_builder(record))
+		drop_global_allows(rules);
 	if (!rules ||
 	    (record && (!add_kit_rules(rules, record, plan, error) ||
 			!policy_mode_get(record, &mode, error))) ||

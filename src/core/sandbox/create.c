@@ -1,6 +1,7 @@
 #include "core/sandbox/create.h"
 
 #include "base/files.h"
+#include "core/image/build.h"
 #include "core/kit/delta.h"
 #include "core/policy/review.h"
 #include "core/sandbox/failed.h"
@@ -106,6 +107,9 @@ static Plan *plan_with_images(SandboxDraft *draft, const Plan *asked, const GPtr
 		context.command = draft->before->context.command;
 		return plan_new_in(kits, request->values, PLAN_CREATE, &context, error);
 	}
+	for (unsigned i = 0; i < kits->len; i++)
+		if (!build_check_arguments(kits->pdata[i], NULL, error))
+			return NULL;
 	draft->stack = stack_new(asked, &request->image, job, error);
 	if (!draft->stack)
 		return NULL;

@@ -33,7 +33,7 @@ const char *root_directory(const Sandbox *sandbox);
 /* The image's variables, as NAME=value. */
 char **root_variables(const Sandbox *sandbox);
 
-/* Whether it was made to run a recipe. */
+/* Whether it was made to run a recipe, and so gets none of the user's secrets and allow rules. */
 bool root_is_builder(const Sandbox *sandbox);
 
 bool root_lacks_ca_bundle(const Sandbox *sandbox);

@@ -58,7 +58,8 @@ static GPtrArray *find_by_syntax_line(const char *directory)
 	unsigned opened = 0;
 
 	for (const char *name; dir && opened < YAML_FILE_LIMIT && (name = g_dir_read_name(dir));) {
-		if (!g_str_has_suffix(name, ".yaml") && !g_str_has_suffix(name, ".yml"))
+		if (!g_str_has_suffix(name, ".yaml") && !g_str_has_suffix(name, ".yml") &&
+		    !g_str_has_suffix(name, ".dockerfile") && !g_str_equal(name, "Dockerfile"))
 			continue;
 		g_autofree char *path = g_build_filename(directory, name, NULL);
 		opened++;
