@@ -147,6 +147,9 @@ class Refusals(harness.SharedCase):
         self.assertIn('kit "c": its files collide with those of kit "b"', self.refused(
             *self.mixin("b", {"opt/x": b"b"}), *self.mixin("c", {"opt/x": b"c"})))
 
+    def test_a_kit_that_may_not_be_pulled(self):
+        self.assertIn("not in the cache", self.refused("--pull", "never", *self.mixin("f", {})))
+
     def test_variables_that_clash(self):
         """V3-27."""
         self.assertIn('kit "e": its image sets MODE', self.refused(

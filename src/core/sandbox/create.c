@@ -168,8 +168,8 @@ static bool draft_plan(SandboxDraft *draft, const GPtrArray *kits, const Sandbox
 
 static bool draft_kits(SandboxDraft *draft, const SandboxRequest *request, Job *job, GError **error)
 {
-	g_autoptr(GPtrArray) kits =
-		source_load_composition(request->workload, request->kits, job, error);
+	g_autoptr(GPtrArray) kits = source_load_composition(request->workload, request->kits,
+							    request->image.pull, job, error);
 	const bool approved = kits && approval_require(kits, request->values, job, error);
 	return draft_plan(draft, approved ? kits : NULL, request, job, error);
 }

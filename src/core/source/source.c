@@ -217,12 +217,12 @@ Kit *source_load_own(const char *path, const char *const *build_args, PullPolicy
 	return kit;
 }
 
-static bool load_into(GPtrArray *kits, const char *const *references, ReferenceRole role, Job *job,
-		      GError **error)
+static bool load_into(GPtrArray *kits, const char *const *references, ReferenceRole role,
+		      PullPolicy pull, Job *job, GError **error)
 {
 	for (; references && *references; references++) {
-		Kit *kit = load(*references, &(Loading){ job, .role = role }, &(KitOptions){ 0 },
-				NULL, error);
+		Kit *kit = load(*references, &(Loading){ job, pull, pull, .role = role },
+				&(KitOptions){ 0 }, NULL, error);
 		if (!kit)
 			return false;
 		g_ptr_array_add(kits, kit);
@@ -233,14 +233,16 @@ static bool load_into(GPtrArray *kits, const char *const *references, ReferenceR
 GPtrArray *source_load_all(const char *const *references, Job *job, GError **error)
 {
 	g_autoptr(GPtrArray) kits = kit_array_new();
-	return load_into(kits, references, REFERENCE_AS_KIT, job, error) ? g_steal_pointer(&kits)
-									 : NULL;
+	return load_into(kits, references, REFERENCE_AS_KIT, PULL_DEFAULT, job, error)
+		       ? g_steal_pointer(&kits)
+		       : NULL;
 }
 
-static bool load_workload(GPtrArray *kits, const char *reference, Job *job, GError **error)
+static bool load_workload(GPtrArray *kits, const char *reference, PullPolicy pull, Job *job,
+			  GError **error)
 {
-	if (!load_into(kits, (const char *const[]){ reference, NULL }, REFERENCE_AS_WORKLOAD, job,
-		       error))
+	if (!load_into(kits, (const char *const[]){ reference, NULL }, REFERENCE_AS_WORKLOAD, pull,
+		       job, error))
 		return false;
 	if (((const Kit *)kits->pdata[0])->kind == KIT_MIXIN)
 		return error_set(error, ERROR_INVALID,
@@ -249,12 +251,12 @@ static bool load_workload(GPtrArray *kits, const char *reference, Job *job, GErr
 	return true;
 }
 
-GPtrArray *source_load_composition(const char *workload, const char *const *mixins, Job *job,
-				   GError **error)
+GPtrArray *source_load_composition(const char *workload, const char *const *mixins, PullPolicy pull,
+				   Job *job, GError **error)
 {
 	g_autoptr(GPtrArray) kits = kit_array_new();
-	return load_workload(kits, workload, job, error) &&
-			       load_into(kits, mixins, REFERENCE_AS_KIT, job, error)
+	return load_workload(kits, workload, pull, job, error) &&
+			       load_into(kits, mixins, REFERENCE_AS_KIT, pull, job, error)
 		       ? g_steal_pointer(&kits)
 		       : NULL;
 }

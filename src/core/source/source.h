@@ -25,8 +25,8 @@ Kit *source_load_own(const char *path, const char *const *build_args, PullPolicy
 GPtrArray *source_load_all(const char *const *references, Job *job, GError **error);
 
 /* Likewise @workload, which must be one, and then the @mixins, which may be NULL. */
-GPtrArray *source_load_composition(const char *workload, const char *const *mixins, Job *job,
-				   GError **error);
+GPtrArray *source_load_composition(const char *workload, const char *const *mixins, PullPolicy pull,
+				   Job *job, GError **error);
 
 /*
  * References to the kits at or below @directory, sorted and NULL-terminated; each starts with
