@@ -58,7 +58,10 @@ class Workbench:
 
     def answer_ms(self, keys: bytes, text: bytes) -> float:
         """From the keys to the text that answers them."""
-        return milliseconds(lambda: (os.write(self.fd, keys), self.wait_for(text)))
+        start = time.perf_counter()
+        os.write(self.fd, keys)
+        self.wait_for(text)
+        return (time.perf_counter() - start) * 1000
 
     def status(self, field: str) -> int:
         text = Path(f"/proc/{self.process.pid}/status").read_text()

@@ -51,14 +51,25 @@ class WithoutSandboxes(harness.Case):
         terminal.type("o./.hidden/far\r")
         terminal.wait_for("▸ ./.hidden/far", "typed", "api.staging.mail.test")
 
-    def test_a_fetched_kit_is_listed_without_its_registry(self):
+    def test_a_fetched_kit_is_listed_offline_and_its_first_use_asks(self):
         self.kb.env["KITBOX_CACHE"] = str(self.kb.root / "cache")
         server = registry.Registry(self.kb)
         reference = f"{server.host}/team/shop:1.0.0"
         self.kb.ok("kit", "push", self.kb.write(".away/shop/shop.yaml", KIT).parent, reference)
         self.kb.ok("kit", "inspect", reference)
         server.stop()
-        self.view("2", "team/shop:1.0.0", "cached")
+        terminal = self.view("2", "team/shop:1.0.0", "cached")
+        server.start()
+        terminal.type("G\r")
+        terminal.wait_for("team *")
+        focus(terminal, "team")
+        terminal.type("pay-1\x13")
+        terminal.wait_for("has a question")
+        terminal.press("C-y")
+        terminal.wait_for("Use it?", "▸ No")
+        terminal.press("Enter")
+        terminal.wait_gone("Creating")
+        self.assertEqual(self.kb.names(), [])
 
     def test_a_diff_between_values_moves_by_change_in_either_layout(self):
         self.kb.kit("shop", KIT)
@@ -261,6 +272,16 @@ class WithASandbox(harness.SharedCase):
         terminal.wait_for("A terminal pane is open")
         terminal.type("n\x1dexit\r")
         terminal.wait_for("┌ Sandboxes")
+
+    def test_closing_the_pane_ends_its_program(self):
+        terminal = self.workbench("t", "agent@")
+        terminal.type("exec sleep 4321\r")
+        harness.wait_for(lambda: "sleep 4321" in self.box.out("ps -eo args"), "the program")
+        terminal.type("\x1d")
+        terminal.press("Escape")
+        terminal.wait_for("End this session in box?")
+        terminal.type("y")
+        harness.wait_for(lambda: "sleep 4321" not in self.box.out("ps -eo args"), "its end")
 
     def test_hosts_are_grouped_and_an_allow_is_undone(self):
         self.box.out("curl -s http://undo.test/a http://undo.test/b http://undo.test/c")
