@@ -119,7 +119,7 @@ void http2_free(Http2 *http2)
 static bool is_over(const Http2 *http2)
 {
 	const Peer *peer = &http2->peer;
-	if (peer->ended || (http2->released && http2->lanes.length == 0))
+	if (peer->ended || (http2->released && http2->owned == 0))
 		return true;
 	return buffer_size(&peer->out) == 0 && !nghttp2_session_want_read(http2->session) &&
 	       !nghttp2_session_want_write(http2->session);
@@ -211,7 +211,9 @@ Http2 *http2_connect(Stream *transport, bool secure)
 
 Stream *http2_open(Http2 *http2)
 {
-	if (!http2->session || !nghttp2_session_check_request_allowed(http2->session) ||
+	/* Closed streams pile up while a server does not read. */
+	if (!http2->session || http2->lanes.length >= 2 * HTTP2_MAX_STREAMS ||
+	    !nghttp2_session_check_request_allowed(http2->session) ||
 	    http2->lanes.length >= nghttp2_session_get_remote_settings(
 					   http2->session, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS))
 		return NULL;
@@ -221,6 +223,6 @@ Stream *http2_open(Http2 *http2)
 void http2_release(Http2 *http2)
 {
 	http2->released = true;
-	if (http2->lanes.length == 0)
+	if (http2->owned == 0)
 		http2_free(http2);
 }

@@ -237,7 +237,11 @@ static void lane_close(Stream *stream)
 	if (lane->http2 && (!lane->http2->ops || !is_whole(lane)))
 		abandon(lane);
 	lane->closed = true;
-	free_if_unused(lane);
+	Http2 *http2 = lane->http2;
+	if (http2 && --http2->owned == 0 && http2->released)
+		http2_free(http2);
+	else
+		free_if_unused(lane);
 }
 
 void http2_lane_detach(Http2Lane *lane, uint32_t cause)
@@ -245,6 +249,7 @@ void http2_lane_detach(Http2Lane *lane, uint32_t cause)
 	lane->failure = cause == NGHTTP2_REFUSED_STREAM ? ECONNREFUSED : ECONNRESET;
 	wake_connection(lane);
 	g_queue_unlink(&lane->http2->lanes, &lane->link);
+	lane->http2->owned -= !lane->closed;
 	lane->http2 = NULL;
 	lane->stream.peer_gone = true;
 	stream_notify(&lane->stream);
@@ -257,6 +262,7 @@ Stream *http2_lane_new(Http2 *http2, int32_t id)
 	Http2Lane *lane = g_new(Http2Lane, 1);
 	*lane = (Http2Lane){ { &ops, http2->loop }, { .data = lane }, http2, id };
 	g_queue_push_tail_link(&http2->lanes, &lane->link);
+	http2->owned++;
 	if (id > 0)
 		nghttp2_session_set_stream_user_data(http2->session, id, lane);
 	return &lane->stream;

@@ -18,6 +18,7 @@ struct Http2 {
 	bool secure;
 	bool released;
 	GQueue lanes;
+	unsigned owned; /* those of them that are not yet closed */
 };
 
 typedef struct Http2Lane Http2Lane;
