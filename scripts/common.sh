@@ -72,6 +72,18 @@ install_packages() {
 		die "The packages could not be installed."
 }
 
+# Debian 12 has no cosign. Where micromamba exists, it is put in the user's cache and on PATH.
+provide_cosign() {
+	local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/kitbox-test-tools
+	! command -v cosign >/dev/null || return 0
+	if [[ ! -x $prefix/bin/cosign ]] && command -v micromamba >/dev/null; then
+		say "Installing cosign in $prefix"
+		micromamba create -qy -p "$prefix" -c conda-forge cosign </dev/null >&2 ||
+			say "That failed, so the tests that need cosign will be skipped."
+	fi
+	PATH=$PATH:$prefix/bin
+}
+
 # configure [OPTION...]: sets up $build_dir unless it is. From then on make keeps it up to date.
 # shellcheck disable=SC2120
 configure() {

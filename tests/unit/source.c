@@ -22,8 +22,8 @@ static void refused(const char *workload, const char *const *mixins, const char 
 {
 	g_autoptr(GError) error = NULL;
 
-	assert_null(source_plan(workload, mixins, NULL, NULL, &error));
-	assert_true(g_str_has_prefix(error->message, "resolve kits: "));
+	g_autoptr(GPtrArray) kits = source_load_composition(workload, mixins, NULL, &error);
+	assert_null(kits ? plan_new(kits, NULL, PLAN_CREATE, &error) : NULL);
 	assert_contains(error->message, message);
 }
 

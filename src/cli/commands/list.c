@@ -76,6 +76,16 @@ static json_t *selection_json(const Plan *plan)
 	return selection;
 }
 
+/* From each reference to the commit or digest that it meant at create. */
+static json_t *pins_json(const Plan *plan)
+{
+	json_t *pins = json_object();
+	LIST_EACH(kit, plan->kits)
+		if (kit->pin)
+			json_object_set_new(pins, kit->reference, json_text(kit->pin));
+	return pins;
+}
+
 static json_t *inspect_json(const Sandbox *sandbox, const Plan *plan, const char *uptime,
 			    unsigned sessions)
 {
@@ -98,6 +108,7 @@ static json_t *inspect_json(const Sandbox *sandbox, const Plan *plan, const char
 			  "selection", selection_json(plan), "permissions",
 			  permissions_to_json(&permissions), "env_names",
 			  json_from_strv((const char *const *)names)));
+	json_object_set_new(all, "kit_pins", pins_json(plan));
 	return all;
 }
 
@@ -106,6 +117,12 @@ static void print_details(const Sandbox *sandbox, const Plan *plan, const char *
 {
 	g_autoptr(Table) table = table_new(2);
 	describe_rows(table, sandbox, plan);
+	const char *label = _("Pinned to");
+	LIST_EACH(kit, plan->kits) {
+		g_autofree char *pin = g_strjoin(" ", kit->handle, kit->pin, NULL);
+		if (kit->pin)
+			table_add(table, g_steal_pointer(&label), pin);
+	}
 	g_auto(GStrv) names = variable_names(sandbox);
 	for (size_t i = 0; names[i]; i++)
 		table_add(table, i == 0 ? _("Variables") : NULL, names[i]);

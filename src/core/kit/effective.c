@@ -211,7 +211,8 @@ static const char *describe_layers(Describer *describer)
 	const KitSource *workload = plan->workload ? plan_find_kit(plan, plan->workload) : NULL;
 
 	LIST_EACH(layer, plan->layers) {
-		if (layer->kind == PLAN_LAYER_BUILTIN)
+		const KitSource *kit = plan_find_kit(plan, layer->kit);
+		if (layer->kind == PLAN_LAYER_BUILTIN || (kit && kit->declares_only))
 			continue;
 		describer->origin = text->len == 0 ? &layer->origin : NULL;
 		for (const char *const *arg = layer->build_args; arg && *arg; arg++)

@@ -52,6 +52,7 @@ KitSource kit_source_copy(Arena *arena, const KitSource *source)
 		.command = arena_strdupv(arena, source->command),
 		.builtin = source->builtin,
 		.published = source->published,
+		.declares_only = source->declares_only,
 		.pin = arena_strdup(arena, source->pin),
 		.image = arena_strdup(arena, source->image),
 		.build_args = arena_strdupv(arena, source->build_args),

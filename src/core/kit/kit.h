@@ -45,6 +45,7 @@ struct KitSource {
 	bool builtin;
 	/* A v3 descriptor from an image's annotation: its layers exist, and its set is merged. */
 	bool published;
+	bool declares_only; /* and its image has nothing but the descriptor and context files */
 	const char *const *build_args; /* "name=value" by kit argument name, or NULL */
 	const char *const *provides;   /* derived ones, such as "deb/curl@8.14.1"; or NULL */
 

@@ -128,7 +128,10 @@ static void load_part(const Decoder *decoder, KitPart *part, const KitOptions *o
 	const Place root = { decoder->kit->root };
 	const Place place = place_of_part(&root, part);
 	g_autoptr(GError) error = NULL;
-	Kit *loaded = fetch_part(decoder, part->reference, options, &error);
+	/* A digest beats a tag, which may have moved since the set was written. */
+	const bool pins = options->loader && part->digest && !strchr(part->reference, '@');
+	g_autofree char *wanted = g_strjoin("@", part->reference, pins ? part->digest : NULL, NULL);
+	Kit *loaded = fetch_part(decoder, wanted, options, &error);
 
 	if (loaded)
 		arena_defer(decoder->arena, (GDestroyNotify)kit_free, loaded);

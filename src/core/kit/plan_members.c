@@ -50,6 +50,7 @@ static const Member source_members[] = {
 	MAYBE("command", command, MEMBER_STRINGS),
 	MAYBE("builtin", builtin, MEMBER_BOOL),
 	MAYBE("published", published, MEMBER_BOOL),
+	MAYBE("declaresOnly", declares_only, MEMBER_BOOL),
 	MAYBE("pin", pin, MEMBER_STRING),
 	MAYBE("image", image, MEMBER_STRING),
 	MAYBE("buildArgs", build_args, MEMBER_STRINGS),

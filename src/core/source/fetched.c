@@ -13,9 +13,11 @@ static bool fetch_artifact(Fetched *fetched, Job *job, GError **error)
 	if (kind == ARTIFACT_NONE)
 		return false;
 	fetched->pin = g_strdup(fetched->image->digest);
-	if (kind != ARTIFACT_V3)
-		fetched->path = unpack_artifact(fetched->image, job, error);
-	return kind == ARTIFACT_V3 || fetched->path;
+	if (kind == ARTIFACT_V3)
+		return !artifact_is_slight(fetched->image) ||
+		       oci_fetch_blob(fetched->image, fetched->image->layers.items, job, error);
+	fetched->path = unpack_artifact(fetched->image, job, error);
+	return fetched->path != NULL;
 }
 
 Fetched *fetched_new(const Reference *reference, PullPolicy pull, Job *job, GError **error)

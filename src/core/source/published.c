@@ -107,19 +107,33 @@ json_t *published_substitute(const json_t *descriptor, const json_t *values)
 	return substitute(&(Substitution){ reference, values }, (json_t *)descriptor, false);
 }
 
-static json_t *build_values(const Kit *kit)
+static json_t *build_values(const Kit *kit, GError **error)
 {
-	json_t *values = json_object();
+	g_autoptr(json_t) values = json_object();
 
-	LIST_EACH(arg, kit->args)
-		if (arg->build_arg && arg->default_value)
-			json_object_set_new(values, arg->name, json_text(arg->default_value));
 	for (const char *const *pair = kit->source.build_args; pair && *pair; pair++) {
-		const size_t length = strcspn(*pair, "=");
-		if ((*pair)[length])
-			json_object_setn_new(values, *pair, length, json_text(*pair + length + 1));
+		g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
+		const KitArg *arg = parts[0] && parts[1] ? kit_find_arg(kit, parts[0]) : NULL;
+		if (!arg || !arg->build_arg) {
+			error_set(error, ERROR_INVALID,
+				  _("\"%s\" is not a build argument of this kit, as NAME=value"),
+				  *pair);
+			return NULL;
+		}
 	}
-	return values;
+	LIST_EACH(arg, kit->args) {
+		if (!arg->build_arg)
+			continue;
+		const char *given = g_environ_getenv((char **)kit->source.build_args, arg->name);
+		/* Its constraints, without the rule that create cannot set it. */
+		KitArg open = *arg;
+		open.build_arg = NULL;
+		if (kit_arg_check(&open, given, NULL, error) != KIT_ARG_VALID)
+			return NULL;
+		json_object_set_new(values, arg->name,
+				    json_text(given ? given : arg->default_value));
+	}
+	return g_steal_pointer(&values);
 }
 
 /* The capability entries, with each group's members in its place. */
@@ -160,8 +174,11 @@ static bool stage_context(const Kit *kit, json_t *config, Fileset *staged, const
 
 json_t *published_descriptor(const Kit *kit, Fileset *staged, const char *directory, GError **error)
 {
+	g_autoptr(json_t) values = build_values(kit, error);
+	if (!values)
+		return NULL;
+
 	g_autoptr(json_t) authored = published_json(kit);
-	g_autoptr(json_t) values = build_values(kit);
 	g_autoptr(json_t) descriptor = published_substitute(authored, values);
 	bool has_groups = false;
 	g_autoptr(json_t) entries = flatten(descriptor, &has_groups);

@@ -9,7 +9,6 @@
 #include "core/source/unpack.h"
 #include "core/source/upload.h"
 
-#define STAGE_DIRECTORY "usr/share/sandbox/kit"
 #define TYPE_V1 "application/vnd.docker.sandbox.kit.v1"
 
 /* The clock is never read, so that a kit's digest depends on the kit alone. */
@@ -164,7 +163,7 @@ static void add_built(const BuiltImage *built, json_t *descriptor, json_t *layer
 static json_t *image_manifest(const Kit *kit, const BuildOptions *options, Job *job, GError **error)
 {
 	g_autofree char *stem = kit_stem(kit->source.location);
-	g_autofree char *directory = g_build_filename(STAGE_DIRECTORY, stem, NULL);
+	g_autofree char *directory = g_build_filename(KIT_STAGE_DIRECTORY, stem, NULL);
 	g_autoptr(Fileset) staged = fileset_new();
 	g_autoptr(json_t) descriptor = published_descriptor(kit, staged, directory, error);
 	g_autoptr(BuiltImage) built = descriptor ? build_kit(kit, options, job, error) : NULL;

@@ -64,6 +64,7 @@ static KitSource published_source(Arena *arena, const OciImage *image)
 		.command = config_list(arena, image, "Cmd"),
 		.image = arena_strdup(arena, pinned),
 		.published = true,
+		.declares_only = artifact_declares_only(image),
 	};
 }
 

@@ -120,6 +120,29 @@ ArtifactKind artifact_kind(const OciImage *image, GError **error)
 	return ARTIFACT_NONE;
 }
 
+bool artifact_is_slight(const OciImage *image)
+{
+	return image->layers.count == 1 && image->layers.items[0].size <= KIT_DESCRIPTOR_LIMIT;
+}
+
+bool artifact_declares_only(const OciImage *image)
+{
+	g_autoptr(GBytes) layer =
+		artifact_is_slight(image)
+			? blob_read(image->layers.items[0].digest, KIT_DESCRIPTOR_LIMIT, NULL)
+			: NULL;
+	g_autoptr(Fileset) files = layer ? fileset_read_archive(layer, FILESET_TAR, NULL) : NULL;
+	g_autoptr(GPtrArray) entries = files ? fileset_files(files) : NULL;
+
+	for (unsigned i = 0; entries && i < entries->len; i++) {
+		const char *path = ((const FilesetEntry *)entries->pdata[i])->path;
+		if (!g_str_has_prefix(path, KIT_STAGE_DIRECTORY) ||
+		    g_str_has_suffix(path, "/kit.dockerfile"))
+			return false;
+	}
+	return entries != NULL;
+}
+
 GBytes *artifact_read_layer(const OciImage *image, Job *job, GError **error)
 {
 	const bool zipped = artifact_kind(image, NULL) == ARTIFACT_V1;

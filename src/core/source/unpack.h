@@ -8,6 +8,7 @@
 #define IMAGE_ANNOTATION "org.opencontainers.image."
 #define KIT_ANNOTATION "vnd.docker.sandbox.kit."
 #define KIT_ANNOTATION_DESCRIPTOR KIT_ANNOTATION "descriptor"
+#define KIT_STAGE_DIRECTORY "usr/share/sandbox/kit/"
 #define KIT_TYPE_V1_LAYER "application/vnd.docker.sandbox.kit.v1.content.zip"
 #define KIT_TYPE_V2 "application/vnd.docker.sandbox.kit.v2"
 #define KIT_TYPE_V2_CONFIG KIT_TYPE_V2 ".spec+yaml"
@@ -29,6 +30,12 @@ typedef enum {
 
 /* The error for ARTIFACT_NONE says what @image is instead. */
 ArtifactKind artifact_kind(const OciImage *image, GError **error);
+
+/* Whether a v3 kit's one layer is small enough that it may hold only its staged descriptor. */
+bool artifact_is_slight(const OciImage *image);
+
+/* Whether that is so, going by the layer in the cache. */
+bool artifact_declares_only(const OciImage *image);
 
 /* The bytes of a v1 or v2 kit's one layer. A v2 kit without files gives an empty tar. */
 GBytes *artifact_read_layer(const OciImage *image, Job *job, GError **error);
