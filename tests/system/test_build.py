@@ -45,8 +45,9 @@ class Recipes(Mirrored):
                            "capabilities": [{"type": PREFIX + "sbx@1"}]})
         cls.origin = cls.kb.origin("files.test", "denied.test", tls=False)
         cls.kb.ok("policy", "deny", "network", "denied.test")
-        cls.kb.ok("secret", "set-custom", "--host", "files.test", "--env", "STORED", "--placeholder",
-                  "stored-placeholder", stdin=KEY, env={"KITBOX_SECRETS_STORE": "file"})
+        cls.kb.ok("secret", "set-custom", "--host", "files.test", "--env", "STORED",
+                  "--placeholder", "stored-placeholder", stdin=KEY,
+                  env={"KITBOX_SECRETS_STORE": "file"})
 
     def setUp(self):
         self.origin.requests.clear()
@@ -171,8 +172,8 @@ class StandInAgent(Mirrored):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        cls.hub.put_image("sbx/claude:latest", cls.layers,
-                          cls.config | {"Entrypoint": ["claude"]}, {
+        config = cls.config | {"Entrypoint": ["claude"]}
+        cls.hub.put_image("sbx/claude:latest", cls.layers, config, {
             "schemaVersion": "3", "kind": "workload", "provides": ["claude@1.0"], "capabilities": [
                 {"type": PREFIX + "sbx@1"},
                 {"type": PREFIX + "network-policy@1",

@@ -68,8 +68,9 @@ class PlainImage(harness.SharedCase):
         self.check_files(self.box)
 
     def test_commands_get_the_config_and_an_agent_user(self):
-        self.assertEqual(self.box.out('echo $(id -u) $HOME $FROM_IMAGE $PWD $PATH; touch ~/x /tmp/x'),
+        self.assertEqual(self.box.out("echo $(id -u) $HOME $FROM_IMAGE $PWD $PATH"),
                          "1000 /home/agent yes /app /bin")
+        self.box.out("touch ~/x /tmp/x")
         self.assertIn("BEGIN CERTIFICATE", self.box.out("cat $SSL_CERT_FILE"))
 
     def test_run_falls_back_to_sh(self):
@@ -189,11 +190,10 @@ class Refusals(harness.SharedCase):
         def relay(request):
             if last in request.path:
                 release.wait()
-            status, headers, body = self.hub.request("GET", request.path, None, request.headers)
+            status, headers, body = self.hub.request("GET", request.path, None,
+                                                     dict(request.headers))
             return status, {"Content-Type": headers["Content-Type"]}, body
-        self.hub.headers = {}
-        origin = harness.Origin(None, lambda request: relay(harness.Request(
-            request.method, request.path, dict(request.headers), b"")))
+        origin = harness.Origin(None, relay)
         self.addCleanup(origin.close)
         process = self.kb.start("create", "shell", "--template", f"127.0.0.1:{origin.port}/slow:1")
         harness.wait_for(lambda: any(last in request.path for request in origin.requests))

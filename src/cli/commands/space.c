@@ -166,14 +166,18 @@ static bool remove_volumes(const Call *call, GError **error)
 	const bool dry_run = call_has(call, "dry-run");
 
 	for (char **name = names; *name; name++) {
-		if (!dry_run && !call_has(call, "force") && !job_confirm(progress_job(call), _("Delete the volumes kept under the name %s?"), *name)) {
+		if (!dry_run && !call_has(call, "force") &&
+		    !job_confirm(progress_job(call),
+				 _("Delete the volumes kept under the name %s?"), *name)) {
 			output_note(_("The volumes of %s are kept; --force deletes them."), *name);
 			continue;
 		}
 		if (!dry_run && !storage_remove_volumes(*name, NULL, error))
 			return false;
 		if (output_format(call) == OUTPUT_TEXT)
-			output_line(dry_run ? _("Would delete the volumes of %s") : _("✓ Deleted the volumes of %s"), *name);
+			output_line(dry_run ? _("Would delete the volumes of %s")
+					    : _("✓ Deleted the volumes of %s"),
+				    *name);
 	}
 	return true;
 }
@@ -195,7 +199,8 @@ static bool run_prune(Call *call, GError **error)
 	g_autoptr(json_t) rows = json_array();
 	uint64_t freed = 0;
 	if (!stopped || !confirm(call, stopped, error) ||
-	    !remove_stopped(call, stopped, rows, error) || (!filter && !call_has(call, "cache") && !remove_volumes(call, error)) ||
+	    !remove_stopped(call, stopped, rows, error) ||
+	    (!filter && !call_has(call, "cache") && !remove_volumes(call, error)) ||
 	    (!filter && !usage_prune_cache(dry_run, &freed, error)))
 		return false;
 
@@ -220,9 +225,9 @@ const Command space_commands[] = {
 	{
 		.name = "prune",
 		.summary = N_("Remove stopped sandboxes, and the cache that nothing uses"),
-		.details = N_(
-			"It asks before it removes a sandbox, or the volumes of a removed one. Workspaces, templates and "
-			"all that a remaining sandbox needs are kept."),
+		.details = N_("It asks before it removes a sandbox, or the volumes of a removed "
+			      "one. Workspaces, templates and "
+			      "all that a remaining sandbox needs are kept."),
 		.options = { prune_options, output_options },
 		.run = run_prune,
 	},
