@@ -25,6 +25,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(Reference) reference = reference_parse(git, REFERENCE_AS_WORKLOAD, NULL, NULL);
 
 	check_name(text);
+	g_assert_true(!challenge || g_hash_table_size(challenge) <= size);
+	g_assert_true(g_str_has_prefix(redacted, "git+https://"));
 	if (reference) {
 		g_assert_true(!strstr(reference->source, "/../") && *reference->path != '/');
 		g_assert_true(!reference->ref || *reference->ref != '-');

@@ -74,7 +74,7 @@ class Registry:
             self.config["auth"] = auth
         kb.cleanup.callback(self.stop)
         self.start()
-        if len(kb.sources) == 1:
+        if not kb.ok("settings", "get", "platform.images.registryMirror").strip():
             self.mirror()  # so that no short name can reach the real Docker Hub
         kb.allow_source(self.host)
 

@@ -24,8 +24,8 @@ typedef struct {
 	bool ignore_log;       /* whatever kit.ignoreTransparencyLog says */
 } SignerPolicy;
 
-/* Returns the trusted signer that made @bundle over @message, in words. */
-char *bundle_verify(GBytes *message, GBytes *bundle, const SignerPolicy *trust, Job *job,
+/* Returns the trusted signer that made the bundle @bytes over @message, in words. */
+char *bundle_verify(GBytes *message, GBytes *bytes, const SignerPolicy *trust, Job *job,
 		    GError **error);
 
 /* For the settings table. */

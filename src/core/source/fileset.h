@@ -66,7 +66,7 @@ typedef enum {
 	FILESET_TAR,	  /* owned by root */
 } FilesetFormat;
 
-Fileset *fileset_read_archive(GBytes *archive, FilesetFormat format, GError **error);
+Fileset *fileset_read_archive(GBytes *bytes, FilesetFormat format, GError **error);
 
 /* The same tree always gives the same bytes. */
 GBytes *fileset_write_archive(const Fileset *tree, FilesetFormat format, GError **error);

@@ -160,8 +160,26 @@ static bool write_all(const Fileset *tree, struct archive *archive, int owner)
 	return sound && archive_write_close(archive) == ARCHIVE_OK;
 }
 
+/* Readers of zips take a backslash for Windows' separator, and so would move the file. */
+static bool check_zip_names(const Fileset *tree, GError **error)
+{
+	g_autoptr(GPtrArray) files = fileset_files(tree);
+
+	for (unsigned i = 0; i < files->len; i++) {
+		const char *path = ((const FilesetEntry *)files->pdata[i])->path;
+		if (strchr(path, '\\'))
+			return error_set(error, ERROR_INVALID,
+					 _("a zip cannot hold \"%s\", which has a backslash"),
+					 path);
+	}
+	return true;
+}
+
 GBytes *fileset_write_archive(const Fileset *tree, FilesetFormat format, GError **error)
 {
+	if (format == FILESET_ZIP && !check_zip_names(tree, error))
+		return NULL;
+
 	locale_t locale = enter_utf8();
 	struct archive *archive = archive_write_new();
 	g_autoptr(GByteArray) output = g_byte_array_new();

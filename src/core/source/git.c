@@ -35,7 +35,7 @@ typedef struct {
 static bool is_hex(const char *text, size_t least)
 {
 	const size_t length = text ? strspn(text, HEX_DIGITS) : 0;
-	return length >= least && length <= COMMIT_LENGTH && !text[length];
+	return text && length >= least && length <= COMMIT_LENGTH && !text[length];
 }
 
 static bool fail(GError **error)

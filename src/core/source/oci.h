@@ -38,7 +38,7 @@ typedef struct {
 } OciImage;
 
 /* Fetches the manifests and the config. The list of allowed sources is for kits, and not asked. */
-OciImage *oci_image_resolve(const char *name, PullPolicy pull, Job *job, GError **error);
+OciImage *oci_image_resolve(const char *text, PullPolicy pull, Job *job, GError **error);
 
 /* The image whose manifest or index is the blob @digest, with no traffic. */
 OciImage *oci_image_open(const char *digest, GError **error);

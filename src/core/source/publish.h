@@ -12,10 +12,10 @@ char *publish_push(const Kit *kit, const OciName *name, const BuildOptions *opti
 		   const Signer *signer, Job *job, GError **error);
 
 /*
- * Saves the published kit @reference to @output, or with NULL under a name made from it: v1 as a
+ * Saves the published kit named @text to @output, or with NULL under a name made from it: v1 as a
  * zip, v2 as its layer unless @output is a ".zip", and v3 as an OCI archive. Returns the path.
  */
-char *publish_pull(const char *reference, const char *output, Job *job, GError **error);
+char *publish_pull(const char *text, const char *output, Job *job, GError **error);
 
 /* For the above: @kit's files, without the one at @output, which may be NULL. */
 GBytes *publish_zip(const Kit *kit, const char *output, GError **error);

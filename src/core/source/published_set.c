@@ -272,13 +272,17 @@ bool published_merge_set(const Kit *kit, json_t *descriptor, json_t *config, jso
 	if (!order)
 		return false;
 
-	/* The workload's layers go first. */
-	for (unsigned i = 0; i < 2 * order->len; i++) {
-		const KitPart *part = order->pdata[i % order->len];
-		if (!part || (part->kit->kind == KIT_WORKLOAD) != (i < order->len))
+	LIST_EACH(part, kit->parts) {
+		if (part->kit->kind != KIT_WORKLOAD)
 			continue;
-		kind = i < order->len ? KIT_WORKLOAD : kind;
+		kind = KIT_WORKLOAD;
 		if (!add_image(&merge, part->kit, diff_ids, layers, job, error))
+			return false;
+	}
+	for (unsigned i = 0; i < order->len; i++) {
+		const KitPart *part = order->pdata[i];
+		if (part && part->kit->kind != KIT_WORKLOAD &&
+		    !add_image(&merge, part->kit, diff_ids, layers, job, error))
 			return false;
 	}
 	json_object_del(descriptor, "provides");
