@@ -201,6 +201,7 @@ static GThread *start_gateway(const char *sandbox)
 	int pair[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM, 0, pair) < 0)
 		die(g_strerror(errno));
+	socket_widen(pair[0]);
 	host = (HostSide){ sandbox, pair[0] };
 	load.channel =
 		channel_new(stream_from_fd(load.loop, pair[1]), CHANNEL_GUEST, &channel_ops, &host);

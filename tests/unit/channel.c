@@ -130,17 +130,17 @@ static void a_stalled_stream_holds_one_window_and_delays_no_other(void **state)
 	Pair *pair = with_guest(state);
 	Stream *stalled = channel_open(pair->host);
 	Stream *lively = channel_open(pair->host);
-	g_autofree char *sink = g_malloc(CHANNEL_WINDOW);
+	g_autofree char *sink = g_malloc(CHANNEL_GUEST_WINDOW);
 
-	assert_int_equal(fill(pair, stalled), CHANNEL_WINDOW);
+	assert_int_equal(fill(pair, stalled), CHANNEL_GUEST_WINDOW);
 	assert_int_equal(stream_write(lively, "k", 1), 1);
 	settle(pair);
-	assert_int_equal(stream_read(pair->accepted->pdata[1], sink, CHANNEL_WINDOW), 1);
+	assert_int_equal(stream_read(pair->accepted->pdata[1], sink, CHANNEL_GUEST_WINDOW), 1);
 
-	assert_int_equal(stream_read(pair->accepted->pdata[0], sink, CHANNEL_WINDOW),
-			 CHANNEL_WINDOW);
+	assert_int_equal(stream_read(pair->accepted->pdata[0], sink, CHANNEL_GUEST_WINDOW),
+			 CHANNEL_GUEST_WINDOW);
 	settle(pair);
-	assert_int_equal(fill(pair, stalled), CHANNEL_WINDOW);
+	assert_int_equal(fill(pair, stalled), CHANNEL_GUEST_WINDOW);
 	stream_close(stalled);
 	stream_close(lively);
 }

@@ -21,11 +21,12 @@ typedef struct {
 
 enum {
 	ID_COUNT = 2 * CHANNEL_MAX_STREAMS,
-	MAX_DATA = 64 * 1024,
-	READ_SIZE = 256 * 1024,
-	READS_PER_TURN = 8,
+	MAX_DATA = 256 * 1024,
+	/* A payload above this size goes between the transport and its owner with one copy less. */
+	SMALL = 16 * 1024,
+	READS_PER_TURN = 64,
 	/* What one stream, and what all, may queue until the transport has taken everything. */
-	STREAM_QUOTA = CHANNEL_WINDOW / 2,
+	STREAM_QUOTA = 512 * 1024,
 	DATA_QUOTA = 4 * 1024 * 1024,
 	/* Only a peer that provokes frames and never reads gets this far. */
 	MAX_BACKLOG = 2 * DATA_QUOTA,
@@ -54,6 +55,8 @@ struct Channel {
 	const ChannelOps *ops;
 	void *data;
 	Buffer in;
+	Lane *filling; /* whose payload is arriving */
+	uint32_t unfilled;
 	Buffer out;
 	uint64_t batch; /* how often @out has been emptied */
 	TAILQ_HEAD(, Lane) waiting;
@@ -65,6 +68,32 @@ static void send_frame(const Lane *lane, FrameType type, uint32_t value)
 	const Frame frame = { (uint16_t)type, lane->id, value };
 	buffer_append(&lane->channel->out, &frame, sizeof frame);
 	stream_notify(lane->channel->transport);
+}
+
+static uint32_t window_of(ChannelSide receiver)
+{
+	return receiver == CHANNEL_HOST ? CHANNEL_WINDOW : CHANNEL_GUEST_WINDOW;
+}
+
+static uint32_t own_window(const Channel *channel)
+{
+	return window_of(channel->side);
+}
+
+static uint32_t peer_window(const Channel *channel)
+{
+	return window_of(channel->side == CHANNEL_HOST ? CHANNEL_GUEST : CHANNEL_HOST);
+}
+
+/* A failure shows when the transport is next served. */
+static void send_payload(Channel *channel, const char *data, size_t size)
+{
+	ssize_t sent = 0;
+	if (size > SMALL && stream_write_from(channel->transport, &channel->out) &&
+	    buffer_size(&channel->out) == 0)
+		sent = stream_write(channel->transport, data, size);
+	sent = sent < 0 ? 0 : sent;
+	buffer_append(&channel->out, data + sent, size - (size_t)sent);
 }
 
 static ssize_t fail(int cause)
@@ -81,7 +110,7 @@ static ssize_t lane_read(Stream *stream, void *data, size_t size)
 
 	const size_t count = buffer_take(&lane->received, data, size);
 	lane->consumed += (uint32_t)count;
-	if (lane->consumed >= CHANNEL_WINDOW / 4 && lane->channel && !lane->got_end) {
+	if (lane->channel && lane->consumed >= own_window(lane->channel) / 4 && !lane->got_end) {
 		send_frame(lane, FRAME_CREDIT, lane->consumed);
 		lane->consumed = 0;
 	}
@@ -127,7 +156,7 @@ static ssize_t lane_write(Stream *stream, const void *data, size_t size)
 		uint32_t count = lane->credit < MAX_DATA ? lane->credit : MAX_DATA;
 		count = size - taken < count ? (uint32_t)(size - taken) : count;
 		send_frame(lane, FRAME_DATA, count);
-		buffer_append(&lane->channel->out, (const char *)data + taken, count);
+		send_payload(lane->channel, (const char *)data + taken, count);
 		lane->credit -= count;
 		lane->queued += count;
 		taken += count;
@@ -172,13 +201,13 @@ static Lane *lane_new(Channel *channel, uint16_t id)
 	lane->base = (Stream){ .ops = &ops, .loop = channel->transport->loop };
 	lane->channel = channel;
 	lane->id = id;
-	lane->credit = CHANNEL_WINDOW;
+	lane->credit = peer_window(channel);
 	channel->lanes[id] = lane;
 	return lane;
 }
 
-/* Acts on one whole frame. Returns what is wrong with it, or NULL. */
-static const char *receive_frame(Channel *channel, const Frame *frame, const char *payload)
+/* Acts on one frame's header. Returns what is wrong with it, or NULL. */
+static const char *receive_frame(Channel *channel, const Frame *frame)
 {
 	if (frame->id >= ID_COUNT)
 		return "a stream id is out of range";
@@ -195,14 +224,16 @@ static const char *receive_frame(Channel *channel, const Frame *frame, const cha
 	stream_notify(&lane->base);
 	switch (frame->type) {
 	case FRAME_DATA:
-		if (lane->got_end ||
-		    buffer_size(&lane->received) + lane->consumed + frame->value > CHANNEL_WINDOW)
+		if (frame->value > MAX_DATA)
+			return "a frame is too large";
+		if (lane->got_end || buffer_size(&lane->received) + lane->consumed + frame->value >
+					     own_window(channel))
 			return "a stream sent more than it was allowed";
-		if (!lane->sent_close)
-			buffer_append(&lane->received, payload, frame->value);
+		channel->filling = lane;
+		channel->unfilled = frame->value;
 		return NULL;
 	case FRAME_CREDIT:
-		if (frame->value > CHANNEL_WINDOW - lane->credit)
+		if (frame->value > peer_window(channel) - lane->credit)
 			return "a stream was credited with more than it sent";
 		lane->credit += frame->value;
 		return NULL;
@@ -218,31 +249,47 @@ static const char *receive_frame(Channel *channel, const Frame *frame, const cha
 	}
 }
 
+static void note_filled(Channel *channel, size_t count)
+{
+	Lane *lane = channel->filling;
+	channel->unfilled -= (uint32_t)count;
+	if (lane->sent_close)
+		buffer_clear(&lane->received);
+	stream_notify(&lane->base);
+}
+
 static const char *receive_frames(Channel *channel)
 {
-	Frame frame;
-	while (buffer_size(&channel->in) >= sizeof frame) {
-		memcpy(&frame, buffer_data(&channel->in), sizeof frame);
-		const size_t payload = frame.type == FRAME_DATA ? frame.value : 0;
-		if (payload > MAX_DATA)
-			return "a frame is too large";
-		if (buffer_size(&channel->in) < sizeof frame + payload)
-			break;
-		const char *problem =
-			receive_frame(channel, &frame, buffer_data(&channel->in) + sizeof frame);
-		if (problem)
-			return problem;
-		buffer_consume(&channel->in, sizeof frame + payload);
+	const char *problem = NULL;
+	Buffer *in = &channel->in;
+
+	for (Frame frame; !problem && buffer_size(in) >= (channel->unfilled ? 1 : sizeof frame);) {
+		if (channel->unfilled == 0) {
+			buffer_take(in, &frame, sizeof frame);
+			problem = receive_frame(channel, &frame);
+			continue;
+		}
+		const size_t count =
+			buffer_size(in) < channel->unfilled ? buffer_size(in) : channel->unfilled;
+		buffer_append(&channel->filling->received, buffer_data(in), count);
+		buffer_consume(in, count);
+		note_filled(channel, count);
 	}
-	return NULL;
+	return problem;
 }
 
 static const char *receive(Channel *channel)
 {
 	for (int turn = 0; turn < READS_PER_TURN; turn++) {
-		const ssize_t count = stream_read_into(channel->transport, &channel->in, READ_SIZE);
+		const bool direct = channel->unfilled > SMALL;
+		const ssize_t count =
+			direct ? stream_read_into(channel->transport, &channel->filling->received,
+						  channel->unfilled)
+			       : stream_read_into(channel->transport, &channel->in, SMALL);
 		if (count <= 0)
 			return count < 0 && errno == EAGAIN ? NULL : "the channel was closed";
+		if (direct)
+			note_filled(channel, (size_t)count);
 		const char *problem = receive_frames(channel);
 		if (problem)
 			return problem;

@@ -8,8 +8,9 @@
 #include "backend/channel/stream.h"
 
 enum {
-	CHANNEL_MAX_STREAMS = 1024, /* that each side may have open */
-	CHANNEL_WINDOW = 256 * 1024,
+	CHANNEL_MAX_STREAMS = 1024,	    /* that each side may have open */
+	CHANNEL_WINDOW = 256 * 1024,	    /* what the host holds for one stream */
+	CHANNEL_GUEST_WINDOW = 1024 * 1024, /* and the guest, which trusts its peer */
 };
 
 typedef enum {

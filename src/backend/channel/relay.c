@@ -4,7 +4,7 @@
 #include "backend/channel/stream.h"
 
 enum {
-	CHUNK = 128 * 1024,
+	CHUNK = 256 * 1024,
 	CHUNKS_PER_TURN = 4,
 };
 

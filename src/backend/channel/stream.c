@@ -141,6 +141,11 @@ static void fd_close(Stream *base)
 	free(stream);
 }
 
+void socket_widen(int fd)
+{
+	setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ 1024 * 1024 }, sizeof(int));
+}
+
 void stream_from_fd_recheck(Stream *stream)
 {
 	((FdStream *)stream)->ending = true;

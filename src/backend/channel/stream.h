@@ -59,6 +59,9 @@ void stream_notify(Stream *stream);
  */
 Stream *stream_from_fd(Loop *loop, int fd);
 
+/* Lets a socket hold a whole window of the channel, where the system allows that much. */
+void socket_widen(int fd);
+
 /* From now on, such a stream's EAGAIN means that it is empty, even before the loop has turned. */
 void stream_from_fd_recheck(Stream *stream);
 

@@ -107,6 +107,7 @@ Guest *guest_start(const Sandbox *sandbox, const Plan *plan, Loop *loop, CallHan
 
 	Guest *guest = g_new(Guest, 1);
 	*guest = (Guest){ loop, serve, data, machine, .machine_end = { machine_ended, guest } };
+	socket_widen(machine->channel_fd);
 	Stream *transport = stream_from_fd(loop, g_steal_fd(&machine->channel_fd));
 	guest->channel = transport ? channel_new(transport, CHANNEL_HOST, &ops, guest) : NULL;
 	if (!transport || !watch_start(&guest->machine_end, loop, machine->ended_fd, EPOLLIN))
