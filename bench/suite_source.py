@@ -34,6 +34,7 @@ def run() -> Iterator[Row]:
             "tag": timed(*validate, "acme/billing:1", KITBOX_PULL_POLICY="missing"),
             checked: timed(*validate, "acme/billing:1")})
         start = times.pop("start")
+        yield Row("All of `kit validate` for a cached digest", times["digest"], "ms")
         for name, value in times.items():
             yield Row(f"Resolve a cached {name}, beyond the program's start", value - start, "ms",
                       None if name == checked else 5)

@@ -22,7 +22,8 @@ static void refused(const char *workload, const char *const *mixins, const char 
 {
 	g_autoptr(GError) error = NULL;
 
-	g_autoptr(GPtrArray) kits = source_load_composition(workload, mixins, NULL, &error);
+	g_autoptr(GPtrArray) kits =
+		source_load_composition(workload, mixins, PULL_DEFAULT, NULL, &error);
 	assert_null(kits ? plan_new(kits, NULL, PLAN_CREATE, &error) : NULL);
 	assert_contains(error->message, message);
 }
@@ -47,12 +48,9 @@ static void what_cannot_be_used_says_why(void **state)
 	const char *mixin = fixture_write(*state, "two/x.yaml", MARKED);
 	fixture_write(*state, "two/y.yaml", MARKED);
 	fixture_write(*state, "none/readme", "");
-	fixture_write(*state, "built/built.yaml", MARKED);
-	fixture_write(*state, "built/built.dockerfile", "FROM scratch\n");
 
 	refused("shell", LIST(fixture_path(*state, "two")), "several descriptors");
 	refused("shell", LIST(fixture_path(*state, "none")), "expected none.yaml or kit.yaml");
-	refused("shell", LIST(fixture_path(*state, "built")), "recipes are not supported");
 	refused("shell", LIST(mixin, mixin), "given twice");
 	refused("shell", LIST("git+https://git.test/k"), "git.test/k is not an allowed source");
 	refused("shell", LIST("./k.zip"), "No such file");
