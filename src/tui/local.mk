@@ -70,3 +70,5 @@ dist_themes_DATA = \
 	themes/monochrome.theme
 
 check_PROGRAMS += tests/unit/tui_frame tests/unit/tui_traffic tests/unit/tui_widgets
+
+libkitbox_a_SOURCES += src/tui/views/sandbox_edits.c src/tui/views/sandbox_edits.h

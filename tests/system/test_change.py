@@ -63,6 +63,23 @@ class Change(harness.Case):
         self.assertIn("workload", self.kb.fails("kit", "rm", "box", "shell"))
         self.assertIn('no kit "tool"', self.kb.fails("kit", "rm", "box", "tool"))
 
+    def test_the_workbench_changes_a_value_after_showing_what_opens(self):
+        box = self.kb.create("box", "--kit", self.api(), "--kit-arg", "stage=one")
+        screen = self.kb.terminal()
+        screen.wait_for("running")
+        screen.press("e")
+        screen.wait_for("Fork it")
+        screen.type("value\r")
+        screen.wait_for("api.stage=two", "kitbox kit apply box --kit-arg")
+        screen.press("Down", "Enter")
+        screen.wait_for("has a question")
+        screen.press("C-y")
+        screen.wait_for("opens", "two.test", "closes")
+        self.assertEqual(box.out("echo $STAGE"), "one")
+        screen.press("y")
+        screen.wait_for("Done")
+        self.assertEqual(box.out("echo $STAGE"), "two")
+
     def assert_unchanged(self, box):
         self.assertEqual(box.out("cat ~/note; test ! -e /damage"), "mine")
         self.assertEqual(self.kb.json("inspect", "box")["kits"], ["shell"])

@@ -47,7 +47,7 @@ static bool run_change(Call *call, ChangeRequest request, GError **error)
 	if (!data || progress_can_ask(call))
 		show(change);
 	const bool applies = !call_has(call, "dry-run") && !change->is_empty;
-	if (applies && !change_apply(change, job, error))
+	if (applies && (!change_confirm(change, job, error) || !change_apply(change, job, error)))
 		return false;
 	if (data) {
 		g_autoptr(json_t) result = plan_diff_to_json(change->diff);

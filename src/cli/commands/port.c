@@ -3,8 +3,6 @@
 #include "cli/progress.h"
 #include "core/sandbox/ports.h"
 
-#define SPEC "[[HOST_IP:]HOST_PORT:]PORT[/PROTOCOL]"
-
 static const Option ports_options[] = {
 	{ "publish", 'p', "SPEC", N_("Publish a port"), .repeatable = true },
 	{ "unpublish", 0, "SPEC", N_("Withdraw a port"), .repeatable = true },
@@ -106,9 +104,10 @@ static const Command subcommands[] = {
 	},
 	{
 		.name = "publish",
-		.operands = "SANDBOX " SPEC "...",
+		.operands = "SANDBOX SPEC...",
 		.summary = N_("Let this computer reach a port of the sandbox"),
-		.details = N_("The defaults are loopback, a free port and tcp4. The port returns "
+		.details = N_("SPEC is [[HOST_IP:]HOST_PORT:]PORT[/PROTOCOL]. The defaults are "
+			      "loopback, a free port and tcp4. The port returns "
 			      "at each start."),
 		.min_args = 2,
 		.max_args = ARGS_ANY,
@@ -117,7 +116,7 @@ static const Command subcommands[] = {
 	},
 	{
 		.name = "unpublish",
-		.operands = "SANDBOX " SPEC "...",
+		.operands = "SANDBOX SPEC...",
 		.summary = N_("Withdraw published ports"),
 		.min_args = 2,
 		.max_args = ARGS_ANY,

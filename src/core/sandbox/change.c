@@ -206,7 +206,7 @@ void change_free(SandboxChange *change)
 	g_free(change);
 }
 
-static bool confirm(const SandboxChange *change, Job *job, GError **error)
+bool change_confirm(const SandboxChange *change, Job *job, GError **error)
 {
 	const char *name = change->sandbox->name;
 	if (plan_diff_widens(change->diff) &&
@@ -253,8 +253,7 @@ bool change_apply(const SandboxChange *change, Job *job, GError **error)
 	const Sandbox *sandbox = draft->sandbox;
 	if (change->is_empty)
 		return true;
-	if (!confirm(change, job, error) ||
-	    !secrets_review_kits(sandbox, draft->plan, job, error) ||
+	if (!secrets_review_kits(sandbox, draft->plan, job, error) ||
 	    (draft->stack && !root_link_mixins(sandbox, draft->stack, job, error)) ||
 	    !undo_begin(sandbox, draft->plan, error))
 		return false;

@@ -32,8 +32,8 @@ SandboxChange *change_new(const Sandbox *sandbox, const ChangeRequest *request, 
 void change_free(SandboxChange *change);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SandboxChange, change_free)
 
-/*
- * Asks if access widens or sessions would end, and applies the change. After a failure the sandbox
- * is as it was, apart from what hooks did in its workspaces and volumes.
- */
+/* For a caller that has shown the change: asks if access widens, or if sessions would end. */
+bool change_confirm(const SandboxChange *change, Job *job, GError **error);
+
+/* After a failure the sandbox is as it was, apart from what hooks did in workspaces and volumes. */
 bool change_apply(const SandboxChange *change, Job *job, GError **error);

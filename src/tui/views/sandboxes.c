@@ -6,6 +6,7 @@
 #include "tui/views/diff.h"
 #include "tui/views/kit_shelf.h"
 #include "tui/views/sandbox_actions.h"
+#include "tui/views/sandbox_edits.h"
 #include "tui/views/sandbox_pages.h"
 #include "tui/views/sandbox_row.h"
 #include "tui/views/session.h"
@@ -162,6 +163,11 @@ static void toggle_asking(void *self)
 			    SANDBOX_TOGGLE_ASKING);
 }
 
+static void edit(void *self)
+{
+	sandbox_edits_offer(self, selected(self)->sandbox);
+}
+
 static void compare(void *self)
 {
 	g_autoptr(GPtrArray) sandboxes = targets(self);
@@ -269,6 +275,7 @@ static const KeyBinding bindings[] = {
 	{ "s", "stop", N_("stop"), stop, on_running, FOOTER_USUAL },
 	{ "r", "remove", N_("remove"), remove_targets, has_row, FOOTER_USUAL },
 	{ "C", "create-again", N_("create again"), create_again, has_row, FOOTER_SPARE },
+	{ "e", "change", N_("change"), edit, has_row, FOOTER_SPARE },
 	{ "d", "diff", N_("diff"), compare, has_row, FOOTER_SPARE },
 	{ "m", "ask-mode", N_("ask mode on or off"), toggle_asking, has_row },
 	{ "Space", "mark", N_("mark"), mark, has_row, FOOTER_SPARE },
