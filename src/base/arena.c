@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include <malloc.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -7,6 +8,8 @@ enum {
 	ALIGNMENT = 8,
 	BLOCK_SIZE = 16 * 1024,
 	FIRST_LIST_CAPACITY = 2,
+	LARGE_ARENA = 256 * 1024,
+	KEPT_MEMORY = 8 * 1024 * 1024,
 };
 
 typedef struct Deferred {
@@ -25,6 +28,7 @@ struct Arena {
 	Deferred *deferred;
 	char *unused;
 	size_t left;
+	size_t size; /* of all its blocks */
 };
 
 Arena *arena_new(void)
@@ -46,9 +50,19 @@ void arena_free(Arena *arena)
 	g_free(arena);
 }
 
+/* By default malloc gives a freed arena's pages back, and the next one faults them in again. */
+static void keep_freed_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, KEPT_MEMORY / 2);
+	mallopt(M_TRIM_THRESHOLD, KEPT_MEMORY);
+}
+
 static char *add_block(Arena *arena, size_t size)
 {
 	Block *block = g_malloc(sizeof(Block) + size);
+	if (arena->size < LARGE_ARENA && arena->size + size >= LARGE_ARENA)
+		keep_freed_memory();
+	arena->size += size;
 	block->next = arena->blocks;
 	arena->blocks = block;
 	return block->data;

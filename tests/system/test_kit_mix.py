@@ -13,7 +13,7 @@ OLD = """
       install:
         - command: echo "$(id -u) $TEAM $(/home/agent/bin/tool)" >> /var/tmp/order
       startup:
-        - command: [sh, -c, 'echo "$(id -un) $TEAM" > /tmp/started']
+        - command: [sh, -c, 'echo "$(id -un) $TEAM $PATH" > /tmp/started']
       files:
         - {path: /home/agent/where, content: "${WORKDIR}"}
 """
@@ -43,4 +43,5 @@ class Mixed(harness.Case):
         self.assertEqual(box.out("od -An -tx1 ~/bytes").split(), ["ff", "00", "01"])
         self.assertEqual(box.out("cat ~/where"), box.out("pwd"))
         self.assertEqual((project / ".rc").read_text(), "shipped")
-        harness.wait_for(lambda: box.out("cat /tmp/started || true") == "agent pay")
+        v2_49_path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+        harness.wait_for(lambda: box.out("cat /tmp/started || true") == f"agent pay {v2_49_path}")

@@ -171,6 +171,38 @@ class Migrate(harness.Case):
         self.assertIn("logo.png", lost)
         self.assertFalse((self.kb.work / "notes" / "notes.yaml").exists())
 
+    def test_a_number_in_a_command_stays_text(self):
+        old = self.kb.write("web/spec.yaml", """
+            schemaVersion: "2"
+            kind: mixin
+            name: web
+            args: {port: {required: true, pattern: "[0-9]+"}}
+            setup:
+              startup: [command: [serve, --port, "${{ kit.args.port }}"]]
+        """)
+        self.assertIn("same effective result", self.kb.ok("kit", "migrate", "./web"))
+        self.assertEqual(self.kb.ok("kit", "diff", old, "./web", "--a-arg", "port=80",
+                                    "--b-arg", "port=80"), "No differences.\n")
+
+    def test_says_why_the_rest_differs(self):
+        cases = {
+            "cannot stand alone": "sandbox: {image: i, command: {interactive: []}}",
+            "written once": "sandbox: {image: i}\nsetup: {files: [path: /home/agent/a]}",
+            "in a size": "sandbox: {image: i}\nargs: {s: {default: 1g}}\n"
+                         "volumes: [{path: /v, size: '${{ kit.args.s }}'}]",
+        }
+        self.kb.write("k1/files/home/a", "early")
+        for number, (note, text) in enumerate(cases.items()):
+            self.kb.write(f"k{number}/spec.yaml",
+                          "schemaVersion: '2'\nkind: sandbox\nname: k\n" + text)
+            self.assertIn(note, self.kb.ok("kit", "migrate", f"./k{number}", "--dry-run"))
+
+    def test_the_effective_form_is_valid_too(self):
+        self.kb.write("notes/spec.yaml", OLD)
+        self.kb.write("notes/files/workspace/.rc", "shipped")
+        text = self.kb.ok("kit", "inspect", "shell", "./notes", "--effective")
+        self.assertTrue(self.kb.json("kit", "validate", self.kb.write("e.yaml", text))["valid"])
+
     def test_an_image_becomes_a_recipe(self):
         self.kb.write("bot/spec.yaml", """
             schemaVersion: "1"

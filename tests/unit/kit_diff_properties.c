@@ -3,8 +3,10 @@
 
 #include <glob.h>
 
+#include "base/yaml.h"
 #include "core/author/compare.h"
 #include "core/author/migrate.h"
+#include "core/kit/explain.h"
 #include "core/source/source.h"
 
 enum {
@@ -15,7 +17,6 @@ enum {
 /* Joins @items, which it takes, in an order that @order chooses. */
 static char *shuffled(GRand *order, GPtrArray *items)
 {
-	g_autoptr(GPtrArray) owned = items;
 	GString *text = g_string_new(NULL);
 
 	while (items->len > 0) {
@@ -24,6 +25,7 @@ static char *shuffled(GRand *order, GPtrArray *items)
 		g_string_append_printf(text, "%s%s", item,
 				       g_rand_boolean(order) ? ", " : ", # note\n   ");
 	}
+	g_ptr_array_unref(items);
 	return g_string_free(text, FALSE);
 }
 
@@ -156,6 +158,25 @@ static void a_real_kit_has_no_diff_with_itself(void **state)
 	each_real_kit(*state, "v[123]/*/*.y*ml", check_own_diff);
 }
 
+static void check_effective(const Kit *kit)
+{
+	g_autoptr(Arena) arena = arena_new();
+	g_autoptr(GPtrArray) kits = kit_array_new();
+	g_autoptr(GError) error = NULL;
+
+	g_ptr_array_add(kits, kit_ref(kit));
+	g_autoptr(Plan) plan = plan_new(kits, NULL, PLAN_CHECK, NULL);
+	g_autofree char *text = yaml_format(plan_descriptor(plan, arena));
+	kit_free(kit_decode(&(KitSource){ "k", NULL, "k", "k.yaml", text }, NULL, &error));
+	if (error)
+		fail_msg("%s: %s", kit->source.file, error->message);
+}
+
+static void a_real_kits_effective_descriptor_is_a_v3_kit(void **state)
+{
+	each_real_kit(*state, "v[123]/*/*.y*ml", check_effective);
+}
+
 static void check_migration(const Kit *kit)
 {
 	g_autoptr(GError) error = NULL;
@@ -190,6 +211,7 @@ int main(void)
 		cmocka_unit_test(order_and_formatting_make_no_difference),
 		cmocka_unit_test(what_opens_one_way_closes_the_other),
 		fixture_test(a_real_kit_has_no_diff_with_itself),
+		fixture_test(a_real_kits_effective_descriptor_is_a_v3_kit),
 		fixture_test(a_migrated_kit_is_the_same_or_says_why_not),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

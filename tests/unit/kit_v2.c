@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/kit/oauth_file.h"
+
 #define MIXIN(name) "schemaVersion: '2'\nkind: mixin\nname: " name "\n"
 #define SANDBOX(name) "schemaVersion: '2'\nkind: sandbox\nname: " name "\n"
 #define V1 "schemaVersion: '1'\nkind: mixin\nname: one\n"
@@ -193,6 +195,58 @@ static void v2_95_to_104_v1_blocks_fold_into_credentials(void **state)
 	assert_strings(login->oauth.resource_hosts, "r.test");
 }
 
+static void v2_38_references_expand_in_names_and_relatives(void **state)
+{
+	fixture_write(*state, "p.yaml", SANDBOX("p") "sandbox: {image: base}");
+	fixture_write(*state, "p-m.yaml", MIXIN("m"));
+	const char *path = fixture_write(
+		*state, "c.yaml",
+		SANDBOX("c-${{ kit.args.x }}") X("p") "extends: ./${{ kit.args.x }}.yaml\nmixins: "
+						      "['./${{ kit.args.x }}-m.yaml']");
+	g_autoptr(Plan) plan = kits_plan_file(path, NULL, NULL);
+	assert_strings(plan->order, "p c-p m");
+
+	g_autoptr(GError) error = NULL;
+	assert_null(kits_try(STRINGS(SANDBOX("a") X("p") "extends: ${{ kit.args.x }}"),
+			     STRINGS("x=q"), PLAN_CHECK, &error));
+	assert_contains(error->message, "a value cannot choose \"q\"");
+	kits_refused(
+		STRINGS(SANDBOX("a") "args: {x: {required: true}}\nextends: ${{ kit.args.x }}"),
+		"has a default");
+
+	const char *tied = MIXIN("a") X("claude") "requires: {agent: '${{ kit.args.x }}'}";
+	kits_refused(STRINGS(tied), "the agent \"claude\"");
+	g_autoptr(Plan) met = kits_try(STRINGS(tied), STRINGS("x=shell"), PLAN_CREATE, NULL);
+	assert_non_null(met);
+}
+
+static void an_image_is_one_word(void **state)
+{
+	kits_refused(STRINGS(SANDBOX("a") "sandbox: {image: \"i\\nRUN x\"}"),
+		     "not the name of an image");
+}
+
+static void v2_67_a_json_template_is_a_structure(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "{\"a\":\"\\\"{{.AccessToken}}\",\"e\":{{ .ExpiresAt }},\"s\":{{.ScopesJSON}}}",
+		  "{\"a\":\"\\\"{{.AccessToken}}\",\"e\":\"{{.ExpiresAt}}\",\"s\":\"{{.Scopes}}"
+		  "\"}" },
+		{ "{\"a\":1{{if .PrimaryApiKey}},\"k\":\"{{.PrimaryApiKey}}\"{{end}}}",
+		  "{\"a\":1,\"k\":\"{{.PrimaryApiKey}}\"}" },
+		{ "{\"a\":1{{if .PrimaryApiKey}},\"k\":true{{end}}}", NULL },
+		{ "{\"e\":\"{{.ExpiresAt}}\"}", NULL },
+		{ "token = \"{{.AccessToken}}\"", NULL },
+	};
+	g_autoptr(Arena) arena = arena_new();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		const char *json =
+			oauth_file_structure(arena, &(PlanOauth){ .file_template = cases[i][0] });
+		assert_string_equal(json ? json : "none", cases[i][1] ? cases[i][1] : "none");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -205,6 +259,9 @@ int main(void)
 		cmocka_unit_test(v2_70_a_parent_that_cannot_be_had_fails_only_create),
 		cmocka_unit_test(v2_71_to_81_mixins_follow_the_workload_as_given),
 		cmocka_unit_test(each_kit_in_a_mix_keeps_its_versions_meaning),
+		fixture_test(v2_38_references_expand_in_names_and_relatives),
+		cmocka_unit_test(an_image_is_one_word),
+		cmocka_unit_test(v2_67_a_json_template_is_a_structure),
 		cmocka_unit_test(v2_95_to_104_v1_blocks_fold_into_credentials),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

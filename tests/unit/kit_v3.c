@@ -247,6 +247,75 @@ static void v3_25_the_command_lines_order_never_matters(void **state)
 	}
 }
 
+static void v3_88_an_undeclared_reference_has_its_path(void **state)
+{
+	kits_refused(STRINGS(WITH("lifecycle@1",
+				  "{install: [command: a, command: 'b ${{kit.args.x}}']}")),
+		     "capabilities[0].config.install[1].command: kit arg \"x\"");
+	kits_refused(STRINGS(HEAD "# ${{kit.args.x}}"), ":3:3: kit arg \"x\"");
+}
+
+static void v3_59_build_arguments_fill_display_text(void **state)
+{
+	const char *text =
+		HEAD "displayName: Tool ${{ kit.args.v }}\nargs: {v: {default: '2', buildArg: V}}";
+	g_autoptr(Kit) kit = kit_decode(&(KitSource){ "k", NULL, "k", "k.yaml", text }, NULL, NULL);
+
+	assert_string_equal(kit->display_name, "Tool 2");
+}
+
+static void cap_18_placeholders_are_checked(void **state)
+{
+#define STRUCTURE(text)                                                                            \
+	WITH("credential@1", "{service: s, phase: runtime, oauth: {credentialFile: {path: /f, "    \
+			     "structure: {a: '" text "'}}}}")
+	kits_refused(STRINGS(STRUCTURE("x {{ .AccesToken }}")), "did you mean {{.AccessToken}}");
+	g_autoptr(Plan) plan = kits_plan(STRINGS(STRUCTURE("{{.Scopes}} {{.IDToken}}")), NULL);
+	assert_int_equal(plan->credentials.count, 1);
+}
+
+/* @count items, each @before, a number and @after, between @head and @tail. */
+static char *repeated(const char *head, const char *before, unsigned count, const char *after,
+		      const char *tail)
+{
+	GString *text = g_string_new(head);
+
+	for (unsigned i = 0; i < count; i++)
+		g_string_append_printf(text, "%s%u%s", before, i, after);
+	return g_string_free(g_string_append(text, tail), FALSE);
+}
+
+static void v3_73_a_large_descriptor_warns(void **state)
+{
+	g_autofree char *text = repeated(HEAD, "# comment ", 5000, "\n", "");
+	g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+
+	kit_free(kits_load(fixture_write(*state, "k.yaml", text), true, diagnostics, NULL));
+	assert_int_equal(diagnostics->error_count, 0);
+	assert_int_equal(diagnostics->warning_count, 1);
+	assert_contains(diagnostics->list.items->message, "64 KiB");
+}
+
+static void lists_that_would_multiply_are_bounded(void **state)
+{
+	g_autofree char *args = repeated(HEAD "args:\n", " a", 1001, ": {}\n", "");
+	g_autofree char *choices = repeated(HEAD "args: {a: {enum: [", "v", 1001, ",", "]}}");
+	g_autofree char *uses =
+		repeated(HEAD "capabilities:\n",
+			 "- group: {capabilities: [{type: com.docker.sandbox/ssh-agent@1, config: "
+			 "{phase: runtime, unrestricted: false, sign: [n",
+			 1002, "]}}]}\n", "");
+	g_autofree char *hooks =
+		repeated("schemaVersion: '2'\nkind: mixin\nname: a\nsetup: {install: [",
+			 "command: a", 600, ",", "]}\nenvironment: {variables: {");
+	g_autofree char *variables = repeated(hooks, "NAME", 600, ": a,", "}}");
+
+	kits_refused(STRINGS(args), "at most 1000 arguments");
+	kits_refused(STRINGS(choices), "at most 1000 values");
+	kits_refused(STRINGS(uses), "at most 1000 uses");
+	kits_refused(STRINGS(variables), "hooks pass 2 MiB");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -260,6 +329,11 @@ int main(void)
 		fixture_test(v3_43_kit_env_reads_the_final_environment),
 		fixture_test(v3_77_and_78_a_set_pins_and_re_exports),
 		cmocka_unit_test(v3_38_and_v2_38_no_value_changes_a_documents_shape),
+		cmocka_unit_test(v3_88_an_undeclared_reference_has_its_path),
+		cmocka_unit_test(v3_59_build_arguments_fill_display_text),
+		cmocka_unit_test(cap_18_placeholders_are_checked),
+		fixture_test(v3_73_a_large_descriptor_warns),
+		cmocka_unit_test(lists_that_would_multiply_are_bounded),
 		cmocka_unit_test(v3_25_the_command_lines_order_never_matters),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -166,7 +166,8 @@ static void v3_50_what_is_not_provided_is_refused_or_skipped(void **state)
 	refused(LIST(WITH("- type: com.docker.sandbox/gpu@1")), NULL,
 		"a.yaml:4:3: required capability com.docker.sandbox/gpu@1 is not supported");
 	refused(LIST(WITH(NETWORK("{runtime: {deny: ['a b']}}"))), NULL, "cannot be enforced");
-	refused(LIST(WITH(LIFECYCLE("{install: [command: '${{kit.env.A}}']}"))), NULL, "A is not set");
+	refused(LIST(WITH(LIFECYCLE("{install: [command: '${{kit.env.A}}']}"))), NULL,
+		"A is not set");
 	refused(LIST(HEAD "requires: [node]"), NULL, "which no other kit provides");
 }
 

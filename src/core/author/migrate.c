@@ -91,6 +91,21 @@ static bool check(const Migrator *migrator, const KitSource *source, GError **er
 	return true;
 }
 
+/* What no other note explains comes from a field that a plan cannot leave open. */
+static void explain_difference(const Migrator *migrator)
+{
+	const Migration *migration = migrator->migration;
+	const YamlNode *args = yaml_get(migrator->kit->root, "args");
+
+	LIST_EACH(note, migration->notes)
+		if (note->lost)
+			return;
+	if (args && migration->diff && !plan_diff_is_empty(migration->diff))
+		migrator_note(migrator, true, args->start.line,
+			      _("An argument in a size, a mode or a switch is not carried over. "
+				"Write its reference into the new descriptor."));
+}
+
 /* A directory's v3 descriptor is named after it. */
 static char *choose_stem(const Kit *kit)
 {
@@ -153,18 +168,12 @@ Migration *migration_new(const Kit *kit, GError **error)
 	migration->arena = arena_new();
 
 	Migrator migrator = { migration->arena, migration, kit, open, settled, .taken = taken };
-	const PlanLayer *layer = migrator_image(&migrator);
-	if (layer && (strpbrk(layer->image, "\r\n") || g_str_has_suffix(layer->image, "\\"))) {
-		error_set(error, ERROR_INVALID, _("%s:%u: this is not the name of an image"),
-			  layer->origin.file, layer->origin.line);
-		return NULL;
-	}
-
 	const KitSource source = translate(&migrator);
 	if (!check(&migrator, &source, error)) {
 		g_prefix_error(error, _("the v3 form would not load, so nothing was written: "));
 		return NULL;
 	}
+	explain_difference(&migrator);
 	return g_steal_pointer(&migration);
 }
 

@@ -2,15 +2,15 @@
 #include <string.h>
 
 #include "core/author/migrator.h"
+#include "core/kit/oauth_file.h"
 
-#define WORKSPACE "${{ kit.env.WORKSPACE_DIR }}"
 #define INLINE_LIMIT (KIT_DESCRIPTOR_LIMIT / 2) /* of all shipped files together */
 
 static const char *with_workspace(Arena *arena, const char *text)
 {
 	g_autoptr(GString) result = g_string_new(text);
 
-	g_string_replace(result, PLAN_WORKDIR, WORKSPACE, 0);
+	g_string_replace(result, PLAN_WORKDIR, PLAN_WORKDIR_V3, 0);
 	return arena_strdup(arena, result->str);
 }
 
@@ -23,9 +23,24 @@ static bool fits_inline(const PlanFile *file, size_t *total)
 	return true;
 }
 
+/* By path, the file that stays when both files/home and setup.files have one. */
+static GHashTable *find_winners(const Plan *plan)
+{
+	GHashTable *winners = g_hash_table_new(g_str_hash, g_str_equal);
+
+	LIST_EACH(file, plan->files) {
+		const PlanFile *other = g_hash_table_lookup(winners, file->path);
+		const bool is_late = file->stage == PLAN_FILE_AFTER_INSTALL;
+		if (!other || (is_late ? file->overwrite : !other->overwrite))
+			g_hash_table_insert(winners, (char *)file->path, file);
+	}
+	return winners;
+}
+
 static void adapt_files(const Migrator *migrator, Plan *plan)
 {
 	Arena *arena = migrator->arena;
+	g_autoptr(GHashTable) winners = find_winners(migrator->open);
 	bool early = false;
 	size_t total = 0;
 
@@ -33,6 +48,13 @@ static void adapt_files(const Migrator *migrator, Plan *plan)
 	LIST_EACH(old, migrator->open->files) {
 		if (old->staged)
 			continue;
+		if (g_hash_table_lookup(winners, old->path) != old) {
+			migrator_note(migrator, true, old->origin.line,
+				      _("A path is written once, so of the two files at %s only "
+					"the one that stays is kept."),
+				      old->path);
+			continue;
+		}
 		if (old->shipped && !fits_inline(old, &total)) {
 			migrator_note(
 				migrator, true, old->origin.line,
@@ -47,7 +69,6 @@ static void adapt_files(const Migrator *migrator, Plan *plan)
 			file->content = with_workspace(arena, old->content);
 		file->size = strlen(file->content);
 		if (old->in_workspace) {
-			file->path = with_workspace(arena, old->path);
 			file->overwrite = false;
 			migrator_note(migrator, true, old->origin.line,
 				      _("There is no files/workspace, so %s is a lifecycle file, "
@@ -93,19 +114,18 @@ static void note_domains(const Migrator *migrator, const PlanCredential *credent
 
 static void adapt_oauth(const Migrator *migrator, PlanOauth *oauth, unsigned line)
 {
-	if (oauth->file_template && !oauth->file_structure) {
-		migrator_note(
-			migrator, true, line,
-			_("A credential file cannot be a template, so %s is left out. Write it "
-			  "as a structure."),
-			oauth->file_path);
-		oauth->file_path = NULL;
+	if (oauth->file_template && !oauth_file_structure(migrator->arena, oauth)) {
+		migrator_note(migrator, true, line,
+			      _("A credential file is JSON or TOML, so %s is left out. Write it as "
+				"a structure."),
+			      oauth->file_path);
+		oauth->file_path = oauth->file_template = NULL;
 	}
-	if (oauth->scope_field)
+	if (oauth->scope_field && !g_str_equal(oauth->scope_field, "scope"))
 		migrator_note(
 			migrator, true, line,
 			_("The field of a token reply that holds the scope cannot be named."));
-	oauth->file_template = oauth->scope_field = NULL;
+	oauth->scope_field = NULL;
 }
 
 static void adapt_service(const Migrator *migrator, PlanCredential *credential)
@@ -181,6 +201,9 @@ static void note_hooks(const Migrator *migrator)
 		migrator_note(migrator, false, first->items[0].origin.line,
 			      _("A hook sees only the variables that its env lists. Add any that a "
 				"program it starts needs."));
+	if (plan->startup.count > 0)
+		migrator_note(migrator, false, plan->startup.items[0].origin.line,
+			      _("A startup hook gets the sandbox's PATH, not only the system's."));
 	LIST_EACH(hook, plan->startup)
 		if (!hook->background) {
 			migrator_note(migrator, false, hook->origin.line,
@@ -188,6 +211,18 @@ static void note_hooks(const Migrator *migrator)
 					"background."));
 			break;
 		}
+}
+
+static void adapt_interactive(const Migrator *migrator, Plan *plan)
+{
+	const size_t others = plan->install.count + plan->startup.count + plan->files.count;
+
+	if (others > 0 || !plan->interactive || *plan->interactive)
+		return;
+	plan->interactive = NULL;
+	migrator_note(migrator, true, migrator->kit->root->start.line,
+		      _("An empty \"interactive\" cannot stand alone, so a terminal gets the "
+			"default command too."));
 }
 
 Plan migrator_adapt(const Migrator *migrator)
@@ -198,6 +233,7 @@ Plan migrator_adapt(const Migrator *migrator)
 		adapt_workload(migrator, &plan);
 	adapt_credentials(migrator, &plan);
 	adapt_files(migrator, &plan);
+	adapt_interactive(migrator, &plan);
 	note_hooks(migrator);
 	return plan;
 }

@@ -3,6 +3,7 @@
 
 #include "core/author/migrator.h"
 #include "core/kit/effective.h"
+#include "core/kit/expand.h"
 #include "core/kit/mention.h"
 
 #define VERSION_FORM "^[0-9]+(\\.[0-9A-Za-z-]+)*$"
@@ -129,7 +130,7 @@ static const char *required_agent(const Migrator *migrator)
 
 	LIST_EACH(relation, migrator->kit->relations)
 		if (relation->kind == KIT_REQUIRES_AGENT)
-			agent = relation->name;
+			agent = expand_text(migrator->kit, migrator->arena, NULL, relation->node);
 	LIST_EACH(part, migrator->kit->parts) {
 		const bool is_name =
 			part->role == KIT_PART_PARENT && !strpbrk(part->reference, "/:.");
@@ -171,6 +172,55 @@ static YamlNode *describe_header(const Migrator *migrator)
 	return root;
 }
 
+static bool is_typed(const char *value)
+{
+	const YamlKind kind = value ? yaml_plain_kind(value) : YAML_NULL;
+	return kind != YAML_NULL && kind != YAML_STRING;
+}
+
+/* Whether @arg is likely to get a number or a boolean. */
+static bool may_be_typed(const KitArg *arg)
+{
+	static const char *const samples[] = { "1",	"80",  "443",  "8080",
+					       "30000", "1.5", "true", NULL };
+
+	for (const char *const *value = arg->choices ? arg->choices : samples; *value; value++)
+		if (is_typed(*value) && kit_arg_check(arg, *value, NULL, NULL) == KIT_ARG_VALID)
+			return true;
+	return is_typed(arg->default_value);
+}
+
+/* In v3 a lone reference takes its value's type. With an empty argument after it, it stays text. */
+static void keep_text(const Migrator *migrator, YamlNode *node, const char **empty)
+{
+	static const char *const exempt[] = { "container", "allow", "deny", NULL };
+	const KitArg *arg = node->text ? expand_lone_argument(migrator->kit, node->text) : NULL;
+	const size_t step = node->kind == YAML_MAP ? 2 : 1;
+
+	if (arg && may_be_typed(arg)) {
+		*empty = *empty ? *empty : take_name(migrator, "as_text");
+		node->text =
+			arena_printf(migrator->arena, "%s${{ kit.args.%s }}", node->text, *empty);
+	}
+	for (size_t i = 0; i < node->children.count; i += step)
+		if (step == 1 || !g_strv_contains(exempt, node->children.items[i]->text))
+			keep_text(migrator, (YamlNode *)node->children.items[i + step - 1], empty);
+}
+
+static void declare_empty(const Migrator *migrator, YamlNode *args, const char *name)
+{
+	Arena *arena = migrator->arena;
+	YamlNode *arg = yaml_put(arena, args, name, yaml_new(arena, YAML_MAP, NULL, NULL));
+
+	put_text(arena, arg, "description", "Keeps the value before it a string");
+	put_text(arena, arg, "default", "");
+	put_strings(arena, arg, "enum", (const char *const[]){ "", NULL });
+	migrator_note(migrator, false, yaml_get(migrator->kit->root, "args")->start.line,
+		      _("A reference with no text around it takes its value's type, so the empty "
+			"argument %s follows those that must stay strings."),
+		      name);
+}
+
 static const char *rename_references(const Migrator *migrator, const char *text)
 {
 	const Kit *kit = migrator->kit;
@@ -195,6 +245,11 @@ const char *migrator_descriptor(Migrator *migrator)
 	YamlNode *root = describe_header(migrator), *args = describe_arguments(migrator);
 	const Plan adapted = migrator_adapt(migrator);
 	const YamlNode *capabilities = yaml_get(plan_effective(&adapted, arena), "capabilities");
+	const char *empty = NULL;
+	if (capabilities)
+		keep_text(migrator, (YamlNode *)capabilities, &empty);
+	if (empty)
+		declare_empty(migrator, args, empty);
 	if (args->children.count > 0)
 		yaml_put(arena, root, "args", args);
 	if (capabilities)

@@ -1,6 +1,10 @@
 /* Declarations of arguments, in v2 and v3. */
 #include "core/kit/schema.h"
 
+enum {
+	COUNT_LIMIT = 1000, /* of arguments, and of the values in one enum */
+};
+
 static const Field arg_fields[] = {
 	{ "default", FIELD_TEXT, offsetof(KitArg, default_value) },
 	{ "required", FIELD_FLAG, offsetof(KitArg, required) },
@@ -54,6 +58,10 @@ static void decode_arg(const Decoder *decoder, const Place *place, KitArg *arg)
 		decoder_error(decoder, &key, "%s", _(problem));
 	if (place->node->kind != YAML_NULL)
 		decode_fields(decoder, place, arg_fields, arg);
+	if (arg->choices && g_strv_length((char **)arg->choices) > COUNT_LIMIT) {
+		decoder_error(decoder, place, _("an enum has at most %d values"), COUNT_LIMIT);
+		arg->choices = NULL;
+	}
 	if (arg->choices && !*arg->choices)
 		arg->choices = NULL;
 	if (arg->pattern_text && !*arg->pattern_text)
@@ -74,6 +82,8 @@ static void decode_arg(const Decoder *decoder, const Place *place, KitArg *arg)
 
 void schema_decode_args(const Decoder *decoder, const Place *args, Kit *kit)
 {
+	if (place_count(args) > COUNT_LIMIT)
+		decoder_error(decoder, args, _("a kit has at most %d arguments"), COUNT_LIMIT);
 	PLACE_EACH(place, args)
 		decode_arg(decoder, &place, arena_append(kit->arena, &kit->args));
 	if (kit->args.count > 0)

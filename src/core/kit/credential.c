@@ -1,6 +1,7 @@
 /* A credential's fields, which are nearly the same in every version. */
 #include <string.h>
 
+#include "core/kit/oauth_file.h"
 #include "core/kit/schema.h"
 
 typedef struct {
@@ -175,6 +176,8 @@ const char *schema_decode_oauth(const Decoder *decoder, const Place *place, Plan
 		oauth->file_structure = arena_strdup(decoder->arena, text);
 		oauth->file_template = NULL;
 	}
+	const Place file = place_get(place, "credentialFile");
+	oauth_file_check(decoder, &file, oauth);
 	if (!complete || decoder_version(decoder) == 3)
 		return decoded.service;
 	if (!oauth->token_host || !oauth->token_path)
@@ -188,6 +191,20 @@ const char *schema_decode_oauth(const Decoder *decoder, const Place *place, Plan
 		decoder_error(decoder, place,
 			      _("a credential file needs a \"structure\" or a \"template\""));
 	return decoded.service;
+}
+
+/* A v1 or v2 service may have "_" in its name, and keeps it in an effective descriptor. */
+static void check_service(const Decoder *decoder, const Place *place)
+{
+	g_autofree char *name = g_strdelimit(g_strdup(place->node->text), "_", '-');
+	const char *unused = NULL;
+
+	if (strchr(place->node->text, '_') && !check_label(name))
+		decoder_concede(decoder, place,
+				_("sbx refuses \"_\" in a service's name; write \"%s\""), name);
+	else
+		decode_value(decoder, place, &(Field){ .type = FIELD_STRING, .check = check_label },
+			     &unused);
 }
 
 bool schema_decode_credential(const Builder *builder, const Place *place,
@@ -206,9 +223,7 @@ bool schema_decode_credential(const Builder *builder, const Place *place,
 	if (decoded.oauth.node)
 		schema_decode_oauth(decoder, &decoded.oauth, &credential->oauth);
 	if (complete && decoder_version(decoder) == 3) {
-		decode_value(decoder, &service,
-			     &(Field){ .type = FIELD_STRING, .check = check_label },
-			     &credential->service);
+		check_service(decoder, &service);
 		if (credential->api_key && !credential->variable &&
 		    place_count(&decoded.inject) == 0)
 			decoder_error(decoder, &key,

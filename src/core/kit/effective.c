@@ -148,6 +148,14 @@ static const char *file_content(const Describer *describer, const PlanFile *file
 	return arena_printf(describer->arena, "(%zu bytes, sha256:%s)", file->size, digest);
 }
 
+static const char *file_path(const Describer *describer, const PlanFile *file)
+{
+	if (!g_str_has_prefix(file->path, PLAN_WORKDIR))
+		return file->path;
+	return arena_printf(describer->arena, PLAN_WORKDIR_V3 "%s",
+			    file->path + strlen(PLAN_WORKDIR));
+}
+
 static YamlNode *describe_files(Describer *describer)
 {
 	YamlNode *list = describe_list(describer);
@@ -161,7 +169,7 @@ static YamlNode *describe_files(Describer *describer)
 		const PlanFile *file = entry->item;
 		YamlNode *map = yaml_add(describer->arena, list, describe_map(describer));
 		describer->origin = &file->origin;
-		put_text(describer, map, "path", file->path);
+		put_text(describer, map, "path", file_path(describer, file));
 		put_text(describer, map, "mode",
 			 arena_printf(describer->arena, "%04o", file->mode));
 		put_scalar(describer, map, "overwrite", YAML_BOOL,
@@ -215,8 +223,10 @@ static const char *describe_layers(Describer *describer)
 		if (layer->kind == PLAN_LAYER_BUILTIN || (kit && kit->declares_only))
 			continue;
 		describer->origin = text->len == 0 ? &layer->origin : NULL;
-		for (const char *const *arg = layer->build_args; arg && *arg; arg++)
-			g_string_append_printf(text, "# --build-arg %s\n", *arg);
+		for (const char *const *arg = layer->build_args; arg && *arg; arg++) {
+			g_autofree char *quoted = strpbrk(*arg, "\r\n") ? yaml_quote(*arg) : NULL;
+			g_string_append_printf(text, "# --build-arg %s\n", quoted ? quoted : *arg);
+		}
 		if (layer->recipe)
 			g_string_append_printf(text, "%s%s", layer->recipe,
 					       g_str_has_suffix(layer->recipe, "\n") ? "" : "\n");

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/kit/describer.h"
+#include "core/kit/oauth_file.h"
 
 /* Calls @describe on each item of a plan's list, in the order of @key, an expression of `item`. */
 #define DESCRIBE_SORTED(describer, list, key, describe, ...)                                       \
@@ -80,13 +81,15 @@ static YamlNode *describe_oauth(const Describer *describer, const PlanOauth *oau
 		 oauth->refresh_sentinel);
 	put_text(describer, file, "path", oauth->file_path);
 	put_text(describer, file, "format", oauth->file_format);
-	put_json(describer, file, "structure", oauth->file_structure);
-	put_text(describer, file, "template", oauth->file_template);
+	const char *structure = oauth_file_structure(describer->arena, oauth);
+	put_json(describer, file, "structure", structure);
+	put_text(describer, file, "template", structure ? NULL : oauth->file_template);
 	put_node(describer, map, "credentialFile", file);
 	put_text(describer, fields, "accessToken", oauth->access_field);
 	put_text(describer, fields, "refreshToken", oauth->refresh_field);
 	put_text(describer, fields, "expiresIn", oauth->expires_field);
-	put_text(describer, fields, "scope", oauth->scope_field);
+	put_text(describer, fields, "scope",
+		 g_strcmp0(oauth->scope_field, "scope") == 0 ? NULL : oauth->scope_field);
 	put_node(describer, map, "responseFields", fields);
 	put_flag(describer, map, "passthrough", oauth->passthrough);
 	return map;

@@ -77,6 +77,31 @@ static void report_undeclared(const Decoder *decoder, const char *name, YamlMark
 	decoder_report(decoder, DIAGNOSTIC_ERROR, mark, place, message);
 }
 
+static bool is_before(YamlMark a, YamlMark b)
+{
+	return a.line != b.line ? a.line < b.line : a.column < b.column;
+}
+
+/* Reports under the path of the scalar in @place that holds @mark; a comment has none. */
+static void report_within(const Decoder *decoder, const char *name, YamlMark mark,
+			  const Place *place)
+{
+	Place last = { 0 };
+
+	PLACE_EACH(child, place)
+		if (!is_before(mark, child.node->start) &&
+		    (!last.node || is_before(last.node->start, child.node->start)))
+			last = child;
+	if (last.node) {
+		report_within(decoder, name, mark, &last);
+		return;
+	}
+
+	g_autofree char *reference = g_strconcat("kit.args.", name, NULL);
+	const char *text = place->node->text;
+	report_undeclared(decoder, name, mark, text && strstr(text, reference) ? place : NULL);
+}
+
 void expand_check_references(const Decoder *decoder)
 {
 	const char *marked = decoder->kit->source.text;
@@ -87,11 +112,11 @@ void expand_check_references(const Decoder *decoder)
 		if (found.kind != REFERENCE_ARGUMENT)
 			continue;
 		g_autofree char *name = g_strndup(found.name, found.name_length);
-		if (kit_find_arg(decoder->kit, name))
+		if (kit_find_arg(decoder->kit, name) || decoder_is_full(decoder))
 			continue;
 		mark = yaml_advance(mark, marked, found.start);
 		marked = found.start;
-		report_undeclared(decoder, name, mark, NULL);
+		report_within(decoder, name, mark, &(Place){ decoder->kit->root });
 	}
 }
 
@@ -244,6 +269,22 @@ static const YamlNode *expand_scalar(Expander *expander, const Place *place, boo
 				  arena_strdup(decoder->arena, text->str), expansion);
 	node->start = place->node->start;
 	return node;
+}
+
+const char *expand_text(const Kit *kit, Arena *arena, const char *const *values,
+			const YamlNode *node)
+{
+	if (*kit->schema_version == '1' || !strstr(node->text, "${{"))
+		return node->text;
+
+	g_autoptr(Diagnostics) ignored = diagnostics_new();
+	g_autofree const char **defaults = g_new0(const char *, kit->args.count + 1);
+	LIST_EACH(arg, kit->args)
+		defaults[arg - kit->args.items] = arg->default_value;
+
+	Expander expander = { &(Decoder){ kit, arena, ignored }, values ? values : defaults };
+	const Place place = { expand_scalar(&expander, &(Place){ node }, false) };
+	return place_is_symbolic(&place) ? NULL : place.node->text;
 }
 
 KitFile expand_file(Expander *expander, const Place *place, const KitFile *file,

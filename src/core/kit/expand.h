@@ -35,3 +35,10 @@ const KitArg *expand_lone_argument(const Kit *kit, const char *text);
 
 /* Reports each undeclared reference in the descriptor's raw text, comments included. */
 void expand_check_references(const Decoder *decoder);
+
+/*
+ * The text of one scalar with @values, or with the defaults if that is NULL. NULL if an argument in
+ * it has no value. Reports nothing.
+ */
+const char *expand_text(const Kit *kit, Arena *arena, const char *const *values,
+			const YamlNode *node);

@@ -85,6 +85,10 @@ const YamlNode *plan_descriptor(const Plan *plan, Arena *arena)
 	YamlNode *root = (YamlNode *)plan_effective(plan, arena);
 	YamlNode *args = (YamlNode *)yaml_get(root, "args");
 
+	if (plan->workload && !yaml_get(root, "build"))
+		yaml_put(arena, root, "build",
+			 yaml_new(arena, YAML_STRING,
+				  "# The workload's image has no recipe here.\n", NULL));
 	LIST_EACH(arg, plan->args) {
 		if (arg->value || yaml_get(args, arg->name))
 			continue;

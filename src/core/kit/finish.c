@@ -4,6 +4,7 @@
 #include "core/kit/planner.h"
 
 #define DOCKER_STORAGE "/var/lib/docker"
+#define HOOK_VARIABLES_LIMIT ((size_t)2 * 1024 * 1024)
 
 static const char *const *join_argv(Arena *arena, const char *const *head, const char *const *tail)
 {
@@ -149,6 +150,26 @@ static void check_sessions(Planner *planner)
 			    g_strdup(_("\"list\" differs between the two kinds of sessions")));
 }
 
+/* The effective descriptor lists every variable under each v1 or v2 hook. */
+static void check_hook_variables(Planner *planner)
+{
+	const Plan *plan = planner->plan;
+	size_t hooks = 0, names = 0;
+
+	LIST_EACH(hook, plan->install)
+		hooks += !hook->filter_env;
+	LIST_EACH(hook, plan->startup)
+		hooks += !hook->filter_env;
+	LIST_EACH(variable, plan->environment)
+		names += strlen(variable->name) + sizeof("- ");
+	LIST_EACH(credential, plan->credentials)
+		names += (credential->variable ? strlen(credential->variable) : 0) + sizeof("- ");
+	if (hooks * names > HOOK_VARIABLES_LIMIT)
+		planner_complain(planner, NULL,
+				 _("with every variable listed under each, the hooks pass %zu MiB"),
+				 HOOK_VARIABLES_LIMIT >> 20);
+}
+
 void planner_finish(Planner *planner, const Builder *builder)
 {
 	const Plan *plan = planner->plan;
@@ -159,6 +180,7 @@ void planner_finish(Planner *planner, const Builder *builder)
 		drop_idle_adapters(planner);
 	}
 	check_sessions(planner);
+	check_hook_variables(planner);
 	if (plan->dockerd.granted) {
 		check_docker_storage(planner, &plan->volumes);
 		check_docker_storage(planner, &plan->host_mounts);

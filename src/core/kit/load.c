@@ -4,6 +4,7 @@
 #include "core/kit/v3.h"
 
 enum {
+	LARGE_DESCRIPTOR = 64 * 1024,
 	NESTING_LIMIT = 5,
 	PART_LIMIT = 200, /* below one kit, at all depths */
 };
@@ -181,6 +182,11 @@ static void validate(const Decoder *decoder)
 	Decoder scratch = *decoder;
 
 	scratch.arena = plan->arena;
+	if (decoder_version(decoder) == 3 && strlen(kit->source.text) > LARGE_DESCRIPTOR)
+		decoder_warn(decoder, &root,
+			     _("a descriptor over %d KiB may not fit in a registry's manifest; "
+			       "move long text into files"),
+			     LARGE_DESCRIPTOR / 1024);
 	builder_enter(&builder, &scratch, NULL);
 	kit->schema->export_variables(&builder);
 	kit->schema->declare(&builder);

@@ -54,6 +54,7 @@ libkitbox_a_SOURCES += \
 	src/core/kit/lint/passages.c \
 	src/core/kit/lint/pins.c \
 	src/core/kit/mention.c src/core/kit/mention.h \
+	src/core/kit/oauth_file.c src/core/kit/oauth_file.h \
 	src/core/kit/permissions.c src/core/kit/permissions.h \
 	src/core/kit/permissions_compare.c \
 	src/core/kit/permissions_format.c

@@ -13,10 +13,10 @@
 
 #define PLAN_HOME "/home/agent"
 #define PLAN_WORKDIR "${WORKDIR}" /* the workspace, in a preview that was not told where it is */
+#define PLAN_WORKDIR_V3 "${{ kit.env.WORKSPACE_DIR }}"
 #define PLAN_DEFAULT_WORKSPACE PLAN_HOME "/workspace"
-#define PLAN_DEFAULT_PATH                                                                          \
-	PLAN_HOME "/.local/bin:/usr/local/share/npm-global/bin:"                                   \
-		  "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define PLAN_SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+#define PLAN_DEFAULT_PATH PLAN_HOME "/.local/bin:/usr/local/share/npm-global/bin:" PLAN_SYSTEM_PATH
 
 /* Where a value came from. */
 typedef struct {
@@ -62,6 +62,7 @@ typedef struct {
 	bool blocks_agent; /* startup only: it ends before the sandbox counts as started */
 	Origin origin;
 	bool runtime_network; /* install only: the runtime phase's rules apply to it too */
+	const char *path;     /* its PATH; NULL for the sandbox's */
 } PlanHook;
 
 typedef enum {

@@ -104,6 +104,7 @@ static const Member hook_members[] = {
 	MAYBE("background", background, MEMBER_BOOL),
 	MAYBE("blocksAgent", blocks_agent, MEMBER_BOOL),
 	MAYBE("runtimeNetwork", runtime_network, MEMBER_BOOL),
+	MAYBE("path", path, MEMBER_STRING),
 	ORIGIN,
 	{ 0 },
 };

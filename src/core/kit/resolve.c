@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/kit/expand.h"
 #include "core/kit/planner.h"
 #include "core/kit/relation.h"
 
@@ -75,11 +76,13 @@ static char *judge(const Planner *planner, Unit *unit, const KitRelation *relati
 	const Provider *provider = g_hash_table_lookup(planner->provided, relation->name);
 
 	if (relation->kind == KIT_REQUIRES_AGENT) {
-		if (!planner->workload || is_agent(planner, relation->name))
+		const char *agent =
+			expand_text(unit->kit, planner->scratch, unit->values, relation->node);
+		if (!planner->workload || !agent || !*agent || is_agent(planner, agent))
 			return NULL;
 		return g_strdup_printf(
-			_("it requires the agent \"%s\", but the workload is \"%s\""),
-			relation->name, planner->workload->kit->source.handle);
+			_("it requires the agent \"%s\", but the workload is \"%s\""), agent,
+			planner->workload->kit->source.handle);
 	}
 	if (!provider || provider->unit == unit)
 		return relation->kind == KIT_REQUIRES

@@ -15,8 +15,14 @@ typedef struct {
 	unsigned megabytes;
 } Resources;
 
+/* The name is also written into Dockerfiles, where it must stay one word. */
+static const char *check_image(const char *text)
+{
+	return strpbrk(text, " \t\r\n\\") ? N_("this is not the name of an image") : NULL;
+}
+
 static const Field block_fields[] = {
-	{ "image", FIELD_TEXT, offsetof(Block, image) },
+	{ "image", FIELD_TEXT, offsetof(Block, image), .check = check_image },
 	{ "build", FIELD_MAP, offsetof(Block, build) },
 	{ "entrypoint", FIELD_ANY, offsetof(Block, entrypoint) },
 	{ "resources", FIELD_MAP, offsetof(Block, resources) },

@@ -40,7 +40,7 @@ static const Field file_fields[] = {
 static void declare_hook(Builder *builder, const Place *place, bool startup)
 {
 	const Place command = place_get(place, "command");
-	PlanHook hook = { .runtime_network = !startup };
+	PlanHook hook = { .runtime_network = !startup, .path = startup ? PLAN_SYSTEM_PATH : NULL };
 
 	if (!decode_fields(builder->decoder, place, startup ? startup_fields : install_fields,
 			   &hook))

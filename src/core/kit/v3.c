@@ -84,6 +84,25 @@ static void decode_version(const Decoder *decoder, const Place *root, Kit *kit)
 			      _(problem));
 }
 
+/* Build arguments are filled in wherever they stand. A text with another reference stays. */
+static void fill_display_text(const Place *root, Kit *kit)
+{
+	static const char *const keys[] = { "displayName", "description", "author", "sourceUrl" };
+	const char **texts[] = { &kit->display_name, &kit->description, &kit->author,
+				 &kit->source_url };
+	const char **values = arena_alloc(kit->arena, kit->args.count * sizeof(char *));
+
+	LIST_EACH(arg, kit->args)
+		values[arg - kit->args.items] =
+			arg->build_arg ? expand_build_value(kit, arg) : NULL;
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+		const char *filled = *texts[i] ? expand_text(kit, kit->arena, values,
+							     yaml_get(root->node, keys[i]))
+					       : NULL;
+		*texts[i] = filled ? filled : *texts[i];
+	}
+}
+
 static const char *check_provide(const Kit *kit, const KitRelation *relation)
 {
 	if (kit->source.published)
@@ -161,6 +180,7 @@ static void decode(const Decoder *decoder, Kit *kit)
 	schema_decode_args(decoder, &args, kit);
 	expand_check_references(decoder);
 	decode_version(decoder, &root, kit);
+	fill_display_text(&root, kit);
 	decode_relations(decoder, &root, kit);
 	v3_decode_recipe(decoder, kit);
 	v3_decode_members(decoder, &members, kit);

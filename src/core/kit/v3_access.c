@@ -3,6 +3,10 @@
 
 #include "core/kit/v3.h"
 
+enum {
+	SSH_USE_LIMIT = 1000, /* in a list that another is joined to */
+};
+
 void v3_decode_phases(const Decoder *decoder, const Place *place, bool phases[2])
 {
 	if (!place_is_given(place))
@@ -95,6 +99,11 @@ static const char *const *unite(Arena *arena, const char *const *first, const ch
 	return all.items;
 }
 
+static bool is_full(const char *const *list)
+{
+	return list && g_strv_length((char **)list) > SSH_USE_LIMIT;
+}
+
 static void add_ssh_agent(Builder *builder, const Place *config, const PlanSshAgent *agent)
 {
 	Plan *plan = builder->plan;
@@ -108,6 +117,11 @@ static void add_ssh_agent(Builder *builder, const Place *config, const PlanSshAg
 		return;
 	if (!earlier || agent->unrestricted) {
 		*joined = *agent;
+		return;
+	}
+	if (is_full(joined->sign) || is_full(joined->authenticate)) {
+		decoder_error(builder->decoder, config,
+			      _("the SSH agent has at most %d uses of each kind"), SSH_USE_LIMIT);
 		return;
 	}
 	joined->sign = unite(plan->arena, joined->sign, agent->sign);

@@ -135,8 +135,11 @@ void environment_add_hook(const Environment *environment, const PlanHook *hook, 
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
 		for (char **entry = lists[i]; entry && *entry; entry++) {
 			g_autofree char *name = name_of(*entry);
+			g_autofree char *own = hook->path && g_str_equal(name, "PATH")
+						       ? g_strconcat("PATH=", hook->path, NULL)
+						       : NULL;
 			if (hook_sees(hook, name))
-				fields_add(fields, "env", *entry);
+				fields_add(fields, "env", own ? own : *entry);
 		}
 	}
 }
