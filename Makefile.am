@@ -46,9 +46,10 @@ include tests/fuzz/local.mk
 include bench/local.mk
 include po/local.mk
 
-# An uninstalled kitbox finds its data through this link (see paths_resource).
+# An uninstalled kitbox finds its data through these links (see src/base/paths.c).
 all-local:
 	$(AM_V_at)test -h source || $(LN_S) $(top_srcdir) source
+	$(AM_V_at)test -h catalogs || $(LN_S) locale catalogs
 
 LINT_FLAGS = $(DEFS) -I$(abs_builddir) -I$(abs_srcdir)/src -I$(abs_srcdir)/tests $(AM_CPPFLAGS) \
 	$(COMMON_CFLAGS)

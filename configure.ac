@@ -12,10 +12,8 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
 
-# glibc has gettext itself; these are for po/.
+# glibc has gettext itself; this is for po/.
 AC_CHECK_PROGS([MSGFMT], [msgfmt], [false])
-AC_CHECK_PROGS([MSGMERGE], [msgmerge], [false])
-AC_CHECK_PROGS([XGETTEXT], [xgettext], [false])
 
 PKG_CHECK_MODULES([DEPS], [
 	glib-2.0 >= 2.74

@@ -63,10 +63,19 @@ char *paths_self(void)
 	return beside_program(PACKAGE);
 }
 
+/* What the build left beside the program as @name, or else @installed. */
+static char *built_or_installed(const char *name, const char *installed)
+{
+	g_autofree char *built = beside_program(name);
+	return g_strdup(g_file_test(built, G_FILE_TEST_EXISTS) ? built : installed);
+}
+
+char *paths_catalogs(void)
+{
+	return built_or_installed("catalogs", LOCALEDIR);
+}
+
 char *paths_guest_init(void)
 {
-	g_autofree char *uninstalled = beside_program("kitbox-init");
-	return g_file_test(uninstalled, G_FILE_TEST_EXISTS)
-		       ? g_steal_pointer(&uninstalled)
-		       : g_strdup(PKGLIBEXECDIR "/kitbox-init");
+	return built_or_installed("kitbox-init", PKGLIBEXECDIR "/kitbox-init");
 }

@@ -19,6 +19,9 @@ char **paths_pin(char **environment);
 /* What ships with kitbox, such as "themes": in the source tree, or where it was installed. */
 char *paths_resource(const char *name);
 
+/* The translations: in the build directory, or where they were installed. */
+char *paths_catalogs(void);
+
 /* "kitbox" or "kitbox-init", from the same build as this process. */
 char *paths_self(void);
 char *paths_guest_init(void);

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/paths.h"
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -27,7 +28,8 @@ static void prepare_process(void)
 	signal(SIGPIPE, carry_on);
 
 	setlocale(LC_ALL, "");
-	bindtextdomain(PACKAGE, LOCALEDIR);
+	g_autofree char *catalogs = paths_catalogs();
+	bindtextdomain(PACKAGE, catalogs);
 	bind_textdomain_codeset(PACKAGE, "UTF-8");
 	textdomain(PACKAGE);
 }

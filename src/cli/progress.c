@@ -74,6 +74,7 @@ static bool confirm(const char *question, void *data)
 		return false;
 
 	progress_clear();
+	/* TRANSLATORS: The locale, not this catalog, says what means yes; "y" always does. */
 	fprintf(stderr, _("%s [y/N] "), question);
 	char answer[256] = "";
 	if (job_wait_readable(the_job, STDIN_FILENO, -1, NULL) &&

@@ -186,7 +186,7 @@ static Machine *microvm_start(const MachineSpec *spec, Job *job, GError **error)
 static void check_program(const char *name, const char *path, const char *package,
 			  CheckReport *report, void *data)
 {
-	g_autofree char *hint = g_strdup_printf("Run: sudo apt-get install %s", package);
+	g_autofree char *hint = g_strdup_printf(_("Run: sudo apt-get install %s"), package);
 	if (path)
 		report(name, CHECK_PASS, path, NULL, data);
 	else
@@ -202,11 +202,12 @@ static void check_confinement(CheckReport *report, void *data)
 	g_autoptr(Process) process = log < 0 ? NULL : confined_start(trial, log, &error);
 
 	if (process && process_wait(process, TRIAL_TIMEOUT_MS) && process->exit_code == 0) {
-		report("Confinement", CHECK_PASS, _("bubblewrap can make namespaces"), NULL, data);
+		report(N_("Confinement"), CHECK_PASS, _("bubblewrap can make namespaces"), NULL,
+		       data);
 		return;
 	}
 	g_autofree char *said = files_read_log(log, LOG_LINES);
-	report("Confinement", CHECK_FAIL, error ? error->message : said,
+	report(N_("Confinement"), CHECK_FAIL, error ? error->message : said,
 	       _("Install bubblewrap, and let this user create user namespaces."), data);
 }
 
@@ -231,7 +232,7 @@ static void microvm_diagnose(const char *kernel, CheckReport *report, void *data
 	g_autofree char *message =
 		kvm ? g_strdup_printf(_("KVM: %s"), reason)
 		    : g_strdup_printf(_("software emulation (TCG), which is slower: %s"), reason);
-	report("Accelerator", kvm ? CHECK_PASS : CHECK_WARN, message, NULL, data);
+	report(N_("Accelerator"), kvm ? CHECK_PASS : CHECK_WARN, message, NULL, data);
 }
 
 const Backend microvm_backend = {

@@ -33,7 +33,7 @@ static void print_checks(const GPtrArray *checks)
 	g_autoptr(Table) table = table_new(3);
 	for (unsigned i = 0; i < checks->len; i++) {
 		const Check *check = checks->pdata[i];
-		table_add(table, _(labels[check->status]), check->name, check->message);
+		table_add(table, _(labels[check->status]), _(check->name), check->message);
 		if (check->hint)
 			table_add(table, "", "", check->hint);
 	}

@@ -50,9 +50,9 @@ static void check_settings(GPtrArray *checks)
 	for (const Setting *setting = settings_table; setting->key && !error; setting++)
 		json_decref(settings_get(setting->key, NULL, &error));
 	if (error)
-		add_error("Settings", CHECK_FAIL, error, checks);
+		add_error(N_("Settings"), CHECK_FAIL, error, checks);
 	else
-		add("Settings", CHECK_PASS, _("all are valid"), NULL, checks);
+		add(N_("Settings"), CHECK_PASS, _("all are valid"), NULL, checks);
 }
 
 /* A directory that is not there yet is judged by the one that it would be made in. */
@@ -85,9 +85,9 @@ static void check_image_tools(CheckStatus if_faulty, GPtrArray *checks)
 {
 	g_autoptr(GError) error = NULL;
 	if (host_check(&error))
-		add("Image tools", CHECK_PASS, _("this user can make images"), NULL, checks);
+		add(N_("Image tools"), CHECK_PASS, _("this user can make images"), NULL, checks);
 	else
-		add_error("Image tools", if_faulty, error, checks);
+		add_error(N_("Image tools"), if_faulty, error, checks);
 }
 
 static void check_mirror(CheckStatus if_faulty, GPtrArray *checks)
@@ -95,9 +95,9 @@ static void check_mirror(CheckStatus if_faulty, GPtrArray *checks)
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Mirror) mirror = mirror_load(&error);
 	if (mirror)
-		add("Debian mirror", CHECK_PASS, mirror->archive, NULL, checks);
+		add(N_("Debian mirror"), CHECK_PASS, mirror->archive, NULL, checks);
 	else
-		add_error("Debian mirror", if_faulty, error, checks);
+		add_error(N_("Debian mirror"), if_faulty, error, checks);
 }
 
 static void check_made(const char *name, const char *path, GPtrArray *checks)
@@ -106,7 +106,7 @@ static void check_made(const char *name, const char *path, GPtrArray *checks)
 		add(name, CHECK_PASS, path, NULL, checks);
 	else
 		add(name, CHECK_WARN, _("not made yet; the first create will make it"),
-		    "Run: kitbox setup", checks);
+		    _("Run: kitbox setup"), checks);
 }
 
 static void check_backend(const char *kernel, GPtrArray *checks)
@@ -116,7 +116,7 @@ static void check_backend(const char *kernel, GPtrArray *checks)
 	if (backend)
 		backend->diagnose(kernel, add, checks);
 	else
-		add("Backend", CHECK_SKIP, _("the settings do not say which to check"), NULL,
+		add(N_("Backend"), CHECK_SKIP, _("the settings do not say which to check"), NULL,
 		    checks);
 }
 
@@ -131,12 +131,12 @@ GPtrArray *diagnose_run(void)
 	const CheckStatus if_faulty = kernel && shell ? CHECK_WARN : CHECK_FAIL;
 
 	check_settings(checks);
-	check_directory("Data directory", data, "KITBOX_HOME", checks);
-	check_directory("Cache directory", cache, "KITBOX_CACHE", checks);
+	check_directory(N_("Data directory"), data, "KITBOX_HOME", checks);
+	check_directory(N_("Cache directory"), cache, "KITBOX_CACHE", checks);
 	check_image_tools(if_faulty, checks);
 	check_mirror(if_faulty, checks);
-	check_made("Guest kernel", kernel, checks);
-	check_made("Shell image", shell, checks);
+	check_made(N_("Guest kernel"), kernel, checks);
+	check_made(N_("Shell image"), shell, checks);
 	check_backend(kernel, checks);
 	return checks;
 }

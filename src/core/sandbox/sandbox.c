@@ -235,8 +235,8 @@ char **sandbox_list_unfinished(GError **error)
 
 static bool not_found(const char *key, GError **error)
 {
-	/* Clients of sbx match these words. */
-	return error_set(error, ERROR_NOT_FOUND, _("sandbox '%s' not found"), key);
+	/* Clients of sbx match these words, so they are not translated. */
+	return error_set(error, ERROR_NOT_FOUND, "sandbox '%s' not found", key);
 }
 
 static Sandbox *select_one(const char *sql, const char *key, GError **error)

@@ -124,7 +124,7 @@ static bool load(Supervisor *supervisor, Server *server, const char *id, GError 
 	if (!supervisor->sandbox)
 		return false;
 	if (supervisor->sandbox->stage == SANDBOX_REMOVING)
-		return error_set(error, ERROR_NOT_FOUND, _("sandbox '%s' not found"),
+		return error_set(error, ERROR_NOT_FOUND, "sandbox '%s' not found",
 				 supervisor->sandbox->name);
 	const Backend *backend = backend_find(supervisor->sandbox->backend, error);
 	if (!backend || !server_listen(server, error) || !read_state(supervisor, backend, error) ||
