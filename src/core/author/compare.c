@@ -86,7 +86,7 @@ static KitValues *merge_values(const Plan *sandbox, const GPtrArray *kits, const
 }
 
 /* A sandbox is planned again, so that both sides hold what their kits ask for in the same way. */
-static Plan *plan_in_sandbox(const Plan *sandbox, const Kit *kit, const KitValues *given,
+Plan *compare_plan_in_sandbox(const Plan *sandbox, const Kit *kit, const KitValues *given,
 			     GError **error)
 {
 	g_autoptr(GPtrArray) kits =
@@ -103,7 +103,7 @@ static Plan *plan_subject(const Subject *subject, const Subject *other, const Ki
 {
 	const Plan *sandbox = subject->sandbox ? subject->sandbox : other->sandbox;
 	if (sandbox)
-		return plan_in_sandbox(sandbox, subject->kit, values, error);
+		return compare_plan_in_sandbox(sandbox, subject->kit, values, error);
 
 	g_autoptr(GPtrArray) kits = g_ptr_array_new();
 	g_ptr_array_add(kits, subject->kit);

@@ -19,3 +19,7 @@ PlanDiff *compare_sides(const CompareSide *before, const CompareSide *after, Job
 
 /* The kits behind a side with this name, in an array that owns them. */
 GPtrArray *compare_kits(const char *name, Job *job, GError **error);
+
+/* The plan of a @sandbox again, with @kit put in as above. @kit and @given may be NULL. */
+Plan *compare_plan_in_sandbox(const Plan *sandbox, const Kit *kit, const KitValues *given,
+			      GError **error);

@@ -66,3 +66,13 @@ check_PROGRAMS += tests/unit/kit tests/unit/plan
 check_PROGRAMS += tests/unit/kit_corpus tests/unit/kit_v2 tests/unit/kit_v3
 
 libkitbox_a_SOURCES += src/core/kit/delta.c src/core/kit/delta.h
+
+libkitbox_a_SOURCES += \
+	src/core/kit/edit/entry.c src/core/kit/edit/entry.h \
+	src/core/kit/edit/entry_schema.c \
+	src/core/kit/edit/extract.c src/core/kit/edit/extract.h \
+	src/core/kit/edit/layout.c src/core/kit/edit/layout.h \
+	src/core/kit/edit/rewrite.c src/core/kit/edit/rewrite.h \
+	src/core/kit/edit/span.c src/core/kit/edit/span.h \
+	src/core/kit/edit/spell.c src/core/kit/edit/spell.h \
+	src/core/kit/edit/tree.c src/core/kit/edit/tree.h
