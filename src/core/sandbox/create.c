@@ -282,6 +282,8 @@ Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 		return sandbox_load(sandbox->id, error);
 
 	g_autoptr(Sandbox) kept = sandbox->keep_failed ? sandbox_find(sandbox->name, NULL) : NULL;
+	if (kept && draft->throwaway)
+		return NULL;
 	if (kept) {
 		job_report(job, JOB_WARNING,
 			   _("sandbox '%s' is kept as it failed; \"kitbox exec -it %s sh\" looks "

@@ -1,12 +1,18 @@
 /* An edit of a kit's source, shown for approval and then written. */
 #pragma once
 
-#include "core/kit/plan.h"
+#include "core/author/patch.h"
+#include "core/policy/verdict.h"
 #include "tui/view.h"
+#include "tui/widgets/pane.h"
 
-/*
- * Offers to write a rule for the host @pattern into the kit at @location (KitSource.location), and
- * says on the status line how that went.
- */
-void author_write_rule(App *app, const char *location, KitPhase phase, bool deny,
-		       const char *pattern);
+void author_patch_show(Pane *pane, const Patch *patch);
+
+/* Says on the status line how that went. */
+bool author_patch_write(App *app, const Patch *patch);
+
+/* Takes @patch and @command, the command line that does the same. */
+void author_patch_offer(App *app, Patch *patch, char *command);
+
+/* Offers to write a rule for @pattern into a local kit of the sandbox called @sandbox. */
+void author_write_rule(App *app, const char *sandbox, PolicyPhase phase, bool deny, const char *pattern);

@@ -1,0 +1,21 @@
+/* The flags that describe a new sandbox, for every command that makes one. */
+#pragma once
+
+#include "cli/command.h"
+#include "core/sandbox/request.h"
+
+/* Use them with kit_args_options and session_env_options. */
+extern const Option request_options[];
+
+/* A request, and the parts of it that argv does not hold. */
+typedef struct {
+	SandboxRequest request;
+	KitValues *values;
+	char **env;
+} Order;
+
+void order_clear(Order *order);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Order, order_clear)
+
+/* The operands are the workload and the workspaces. */
+bool order_read(Order *order, const Call *call, GError **error);
