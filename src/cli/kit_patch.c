@@ -5,7 +5,8 @@
 void kit_patch_print(const Patch *patch)
 {
 	LIST_EACH(line, patch->lines)
-		output_line("%s%4u %c %s", line->after_gap ? "\n" : "", line->number, " -+"[line->kind], line->text);
+		output_line("%s%4u %c %s", line->after_gap ? "\n" : "", line->number,
+			    " -+"[line->kind], line -> text);
 	output_flush();
 }
 
@@ -13,6 +14,7 @@ bool kit_patch_write(const Patch *patch, GError **error)
 {
 	if (!patch_write(patch, error))
 		return false;
-	output_note(patch->lines.count > 0 ? _("✓ Wrote %s") : _("%s says that already"), patch->file);
+	output_note(patch->lines.count > 0 ? _("✓ Wrote %s") : _("%s says that already"),
+		    patch->file);
 	return true;
 }

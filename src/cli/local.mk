@@ -53,6 +53,7 @@ libkitbox_a_SOURCES += \
 	src/cli/commands/template.c
 libkitbox_a_SOURCES += src/cli/order.c src/cli/order.h
 libkitbox_a_SOURCES += \
+	src/cli/commands/kit_dev.c \
 	src/cli/commands/kit_edit.c \
 	src/cli/commands/kit_try.c \
 	src/cli/kit_patch.c src/cli/kit_patch.h

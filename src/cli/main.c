@@ -45,7 +45,7 @@ static bool dispatch(Call *call, GError **error)
 	if (call_has(call, "version"))
 		output_line("%s", PACKAGE_STRING);
 	else if (wants_workbench(call))
-		return tui_run(error);
+		return tui_run(NULL, error);
 	else if (call_has(call, "help") || !call->command->run)
 		help_print(call);
 	else

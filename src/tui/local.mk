@@ -72,3 +72,10 @@ dist_themes_DATA = \
 check_PROGRAMS += tests/unit/tui_frame tests/unit/tui_traffic tests/unit/tui_widgets
 
 libkitbox_a_SOURCES += src/tui/views/sandbox_edits.c src/tui/views/sandbox_edits.h
+
+libkitbox_a_SOURCES += \
+	src/tui/views/author.c src/tui/views/author.h \
+	src/tui/views/author_form.c src/tui/views/author_form.h \
+	src/tui/views/author_patch.c src/tui/views/author_patch.h \
+	src/tui/views/author_source.c src/tui/views/author_source.h \
+	src/tui/views/author_trial.c src/tui/views/author_trial.h

@@ -6,6 +6,7 @@
 #include "tui/app_private.h"
 #include "tui/loop.h"
 #include "tui/terminal.h"
+#include "tui/views/author.h"
 #include "tui/views/kits.h"
 #include "tui/views/network.h"
 #include "tui/views/rules.h"
@@ -28,13 +29,17 @@ static void apply_settings(App *app)
 	app->summary = settings_get_string(SETTING_BACKEND, NULL);
 }
 
-bool tui_run(GError **error)
+bool tui_run(const char *kit, GError **error)
 {
 	if (!terminal_open(error))
 		return false;
 
 	App *app = app_new(tabs);
 	apply_settings(app);
+	if (kit) {
+		app_show_tab(app, &kits_view);
+		author_open(app, kit);
+	}
 	const int ended_by = loop_run(app);
 	/* Cancelled work may take a moment to end, and the user should have the terminal by then.
 	 */

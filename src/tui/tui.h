@@ -3,5 +3,8 @@
 
 #include "base/error.h"
 
-/* Takes over the terminal until the user quits. A signal that ends it ends the process too. */
-bool tui_run(GError **error);
+/*
+ * Takes over the terminal until the user quits. A signal that ends it ends the process too. With a
+ * @kit, it starts in the view that edits that.
+ */
+bool tui_run(const char *kit, GError **error);

@@ -7,7 +7,9 @@
 static bool run(Call *call, GError **error)
 {
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-		return error_set(error, ERROR_UNSUPPORTED, _("kit dev needs a terminal; in a script, use \"kitbox kit edit\""));
+		return error_set(
+			error, ERROR_UNSUPPORTED,
+			_("kit dev needs a terminal; in a script, use \"kitbox kit edit\""));
 	return tui_run(call->arg_count > 0 ? call->args[0] : ".", error);
 }
 

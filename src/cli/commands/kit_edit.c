@@ -16,7 +16,8 @@ static const Option entry_options[] = {
 };
 
 static const Option extract_options[] = {
-	{ "line", 0, "N", N_("Replace it on this line; by default, wherever it is a whole word"), .repeatable = true },
+	{ "line", 0, "N", N_("Replace it on this line; by default, wherever it is a whole word"),
+	  .repeatable = true },
 	{ 0 },
 };
 
@@ -27,7 +28,9 @@ __attribute__((constructor)) static void describe_fields(void)
 	for (EntryKind kind = 0; kind < ENTRY_KINDS; kind++) {
 		Option *option = field_options[kind];
 		for (const EntryField *field = entry_schemas[kind].fields + 1; field->name; field++)
-			*option++ = (Option){ field->name, 0, field->type == ENTRY_SWITCH ? NULL : "TEXT", field->help };
+			*option++ = (Option){ field->name, 0,
+					      field->type == ENTRY_SWITCH ? NULL : "TEXT",
+					      field->help };
 	}
 }
 
@@ -38,16 +41,20 @@ static bool read_fields(const Call *call, Entry *entry, const char *key, GError 
 
 	if (key)
 		entry->values[ENTRY_KEY] = key;
-	for (const EntryField *field = entry_schemas[entry->kind].fields + 1; field->name; field++) {
+	for (const EntryField *field = entry_schemas[entry->kind].fields + 1; field->name;
+	     field++) {
 		if (call_has(call, field->name))
-			entry->values[field->id] = field->type == ENTRY_SWITCH ? ENTRY_YES : call_value(call, field->name);
+			entry->values[field->id] = field->type == ENTRY_SWITCH
+							   ? ENTRY_YES
+							   : call_value(call, field->name);
 		if (g_strv_contains(unset, field->name)) {
 			entry->values[field->id] = NULL;
 			known++;
 		}
 	}
 	if (call_has(call, "default") && call_has(call, "required"))
-		return error_set(error, ERROR_INVALID, _("give only one of --default and --required"));
+		return error_set(error, ERROR_INVALID,
+				 _("give only one of --default and --required"));
 	return known == g_strv_length((char **)unset) ||
 	       error_set(error, ERROR_INVALID, _("--unset takes the name of an option, once each"));
 }
@@ -84,12 +91,15 @@ static bool run_entry(Call *call, GError **error)
 			old = entry;
 	if (!old && (numbered || removing))
 		return error_set(error, ERROR_NOT_FOUND,
-				 _("the kit has no such entry; \"kitbox kit edit ls\" gives each one's number"));
+				 _("the kit has no such entry; \"kitbox kit edit ls\" gives each "
+				   "one's number"));
 	if (old) {
 		new = *old;
 		read_fields(call, &new, call->args[1], NULL);
 	}
-	return finish(call, patch_new(kit, entry_edit(kit, old, removing ? NULL : &new, error), error), error);
+	return finish(call,
+		      patch_new(kit, entry_edit(kit, old, removing ? NULL : &new, error), error),
+		      error);
 }
 
 static bool run_extract(Call *call, GError **error)
@@ -97,7 +107,8 @@ static bool run_extract(Call *call, GError **error)
 	g_autoptr(Kit) kit = patch_load_kit(call->args[0], error);
 	g_autoptr(Arena) arena = arena_new();
 	const char *value = call->args[1];
-	Entry argument = { ENTRY_ARG, { [ENTRY_DEFAULT] = call_has(call, "required") ? NULL : value } };
+	Entry argument = { ENTRY_ARG,
+			   { [ENTRY_DEFAULT] = call_has(call, "required") ? NULL : value } };
 	if (!kit || !read_fields(call, &argument, call->args[2], error))
 		return false;
 
@@ -105,9 +116,14 @@ static bool run_extract(Call *call, GError **error)
 	const char *const *lines = call_values(call, "line");
 	LIST_EACH(place, places)
 		if (*lines)
-			place->chosen = g_strv_contains(lines, arena_printf(arena, "%u", place->line)) ||
-					g_strv_contains(lines, arena_printf(arena, "%u:%u", place->line, place->column));
-	return finish(call, patch_new(kit, extract_argument(kit, value, &places, &argument, error), error), error);
+			place->chosen =
+				g_strv_contains(lines, arena_printf(arena, "%u", place->line)) ||
+				g_strv_contains(lines, arena_printf(arena, "%u:%u", place->line,
+								    place->column));
+	return finish(
+		call,
+		patch_new(kit, extract_argument(kit, value, &places, &argument, error), error),
+		error);
 }
 
 static bool run_undo(Call *call, GError **error)
@@ -126,31 +142,43 @@ static bool run_list(Call *call, GError **error)
 
 	table_add(table, _("KIND"), _("NUMBER"), _("LINE"), _("WHEN"), _("WHAT"));
 	LIST_EACH(entry, entries)
-		table_add(table, entry_schemas[entry->kind].name, arena_printf(arena, "%u", entry->number),
+		table_add(table, entry_schemas[entry->kind].name,
+			  arena_printf(arena, "%u", entry->number),
 			  arena_printf(arena, "%u", entry->line), entry->values[ENTRY_PHASE],
-			  arena_printf(arena, "%s%s", entry->values[ENTRY_DENY] ? "deny " : "", entry->values[ENTRY_KEY]));
+			  arena_printf(arena, "%s%s", entry->values[ENTRY_DENY] ? "deny " : "",
+				       entry->values[ENTRY_KEY]));
 	table_print(table, 0);
 	return true;
 }
 
-#define ENTRY_COMMAND_ROW(name, kind, key, summary) \
-	{ name, "KIT [" key "]", summary, .min_args = 1, .max_args = 2, \
-	  .options = { field_options[kind], entry_options, write_options }, .run = run_entry }
+#define ENTRY_COMMAND_ROW(name, kind, key, summary)                                                \
+	{                                                                                          \
+		name, "KIT [" key "]", summary,                                                    \
+			.min_args = 1, .max_args = 2,                                              \
+			.options = { field_options[kind], entry_options, write_options },          \
+			.run = run_entry                                                           \
+	}
 
 static const Command edits[] = {
-	{ "ls", "KIT", N_("List what can be changed"), .min_args = 1, .max_args = 1, .run = run_list },
+	{ "ls", "KIT", N_("List what can be changed"), .min_args = 1, .max_args = 1,
+	  .run = run_list },
 	ENTRY_COMMAND_ROW("arg", ENTRY_ARG, "NAME", N_("Add or change an argument")),
 	ENTRY_COMMAND_ROW("rule", ENTRY_RULE, "HOST", N_("Add or change a network rule")),
 	ENTRY_COMMAND_ROW("hook", ENTRY_HOOK, "COMMAND", N_("Add or change a hook")),
 	ENTRY_COMMAND_ROW("file", ENTRY_FILE, "PATH", N_("Add or change a file")),
-	ENTRY_COMMAND_ROW("credential", ENTRY_CREDENTIAL, "SERVICE", N_("Add or change a credential")),
-	{ "extract", "KIT VALUE NAME", N_("Make a hard-coded value an argument"), .min_args = 3, .max_args = 3,
-	  .options = { field_options[ENTRY_ARG], extract_options, write_options }, .run = run_extract },
-	{ "undo", "KIT", N_("Take back the last edit"), .min_args = 1, .max_args = 1, .options = { write_options }, .run = run_undo },
+	ENTRY_COMMAND_ROW("credential", ENTRY_CREDENTIAL, "SERVICE",
+			  N_("Add or change a credential")),
+	{ "extract", "KIT VALUE NAME", N_("Make a hard-coded value an argument"), .min_args = 3,
+	  .max_args = 3, .options = { field_options[ENTRY_ARG], extract_options, write_options },
+	  .run = run_extract },
+	{ "undo", "KIT", N_("Take back the last edit"), .min_args = 1, .max_args = 1,
+	  .options = { write_options }, .run = run_undo },
 	{ 0 },
 };
 
 const Command kit_edit_commands[] = {
-	{ .name = "edit", .summary = N_("Change a kit's source, and only the lines concerned"), .subcommands = edits },
+	{ .name = "edit",
+	  .summary = N_("Change a kit's source, and only the lines concerned"),
+	  .subcommands = edits },
 	{ 0 },
 };

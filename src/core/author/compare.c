@@ -87,7 +87,7 @@ static KitValues *merge_values(const Plan *sandbox, const GPtrArray *kits, const
 
 /* A sandbox is planned again, so that both sides hold what their kits ask for in the same way. */
 Plan *compare_plan_in_sandbox(const Plan *sandbox, const Kit *kit, const KitValues *given,
-			     GError **error)
+			      GError **error)
 {
 	g_autoptr(GPtrArray) kits =
 		kit ? replace_kit(sandbox, kit, error) : plan_kits(sandbox, error);

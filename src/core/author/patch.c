@@ -44,7 +44,8 @@ static void measure_change(const Side *old, const Side *new, unsigned *removed, 
 			*added = sum - *removed;
 			if (*removed < old_left && *added < new_left &&
 			    *new->lines[new->at + *added] &&
-			    g_str_equal(old->lines[old->at + *removed], new->lines[new->at + *added]))
+			    g_str_equal(old->lines[old->at + *removed],
+					new->lines[new->at + *added]))
 				return;
 		}
 	}
@@ -95,7 +96,8 @@ static Patch *make_patch(const KitSource *source, const char *text)
 
 	for (unsigned i = 0; i < all->len; i++) {
 		bool near = false;
-		for (unsigned j = i - MIN(i, CONTEXT_LINES); j <= i + CONTEXT_LINES && j < all->len; j++)
+		for (unsigned j = i - MIN(i, CONTEXT_LINES); j <= i + CONTEXT_LINES && j < all->len;
+		     j++)
 			near |= g_array_index(all, PatchLine, j).kind != DIFF_SAME;
 		g_array_index(all, PatchLine, i).after_gap = gap && patch->lines.count > 0;
 		if (near)
@@ -266,8 +268,8 @@ char *patch_command(const char *reference, const Entry *old, const Entry *new)
 	g_autofree char *directory = text_shell_word(reference);
 	GString *command = g_string_new(NULL);
 
-	g_string_printf(command, "kitbox kit edit %s %s", entry_schemas[(new ? new : old)->kind].name,
-			directory);
+	g_string_printf(command, "kitbox kit edit %s %s",
+			entry_schemas[(new ? new : old)->kind].name, directory);
 	if (key && (!old || !g_str_equal(key, old->values[ENTRY_KEY]))) {
 		g_autofree char *word = text_shell_word(key);
 		g_string_append_printf(command, " %s", word);

@@ -12,7 +12,8 @@ enum {
 
 GPtrArray *replay_read(const char *name, Report *report, GError **error)
 {
-	g_autoptr(GPtrArray) distinct = g_ptr_array_new_with_free_func((GDestroyNotify)log_event_free);
+	g_autoptr(GPtrArray) distinct =
+		g_ptr_array_new_with_free_func((GDestroyNotify)log_event_free);
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(LogFeed) feed = log_feed_new(name, -1);
 
@@ -27,8 +28,9 @@ GPtrArray *replay_read(const char *name, Report *report, GError **error)
 		for (unsigned i = 0; i < count; i++) {
 			LogEvent *event = events->pdata[i];
 			const LogSubject *subject = &event->subject;
-			char *key = g_strdup_printf("%d %d %s %u %s %s", subject->phase, subject->verdict,
-						    subject->host, subject->port, event->method, event->path);
+			char *key = g_strdup_printf("%d %d %s %u %s %s", subject->phase,
+						    subject->verdict, subject->host, subject->port,
+						    event->method, event->path);
 			if (*subject->host ? g_hash_table_add(seen, key) : (g_free(key), false))
 				g_ptr_array_add(distinct, event);
 			else
@@ -41,30 +43,27 @@ GPtrArray *replay_read(const char *name, Report *report, GError **error)
 	return g_steal_pointer(&distinct);
 }
 
-Decision replay_judge(const Policy *policy, const Plan *plan, const LogEvent *event)
+Decision replay_judge(const Policy *policy, const LogEvent *event)
 {
 	const LogSubject *subject = &event->subject;
 	char text[HOST_TEXT_SIZE];
 	Host host;
-	PolicyPhase phase = subject->phase;
 	Endpoint refused = { .port = subject->port };
 
 	host_join(subject->host, subject->port, text);
 	if (!host_parse(&host, text, strlen(text), 0))
 		return (Decision){ VERDICT_BLOCKED, REASON_BAD_REQUEST };
-	LIST_EACH(hook, plan->install)
-		if (hook->runtime_network && phase == POLICY_INSTALL)
-			phase = POLICY_INSTALL_AND_RUNTIME;
-	return policy_decide_request(policy, phase, &host,
-				     address_parse(&refused.address, subject->address) ? &refused : NULL,
+	return policy_decide_request(policy, subject->phase, &host,
+				     address_parse(&refused.address, subject->address) ? &refused
+										       : NULL,
 				     *event->method ? event->method : NULL, event->path);
 }
 
-static void replay_event(Report *report, const Policy *policy, const Plan *plan,
-			 const LogEvent *event, GHashTable *told)
+static void replay_event(Report *report, const Policy *policy, const LogEvent *event,
+			 GHashTable *told)
 {
 	const LogSubject *subject = &event->subject;
-	const Decision now = replay_judge(policy, plan, event);
+	const Decision now = replay_judge(policy, event);
 
 	/* No rule causes these, and none lifts them. */
 	if (now.verdict == subject->verdict || subject->reason == REASON_BAD_REQUEST ||
@@ -72,8 +71,9 @@ static void replay_event(Report *report, const Policy *policy, const Plan *plan,
 		return;
 	char host[HOST_TEXT_SIZE];
 	const bool by_request = now.by_request && *event->method;
-	g_autofree char *what = rule_format(host_join(subject->host, subject->port, host),
-					    by_request ? event->method : NULL, by_request ? event->path : NULL);
+	g_autofree char *what =
+		rule_format(host_join(subject->host, subject->port, host),
+			    by_request ? event->method : NULL, by_request ? event->path : NULL);
 	const char *phase = policy_phase_names[subject->phase];
 	const char *why = now.rule ? now.rule->origin : reason_describe(now.reason);
 
@@ -84,11 +84,11 @@ static void replay_event(Report *report, const Policy *policy, const Plan *plan,
 			   _("%s: %s (%s) now has HTTP rules, and its requests were not recorded"),
 			   subject->sandbox, what, phase);
 	else if (now.verdict == VERDICT_BLOCKED)
-		report_add(report, FINDING_FAIL, "blocked", why, _("%s: %s (%s) would now be blocked"),
-			   subject->sandbox, what, phase);
+		report_add(report, FINDING_FAIL, "blocked", why,
+			   _("%s: %s (%s) would now be blocked"), subject->sandbox, what, phase);
 	else
-		report_add(report, FINDING_NOTE, "allowed", why, _("%s: %s (%s) would now be allowed"),
-			   subject->sandbox, what, phase);
+		report_add(report, FINDING_NOTE, "allowed", why,
+			   _("%s: %s (%s) would now be allowed"), subject->sandbox, what, phase);
 }
 
 /* With @if_used, a sandbox that lacks the kit is passed over. */
@@ -105,7 +105,8 @@ static bool replay_sandbox(Report *report, const char *name, const Kit *kit, con
 
 	g_autoptr(KitValues) values = kit_values_new();
 	LIST_EACH(arg, old->args)
-		if (arg->given && g_str_equal(arg->kit, kit->source.handle) && kit_find_arg(kit, arg->name))
+		if (arg->given && g_str_equal(arg->kit, kit->source.handle) &&
+		    kit_find_arg(kit, arg->name))
 			kit_values_set(values, NULL, arg->name, arg->value);
 	for (size_t i = 0; i < kit_values_count(given); i++) {
 		const KitValue *value = kit_values_at(given, i);
@@ -117,7 +118,7 @@ static bool replay_sandbox(Report *report, const char *name, const Kit *kit, con
 	g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (unsigned i = 0; events && i < events->len; i++)
-		replay_event(report, policy, plan, events->pdata[i], told);
+		replay_event(report, policy, events->pdata[i], told);
 	if (events && g_hash_table_size(told) == 0)
 		report_add(report, FINDING_PASS, "unchanged", NULL,
 			   ngettext("%s: no change for its %u distinct request",
@@ -142,8 +143,9 @@ Report *replay_kit(const char *reference, const char *const *sandboxes, const Ki
 	if (report->findings.count > 0)
 		return g_steal_pointer(&report);
 	if (all)
-		error_set(error, ERROR_NOT_FOUND,
-			  _("no sandbox was made with kit \"%s\", so there is no traffic to replay"),
-			  reference);
+		error_set(
+			error, ERROR_NOT_FOUND,
+			_("no sandbox was made with kit \"%s\", so there is no traffic to replay"),
+			reference);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /* A sandbox's recorded traffic, judged again. */
 #pragma once
 
+#include "base/job.h"
 #include "core/author/report.h"
 #include "core/policy/log.h"
 #include "core/policy/policy.h"
@@ -8,8 +9,8 @@
 /* One LogEvent for each distinct request and verdict of the sandbox called @name, oldest first. */
 GPtrArray *replay_read(const char *name, Report *report, GError **error);
 
-/* What @policy says of @event, in a sandbox that has @plan. No name is looked up. */
-Decision replay_judge(const Policy *policy, const Plan *plan, const LogEvent *event);
+/* What @policy says of @event. No name is looked up. */
+Decision replay_judge(const Policy *policy, const LogEvent *event);
 
 /*
  * What the kit at @reference, as it is now, would change for the NULL-terminated @sandboxes; with

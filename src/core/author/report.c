@@ -44,9 +44,10 @@ json_t *report_to_json(const Report *report)
 
 	LIST_EACH(finding, report->findings)
 		json_array_append_new(
-			findings, json_pack("{ss ss so so*}", "result", results[finding->level],
-					    "check", finding->check, "text", json_text(finding->text),
-					    "detail", finding->detail ? json_text(finding->detail) : NULL));
+			findings,
+			json_pack("{ss ss so so*}", "result", results[finding->level], "check",
+				  finding->check, "text", json_text(finding->text), "detail",
+				  finding->detail ? json_text(finding->detail) : NULL));
 	return json_pack("{sb so}", "passed", report->failures == 0, "findings", findings);
 }
 

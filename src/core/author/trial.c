@@ -61,7 +61,8 @@ Trial *trial_new(const TrialOptions *options, Job *job, GError **error)
 	g_auto(GStrv) volumes = storage_list_volumes(request.name);
 	if (*volumes)
 		error_set(error, ERROR_EXISTS,
-			  _("the name '%s' has stored volumes, which a trial would delete"), request.name);
+			  _("the name '%s' has stored volumes, which a trial would delete"),
+			  request.name);
 	else
 		trial->draft = sandbox_draft_new(&request, job, error);
 	if (!trial->draft)
@@ -78,12 +79,17 @@ static bool start_guard(Trial *trial, GError **error)
 		return error_set_errno(error, "socketpair");
 	auto_fd int reader = ends[0];
 	g_autofree char *self = paths_self();
-	const char *const argv[] = { "sh", "-c", "read -r _ || exec \"$0\" rm --force --volumes \"$1\"",
-				     self, trial->draft->sandbox->name, NULL };
+	const char *const argv[] = { "sh",
+				     "-c",
+				     "read -r _ || exec \"$0\" rm --force --volumes \"$1\"",
+				     self,
+				     trial->draft->sandbox->name,
+				     NULL };
 
 	trial->guard = ends[1];
 	return process_detach(
-		&(ProcessSpec){ argv, .fds = &(ProcessFd){ reader, STDIN_FILENO }, .fd_count = 1 }, error);
+		&(ProcessSpec){ argv, .fds = &(ProcessFd){ reader, STDIN_FILENO }, .fd_count = 1 },
+		error);
 }
 
 void trial_free(Trial *trial)
@@ -109,7 +115,8 @@ static GPtrArray *await_hooks(const Sandbox *sandbox, bool started, Job *job, GE
 			const HookRecord *hook = hooks->pdata[i];
 			const int64_t age = (g_get_real_time() - hook->started_at) / 1000;
 			busy |= hook->state == HOOK_PENDING ||
-				(hook->state == HOOK_RUNNING && (!hook->background || age < BACKGROUND_GRACE_MS));
+				(hook->state == HOOK_RUNNING &&
+				 (!hook->background || age < BACKGROUND_GRACE_MS));
 		}
 		if (!busy || waited > STARTUP_LIMIT_MS)
 			return g_steal_pointer(&hooks);
@@ -130,7 +137,8 @@ static bool report_hooks(Trial *trial, bool started, bool again, Job *job, GErro
 		const char *check = again ? "restart" : "hooks";
 		if (again && hook->phase == KIT_PHASE_INSTALL)
 			continue;
-		if (hook->state == HOOK_SUCCEEDED || (hook->state == HOOK_RUNNING && hook->background))
+		if (hook->state == HOOK_SUCCEEDED ||
+		    (hook->state == HOOK_RUNNING && hook->background))
 			report_add(trial->report, FINDING_PASS, check, NULL,
 				   again ? _("%s passes a second time") : _("%s passes"), name);
 		else if (hook->state == HOOK_FAILED)
@@ -161,18 +169,21 @@ bool trial_boot(Trial *trial, Job *job, GError **error)
 	if (!report_hooks(trial, !problem, false, job, error))
 		return false;
 	if (problem && trial->report->failures == 0)
-		report_add(trial->report, FINDING_FAIL, "start", problem->message, _("the sandbox does not start"));
+		report_add(trial->report, FINDING_FAIL, "start", problem->message,
+			   _("the sandbox does not start"));
 	return job_check(job, error);
 }
 
 bool trial_restart(Trial *trial, Job *job, GError **error)
 {
-	return sandbox_stop(trial->sandbox, job, error) && sandbox_start(trial->sandbox, job, error) &&
+	return sandbox_stop(trial->sandbox, job, error) &&
+	       sandbox_start(trial->sandbox, job, error) &&
 	       report_hooks(trial, true, true, job, error);
 }
 
 /* A session takes over its process's signals, so it gets a process of its own. */
-bool trial_exec(const Trial *trial, const char *const *argv, Job *job, char **output, GError **error)
+bool trial_exec(const Trial *trial, const char *const *argv, Job *job, char **output,
+		GError **error)
 {
 	const int fd = output ? 0 : trial->options->output;
 	const ProcessFd fds[] = { { fd, STDOUT_FILENO }, { fd, STDERR_FILENO } };
@@ -201,7 +212,8 @@ bool trial_run_command(Trial *trial, Job *job, GError **error)
 	if (trial_exec(trial, command, job, NULL, &problem))
 		report_add(trial->report, FINDING_PASS, "command", NULL, _("the command passes"));
 	else
-		report_add(trial->report, FINDING_FAIL, "command", problem->message, _("the command fails"));
+		report_add(trial->report, FINDING_FAIL, "command", problem->message,
+			   _("the command fails"));
 	return job_check(job, error);
 }
 
@@ -226,14 +238,16 @@ static Entry rule_for(const Trial *trial, const LogEvent *event, bool by_request
 	Entry rule = entry_new(trial->kit, ENTRY_RULE);
 	g_autofree char *path = by_request ? path_pattern_for(event->path) : NULL;
 
-	rule.values[ENTRY_KEY] = arena_strdup(arena, host_join(event->subject.host, event->subject.port, host));
+	rule.values[ENTRY_KEY] =
+		arena_strdup(arena, host_join(event->subject.host, event->subject.port, host));
 	if (!rule.values[ENTRY_PHASE])
 		return rule;
 	rule.values[ENTRY_PHASE] = policy_phase_names[event->subject.phase];
 	if (path) {
 		rule.values[ENTRY_PATHS] = arena_strdup(arena, path);
-		rule.values[ENTRY_METHODS] =
-			method_set_parse(event->method, NULL) ? arena_strdup(arena, event->method) : "ANY";
+		rule.values[ENTRY_METHODS] = method_set_parse(event->method, NULL)
+						     ? arena_strdup(arena, event->method)
+						     : "ANY";
 	}
 	return rule;
 }
@@ -243,7 +257,8 @@ bool trial_review_traffic(Trial *trial, Entries *learned, GError **error)
 	Report *report = trial->report;
 	const Plan *plan = trial->draft->plan;
 	g_autoptr(Policy) whole = policy_load(trial->sandbox, error);
-	g_autoptr(GPtrArray) events = whole ? replay_read(trial->sandbox->name, report, error) : NULL;
+	g_autoptr(GPtrArray) events =
+		whole ? replay_read(trial->sandbox->name, report, error) : NULL;
 	if (!events)
 		return false;
 	const bool is_workload = g_str_equal(plan->workload, trial->kit->source.handle);
@@ -254,26 +269,30 @@ bool trial_review_traffic(Trial *trial, Entries *learned, GError **error)
 
 	for (unsigned i = 0; i < events->len; i++) {
 		const LogEvent *event = events->pdata[i];
-		const Decision by_kits = replay_judge(kits, plan, event);
+		const Decision by_kits = replay_judge(kits, event);
 		const Entry rule = rule_for(trial, event, by_kits.by_request && *event->method);
 		const char *phase = policy_phase_names[event->subject.phase];
 		const char *what = rule.values[ENTRY_KEY];
 		const bool passed = event->subject.verdict == VERDICT_ALLOWED;
-		const bool wanted = learned && by_kits.reason == REASON_NO_RULE &&
-				    (passed || replay_judge(whole, plan, event).verdict == VERDICT_ALLOWED);
+		const bool wanted =
+			learned && by_kits.reason == REASON_NO_RULE &&
+			(passed || replay_judge(whole, event).verdict == VERDICT_ALLOWED);
 
 		if (wanted && !entries_find(learned, &rule))
 			*arena_append(report->arena, learned) = rule;
-		if (wanted || !g_hash_table_add(told, g_strdup_printf("%d %s %s", passed, phase, what)))
+		if (wanted ||
+		    !g_hash_table_add(told, g_strdup_printf("%d %s %s", passed, phase, what)))
 			continue;
 		blocked |= !passed;
 		if (!passed)
 			report_add(report, learned ? FINDING_NOTE : FINDING_FAIL, "network",
-				   reason_describe(event->subject.reason), _("%s was blocked (%s)"), what, phase);
+				   reason_describe(event->subject.reason), _("%s was blocked (%s)"),
+				   what, phase);
 		else if (by_kits.verdict == VERDICT_ALLOWED &&
-			 replay_judge(own, plan, event).verdict == VERDICT_BLOCKED)
+			 replay_judge(own, event).verdict == VERDICT_BLOCKED)
 			report_add(report, FINDING_NOTE, "workload", NULL,
-				   _("%s (%s) is allowed only by the workload \"%s\""), what, phase, plan->workload);
+				   _("%s (%s) is allowed only by the workload \"%s\""), what, phase,
+				   plan->workload);
 	}
 	if (!blocked)
 		report_add(report, FINDING_PASS, "network", NULL, _("nothing was blocked"));

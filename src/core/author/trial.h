@@ -42,13 +42,14 @@ bool trial_boot(Trial *trial, Job *job, GError **error);
 bool trial_restart(Trial *trial, Job *job, GError **error);
 
 /* Runs @argv in the guest and collects its @output. */
-bool trial_exec(const Trial *trial, const char *const *argv, Job *job, char **output, GError **error);
+bool trial_exec(const Trial *trial, const char *const *argv, Job *job, char **output,
+		GError **error);
 
 /* Runs the command of the options, if there is one, and reports how it went. */
 bool trial_run_command(Trial *trial, Job *job, GError **error);
 
 /*
- * Reports what was blocked and what only the workload allowed. Returns the rules, as Entry values in
- * the report's arena, for what only the user's answers allowed.
+ * Reports what was blocked and what only the workload allowed. Returns the rules, as Entry values
+ * in the report's arena, for what only the user's answers allowed.
  */
 bool trial_review_traffic(Trial *trial, Entries *learned, GError **error);

@@ -57,13 +57,17 @@ static void answer(Learner *learner, const Question *question)
 {
 	const TrialOptions *options = learner->trial->options;
 	g_autofree char *request = rule_format(question->pattern, question->method, question->path);
-	g_autofree char *text = g_strdup_printf(_("Allow %s (%s)?"), request, policy_phase_names[question->phase]);
-	bool allowed = policy_try_pattern(learner->ahead, POLICY_RUNTIME, question->pattern).verdict == VERDICT_ALLOWED;
+	g_autofree char *text =
+		g_strdup_printf(_("Allow %s (%s)?"), request, policy_phase_names[question->phase]);
+	bool allowed =
+		policy_try_pattern(learner->ahead, POLICY_RUNTIME, question->pattern).verdict ==
+		VERDICT_ALLOWED;
 
 	if (!allowed && options->leaves_questions)
 		return;
 	/* --yes agrees to what was shown beforehand, and no host was. */
-	if (!allowed && !options->request.unattended && !g_hash_table_contains(learner->refused, text))
+	if (!allowed && !options->request.unattended &&
+	    !g_hash_table_contains(learner->refused, text))
 		allowed = pass_question(text, learner);
 	if (!allowed)
 		g_hash_table_add(learner->refused, g_steal_pointer(&text));
@@ -84,8 +88,10 @@ static void answer_all(Learner *learner, int changes)
 
 	while (job_check(learner->job, NULL) && job_check(learner->ended, NULL)) {
 		changes_read(changes, ignore_change, NULL);
-		g_autoptr(GPtrArray) questions = questions_list(learner->trial->draft->sandbox->id, NULL);
-		for (unsigned i = 0; questions && i < questions->len && job_check(learner->job, NULL); i++)
+		g_autoptr(GPtrArray) questions =
+			questions_list(learner->trial->draft->sandbox->id, NULL);
+		for (unsigned i = 0;
+		     questions && i < questions->len && job_check(learner->job, NULL); i++)
 			answer(learner, questions->pdata[i]);
 		poll(fds, G_N_ELEMENTS(fds), -1);
 	}
@@ -101,7 +107,8 @@ static bool run_answering(Trial *trial, Policy *ahead, Job *job, GError **error)
 	Learner learner = { trial, job, .ahead = ahead };
 	g_autoptr(Job) inner = learner.inner = job_new(&passing, &learner);
 	g_autoptr(Job) ended = learner.ended = job_new(&silent, NULL);
-	g_autoptr(GHashTable) refused = learner.refused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GHashTable) refused = learner.refused =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	trial->draft->policy.ask = true;
 	g_mutex_init(&learner.speaking);
@@ -130,9 +137,13 @@ static void offer(Report *report, const char *reference, const Entries *learned)
 			*arena_append(report->arena, &missing) = *rule;
 	}
 	if (kit && missing.count > 0)
-		report->patch = patch_new(kit, entry_add_all(kit, kit->source.text, missing.items, missing.count, &problem), &problem);
+		report->patch = patch_new(kit,
+					  entry_add_all(kit, kit->source.text, missing.items,
+							missing.count, &problem),
+					  &problem);
 	if (problem)
-		report_add(report, FINDING_FAIL, "patch", problem->message, _("the rules cannot be added to the kit"));
+		report_add(report, FINDING_FAIL, "patch", problem->message,
+			   _("the rules cannot be added to the kit"));
 }
 
 Report *trial_learn(const TrialOptions *options, Job *job, GError **error)
@@ -141,7 +152,8 @@ Report *trial_learn(const TrialOptions *options, Job *job, GError **error)
 	g_autoptr(Trial) trial = ahead ? trial_new(options, job, error) : NULL;
 	Entries learned = { 0 };
 
-	if (!trial || !run_answering(trial, ahead, job, error) || !trial_review_traffic(trial, &learned, error))
+	if (!trial || !run_answering(trial, ahead, job, error) ||
+	    !trial_review_traffic(trial, &learned, error))
 		return NULL;
 	offer(trial->report, options->kit, &learned);
 	return g_steal_pointer(&trial->report);

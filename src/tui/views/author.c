@@ -115,7 +115,9 @@ static void on_template(void *self, const char *name)
 
 static void choose_template(void *self)
 {
-	Menu *menu = menu_open(((View *)self)->app, &(MenuSpec){ _("Start from a template"), .chosen = on_template, .data = self });
+	Menu *menu =
+		menu_open(((View *)self)->app, &(MenuSpec){ _("Start from a template"),
+							    .chosen = on_template, .data = self });
 
 	menu_add(menu, kit_kind_name(KIT_MIXIN), _("adds hosts, files and hooks"));
 	menu_add(menu, kit_kind_name(KIT_WORKLOAD), _("an image and its agent"));
@@ -131,7 +133,9 @@ static void list_rows(Author *view)
 		*arena_append(arena, &view->rows) = (Row){ kind, NULL, entry_schemas[kind].name };
 		LIST_EACH(entry, view->loaded->entries)
 			if (entry->kind == kind)
-				*arena_append(arena, &view->rows) = (Row){ kind, entry, arena_printf(arena, "%d %u", kind, entry->number) };
+				*arena_append(arena, &view->rows) =
+					(Row){ kind, entry,
+					       arena_printf(arena, "%d %u", kind, entry->number) };
 	}
 	table_set_count(&view->outline, view->rows.count);
 }
@@ -179,7 +183,9 @@ static void author_update(void *self)
 	Author *view = self;
 	if (!view->stale || view->reading)
 		return;
-	g_autofree char *directory = g_file_test(view->reference, G_FILE_TEST_IS_REGULAR) ? g_path_get_dirname(view->reference) : g_strdup(view->reference);
+	g_autofree char *directory = g_file_test(view->reference, G_FILE_TEST_IS_REGULAR)
+					     ? g_path_get_dirname(view->reference)
+					     : g_strdup(view->reference);
 	Reading *reading = g_new0(Reading, 1);
 
 	inotify_add_watch(view->watch, directory, IN_CLOSE_WRITE | IN_MOVE | IN_DELETE);
@@ -203,7 +209,8 @@ static void change(void *self)
 {
 	const Author *view = self;
 	const Row *row = selected(view);
-	author_form_open(view->view.app, view->loaded->kit, row->kind, row->entry ? row->entry->number : 0);
+	author_form_open(view->view.app, view->loaded->kit, row->kind,
+			 row->entry ? row->entry->number : 0);
 }
 
 static void on_kind(void *self, const char *label)
@@ -217,7 +224,8 @@ static void on_kind(void *self, const char *label)
 
 static void add(void *self)
 {
-	Menu *menu = menu_open(((View *)self)->app, &(MenuSpec){ _("Add"), .chosen = on_kind, .data = self });
+	Menu *menu = menu_open(((View *)self)->app,
+			       &(MenuSpec){ _("Add"), .chosen = on_kind, .data = self });
 
 	for (EntryKind kind = 0; kind < ENTRY_KINDS; kind++)
 		menu_add(menu, _(entry_schemas[kind].one), NULL);
@@ -235,7 +243,9 @@ static void extract(void *self)
 {
 	const Author *view = self;
 	g_auto(GStrv) words = extract_suggest(view->loaded->kit);
-	Menu *menu = menu_open(view->view.app, &(MenuSpec){ _("Make this an argument"), _("a value that the kit holds"), .chosen = on_value, .data = self });
+	Menu *menu = menu_open(view->view.app, &(MenuSpec){ _("Make this an argument"),
+							    _("a value that the kit holds"),
+							    .chosen = on_value, .data = self });
 
 	for (char **word = words; *word; word++)
 		menu_add(menu, *word, NULL);
@@ -250,7 +260,8 @@ static void remove_entry(void *self)
 	Patch *patch = patch_new(kit, entry_edit(kit, entry, NULL, &error), &error);
 
 	if (patch)
-		author_patch_offer(view->view.app, patch, patch_command(view->reference, entry, NULL));
+		author_patch_offer(view->view.app, patch,
+				   patch_command(view->reference, entry, NULL));
 	else
 		app_fail(view->view.app, error);
 }
@@ -263,7 +274,8 @@ static void undo(void *self)
 	Patch *patch = patch_undo(view->reference, &error);
 
 	if (patch)
-		author_patch_offer(view->view.app, patch, g_strconcat("kitbox kit edit undo ", word, NULL));
+		author_patch_offer(view->view.app, patch,
+				   g_strconcat("kitbox kit edit undo ", word, NULL));
 	else
 		app_fail(view->view.app, error);
 }
@@ -273,12 +285,16 @@ static void run_editor(void *self)
 {
 	const Author *view = self;
 	g_autofree char *line = g_strdup_printf("+%u", MAX(current_line(view), 1));
-	const char *argv[] = { "/bin/sh", "-c", "eval \"${VISUAL:-${EDITOR:-vi}}\" '\"$@\"'", "sh", line, view->loaded->source.location, NULL };
+	const char *argv[] = { "/bin/sh", "-c", "eval \"${VISUAL:-${EDITOR:-vi}}\" '\"$@\"'",
+			       "sh",	  line, view->loaded->source.location,
+			       NULL };
 	int status = -1;
 
-	g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL, NULL, NULL, &status, NULL);
+	g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL, NULL,
+		     NULL, &status, NULL);
 	if (status != 0)
-		app_say(view->view.app, ROLE_WARNING, _("The editor failed; VISUAL or EDITOR names it."));
+		app_say(view->view.app, ROLE_WARNING,
+			_("The editor failed; VISUAL or EDITOR names it."));
 }
 
 static void edit(void *self)
@@ -291,7 +307,8 @@ static void create(void *self)
 {
 	const Author *view = self;
 	const bool is_mixin = view->loaded->kit->kind == KIT_MIXIN;
-	create_open(view->view.app, is_mixin ? NULL : view->reference, is_mixin ? view->reference : NULL);
+	create_open(view->view.app, is_mixin ? NULL : view->reference,
+		    is_mixin ? view->reference : NULL);
 }
 
 static void learn(void *self)
@@ -317,7 +334,8 @@ static void next_pane(void *self)
 
 static const KeyBinding bindings[] = {
 	{ "Enter", "change", N_("change"), change, is_usable, FOOTER_SPARE },
-	{ "Enter", "template", N_("start from a template"), choose_template, is_empty, FOOTER_ALWAYS },
+	{ "Enter", "template", N_("start from a template"), choose_template, is_empty,
+	  FOOTER_ALWAYS },
 	{ "a", "add", N_("add"), add, is_usable, FOOTER_ALWAYS },
 	{ "m", "make-argument", N_("make argument"), extract, is_usable, FOOTER_ALWAYS },
 	{ "e", "editor", N_("editor"), edit, has_file, FOOTER_ALWAYS },
@@ -356,7 +374,8 @@ static void draw_row(void *self, size_t index, size_t column, Canvas cell)
 	canvas_write(&cell, ROLE_BAD, row->entry->values[ENTRY_DENY] ? " ✗ " : " ");
 	if (phase && !g_str_equal(phase, "runtime"))
 		canvas_printf(&cell, ROLE_MUTED, "%s ", phase);
-	(row->kind == ENTRY_FILE ? canvas_write_tail : canvas_write)(&cell, ROLE_TEXT, row->entry->values[ENTRY_KEY]);
+	(row->kind == ENTRY_FILE ? canvas_write_tail : canvas_write)(&cell, ROLE_TEXT,
+								     row->entry->values[ENTRY_KEY]);
 }
 
 static const char *identify(void *self, size_t index)
@@ -378,15 +397,21 @@ static void author_draw(void *self, Canvas canvas)
 	if (!has_file(view)) {
 		const Diagnostic *fault = view->loaded ? author_source_fault(view->loaded) : NULL;
 		canvas_notice(canvas_box(canvas, view->reference, true), ROLE_MUTED,
-			      fault ? fault->message : view->loaded ? _("There is no kit here yet.") : "");
+			      fault	     ? fault->message
+			      : view->loaded ? _("There is no kit here yet.")
+					     : "");
 		return;
 	}
 	const int problems = pane_height(view->panes[FOCUS_PROBLEMS], canvas.width - 4) + 2;
 	const int most = canvas.height / (view->focus == FOCUS_PROBLEMS ? 2 : 3);
-	draw_pane(view, FOCUS_PROBLEMS, canvas_take_bottom(&canvas, MIN(problems, most)), _("Diagnostics"));
-	table_draw(&view->outline, canvas_box(canvas_take_left(&canvas, MAX(canvas.width / 5, 22)), _("Outline"), view->focus == FOCUS_OUTLINE));
-	const Canvas result = wide ? canvas_take_right(&canvas, canvas.width * 9 / 20)
-				   : canvas_take_bottom(&canvas, canvas.height * (view->focus == FOCUS_RESULT ? 3 : 1) / 4);
+	draw_pane(view, FOCUS_PROBLEMS, canvas_take_bottom(&canvas, MIN(problems, most)),
+		  _("Diagnostics"));
+	table_draw(&view->outline, canvas_box(canvas_take_left(&canvas, MAX(canvas.width / 5, 22)),
+					      _("Outline"), view->focus == FOCUS_OUTLINE));
+	const Canvas result =
+		wide ? canvas_take_right(&canvas, canvas.width * 9 / 20)
+		     : canvas_take_bottom(
+			       &canvas, canvas.height * (view->focus == FOCUS_RESULT ? 3 : 1) / 4);
 	draw_pane(view, FOCUS_RESULT, result, _("Effective"));
 	draw_pane(view, FOCUS_SOURCE, canvas, view->loaded->source.file);
 }
@@ -414,11 +439,16 @@ void author_open(App *app, const char *reference)
 {
 	static const TableColumn columns[] = { { NULL, 1, 1 }, { 0 } };
 	static const TableOps outline = { columns, draw_row, identify, show_source };
-	static const ViewOps ops = { .size = sizeof(Author), .keys = author_keys, .draw = author_draw,
-				     .update = author_update, .command = author_command, .close = author_close };
+	static const ViewOps ops = { .size = sizeof(Author),
+				     .keys = author_keys,
+				     .draw = author_draw,
+				     .update = author_update,
+				     .command = author_command,
+				     .close = author_close };
 	Author *view = app_push(app, &ops);
 
-	view->reference = g_strconcat(*reference == '/' || *reference == '.' ? "" : "./", reference, NULL);
+	view->reference =
+		g_strconcat(*reference == '/' || *reference == '.' ? "" : "./", reference, NULL);
 	view->stale = true;
 	table_init(&view->outline, &outline, view);
 	for (Focus focus = FOCUS_SOURCE; focus < FOCUSES; focus++)
@@ -427,5 +457,6 @@ void author_open(App *app, const char *reference)
 	if (view->watch >= 0)
 		view->watcher = g_unix_fd_add(view->watch, G_IO_IN, on_saved, view);
 	else
-		app_say(app, ROLE_WARNING, _("Saved files cannot be noticed: %s"), g_strerror(errno));
+		app_say(app, ROLE_WARNING, _("Saved files cannot be noticed: %s"),
+			g_strerror(errno));
 }

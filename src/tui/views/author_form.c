@@ -80,27 +80,33 @@ static void declare_places(const EntryForm *view)
 	form_add(view->form, &(FormSpec){ FORM_HEADING, "places", _("Replace it here") });
 	LIST_EACH(place, view->places) {
 		const char *at = view->kit->source.text + place->offset, *start = at;
-		while (at - start < 8 && start[-1] != '\n' && !(start[-1] == ' ' && start[-2] == ' '))
+		while (at - start < 8 && start[-1] != '\n' &&
+		       !(start[-1] == ' ' && start[-2] == ' '))
 			start = g_utf8_prev_char(start);
 		g_autofree char *id = g_strdup_printf("%zu", place->offset);
-		g_autofree char *label = g_strdup_printf("%s %u: %.*s", place->chosen ? "✓" : "·", place->line,
-							 (int)(at - start + strlen(view->value)), start);
-		form_add(view->form, &(FormSpec){ FORM_BUTTON, id, label, .press = toggle_place, .data = place });
+		g_autofree char *label =
+			g_strdup_printf("%s %u: %.*s", place->chosen ? "✓" : "·", place->line,
+					(int)(at - start + strlen(view->value)), start);
+		form_add(view->form, &(FormSpec){ FORM_BUTTON, id, label, .press = toggle_place,
+						  .data = place });
 	}
 }
 
 static void declare(EntryForm *view)
 {
 	form_begin(view->form);
-	for (const EntryField *field = entry_schemas[view->first.kind].fields; field->name; field++) {
+	for (const EntryField *field = entry_schemas[view->first.kind].fields; field->name;
+	     field++) {
 		const char *value = view->first.values[field->id];
 		g_autofree char *initial = value ? one_line(value) : NULL;
 		const bool chosen = field->choices || field->type == ENTRY_SWITCH;
 		if (entry_field_applies(view->kit, field))
 			form_add(view->form,
-				 &(FormSpec){ chosen ? FORM_CHOICE : FORM_TEXT, field->name, _(field->label), _(field->help),
-					      field->type == ENTRY_SWITCH ? "no" : NULL, initial, field->id == ENTRY_KEY,
-					      .offer = offer_choices, .data = field });
+				 &(FormSpec){ chosen ? FORM_CHOICE : FORM_TEXT, field->name,
+					      _(field->label), _(field->help),
+					      field->type == ENTRY_SWITCH ? "no" : NULL, initial,
+					      field->id == ENTRY_KEY, .offer = offer_choices,
+					      .data = field });
 	}
 	if (view->value)
 		declare_places(view);
@@ -123,10 +129,12 @@ static void read_field(EntryForm *view, const EntryField *field, const char *typ
 		g_string_replace(text, LINE_BREAK, "\n", 0);
 		g_string_replace(text, TAB_STOP, "\t", 0);
 	}
-	const bool empty = !typed || (field->type == ENTRY_SWITCH && !g_str_equal(typed, ENTRY_YES));
+	const bool empty =
+		!typed || (field->type == ENTRY_SWITCH && !g_str_equal(typed, ENTRY_YES));
 	g_free(view->typed[field->id]);
 	view->typed[field->id] = empty ? NULL : g_strdup(text->str);
-	view->new.values[field->id] = g_str_equal(initial, typed ? typed : "") ? first : view->typed[field->id];
+	view->new.values[field->id] =
+		g_str_equal(initial, typed ? typed : "") ? first : view->typed[field->id];
 }
 
 static void form_update(void *self)
@@ -139,11 +147,13 @@ static void form_update(void *self)
 	view->new = view->first;
 	for (const EntryField *field = entry_schemas[view->first.kind].fields; field->name; field++)
 		if (form_find(view->form, field->name))
-			read_field(view, field, form_field_value(form_find(view->form, field->name)));
+			read_field(view, field,
+				   form_field_value(form_find(view->form, field->name)));
 
 	g_clear_pointer(&view->patch, patch_free);
 	g_clear_error(&view->problem);
-	char *text = view->value ? extract_argument(view->kit, view->value, &view->places, &view->new, &view->problem)
+	char *text = view->value ? extract_argument(view->kit, view->value, &view->places,
+						    &view->new, &view->problem)
 				 : entry_edit(view->kit, view->old, &view->new, &view->problem);
 	view->patch = patch_new(view->kit, text, &view->problem);
 	pane_reset(view->preview);
@@ -152,7 +162,8 @@ static void form_update(void *self)
 	else if (view->new.values[ENTRY_KEY])
 		pane_printf(view->preview, ROLE_BAD, "✗ %s\n", view->problem->message);
 	else
-		pane_printf(view->preview, ROLE_MUTED, "%s\n", _("The lines that change show here as you type."));
+		pane_printf(view->preview, ROLE_MUTED, "%s\n",
+			    _("The lines that change show here as you type."));
 }
 
 static void on_edit(void *self, FormField *field)
@@ -171,7 +182,8 @@ static void on_edit(void *self, FormField *field)
 static bool on_lines(const void *self)
 {
 	const FormField *field = form_focused(((const EntryForm *)self)->form);
-	return field && form_field_spec(field)->kind == FORM_TEXT && has_lines(form_field_spec(field)->data);
+	return field && form_field_spec(field)->kind == FORM_TEXT &&
+	       has_lines(form_field_spec(field)->data);
 }
 
 static void break_line(void *self)
@@ -199,9 +211,11 @@ static void form_view_keys(void *self, Keys *keys)
 static void form_view_draw(void *self, Canvas canvas)
 {
 	EntryForm *view = self;
-	const Canvas left = canvas_take_left(&canvas, CLAMP(canvas.width * 2 / 5, NARROWEST_FORM, WIDEST_FORM));
-	g_autofree char *title = view->value ? g_strdup_printf(_("Make \"%s\" an argument"), view->value)
-					     : g_strdup(_(entry_schemas[view->first.kind].one));
+	const Canvas left =
+		canvas_take_left(&canvas, CLAMP(canvas.width * 2 / 5, NARROWEST_FORM, WIDEST_FORM));
+	g_autofree char *title =
+		view->value ? g_strdup_printf(_("Make \"%s\" an argument"), view->value)
+			    : g_strdup(_(entry_schemas[view->first.kind].one));
 
 	form_draw(view->form, canvas_box(left, title, true));
 	pane_draw(view->preview, canvas_box(canvas, _("Changes to the source"), false));
@@ -216,7 +230,8 @@ static char *form_command(void *self)
 		return patch_command(view->kit->source.reference, view->old, &view->new);
 
 	GString *command = g_string_new("kitbox kit edit extract");
-	const char *const words[] = { view->kit->source.reference, view->value, view->new.values[ENTRY_KEY] };
+	const char *const words[] = { view->kit->source.reference, view->value,
+				      view->new.values[ENTRY_KEY] };
 	for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
 		g_autofree char *word = text_shell_word(words[i]);
 		g_string_append_printf(command, " %s", word);
@@ -224,7 +239,8 @@ static char *form_command(void *self)
 	patch_add_options(command, NULL, &view->new);
 	LIST_EACH(place, view->places)
 		if (place->chosen)
-			g_string_append_printf(command, " --line %u:%u", place->line, place->column);
+			g_string_append_printf(command, " --line %u:%u", place->line,
+					       place->column);
 	return g_string_free(command, FALSE);
 }
 
@@ -244,8 +260,12 @@ static void form_close(void *self)
 
 static EntryForm *open_form(App *app, const Kit *kit, EntryKind kind)
 {
-	static const ViewOps ops = { .size = sizeof(EntryForm), .keys = form_view_keys, .draw = form_view_draw,
-				     .update = form_update, .command = form_command, .close = form_close };
+	static const ViewOps ops = { .size = sizeof(EntryForm),
+				     .keys = form_view_keys,
+				     .draw = form_view_draw,
+				     .update = form_update,
+				     .command = form_command,
+				     .close = form_close };
 	EntryForm *view = app_push(app, &ops);
 
 	view->arena = arena_new();

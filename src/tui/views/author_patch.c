@@ -17,7 +17,9 @@ typedef struct {
 
 void author_patch_show(Pane *pane, const Patch *patch)
 {
-	static const Role roles[] = { [DIFF_SAME] = ROLE_MUTED, [DIFF_REMOVED] = ROLE_REMOVED, [DIFF_ADDED] = ROLE_ADDED };
+	static const Role roles[] = {
+		[DIFF_SAME] = ROLE_MUTED, [DIFF_REMOVED] = ROLE_REMOVED, [DIFF_ADDED] = ROLE_ADDED
+	};
 
 	LIST_EACH(line, patch->lines) {
 		if (line->after_gap)
@@ -43,7 +45,7 @@ bool author_patch_write(App *app, const Patch *patch)
 	return !error;
 }
 
-static void accept(void *self)
+static void write_offer(void *self)
 {
 	const Offer *offer = self;
 	app_close(self);
@@ -53,7 +55,7 @@ static void accept(void *self)
 static void offer_keys(void *self, Keys *keys)
 {
 	static const KeyBinding bindings[] = {
-		{ "y ^S", "write", N_("write"), accept, NULL, FOOTER_ALWAYS },
+		{ "y ^S", "write", N_("write"), write_offer, NULL, FOOTER_ALWAYS },
 		{ "Esc n", "back", N_("leave it"), app_close, NULL, FOOTER_ALWAYS },
 		{ 0 },
 	};
@@ -70,7 +72,8 @@ static void offer_draw(void *self, Canvas canvas)
 	g_autofree char *title = g_strdup_printf(_("Write this to %s?"), name);
 
 	canvas_recede(canvas);
-	canvas = canvas_centre(canvas, width, MIN(pane_height(offer->pane, width - 4) + 2, canvas.height));
+	canvas = canvas_centre(canvas, width,
+			       MIN(pane_height(offer->pane, width - 4) + 2, canvas.height));
 	pane_draw(offer->pane, canvas_box(canvas, title, true));
 }
 
@@ -89,8 +92,12 @@ static void offer_close(void *self)
 
 void author_patch_offer(App *app, Patch *patch, char *command)
 {
-	static const ViewOps ops = { .size = sizeof(Offer), .dialog = true, .keys = offer_keys, .draw = offer_draw,
-				     .command = offer_command, .close = offer_close };
+	static const ViewOps ops = { .size = sizeof(Offer),
+				     .dialog = true,
+				     .keys = offer_keys,
+				     .draw = offer_draw,
+				     .command = offer_command,
+				     .close = offer_close };
 	Offer *offer = app_push(app, &ops);
 
 	offer->patch = patch;
@@ -123,7 +130,8 @@ static void on_kit(void *app, const char *location)
 		app_fail(app, error);
 }
 
-void author_write_rule(App *app, const char *sandbox, PolicyPhase phase, bool deny, const char *pattern)
+void author_write_rule(App *app, const char *sandbox, PolicyPhase phase, bool deny,
+		       const char *pattern)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Sandbox) record = failed_find_logs(sandbox, &error);
@@ -142,11 +150,13 @@ void author_write_rule(App *app, const char *sandbox, PolicyPhase phase, bool de
 	g_free(waiting.pattern);
 	waiting.pattern = g_strdup(pattern);
 	if (local->len == 0) {
-		app_say(app, ROLE_WARNING, _("%s has no kit whose source is on this machine."), sandbox);
+		app_say(app, ROLE_WARNING, _("%s has no kit whose source is on this machine."),
+			sandbox);
 	} else if (local->len == 1) {
 		on_kit(app, local->pdata[0]);
 	} else {
-		Menu *menu = menu_open(app, &(MenuSpec){ _("Write it into"), .chosen = on_kit, .data = app });
+		Menu *menu = menu_open(
+			app, &(MenuSpec){ _("Write it into"), .chosen = on_kit, .data = app });
 		for (unsigned i = 0; i < local->len; i++)
 			menu_add(menu, local->pdata[i], NULL);
 	}

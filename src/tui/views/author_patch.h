@@ -15,4 +15,5 @@ bool author_patch_write(App *app, const Patch *patch);
 void author_patch_offer(App *app, Patch *patch, char *command);
 
 /* Offers to write a rule for @pattern into a local kit of the sandbox called @sandbox. */
-void author_write_rule(App *app, const char *sandbox, PolicyPhase phase, bool deny, const char *pattern);
+void author_write_rule(App *app, const char *sandbox, PolicyPhase phase, bool deny,
+		       const char *pattern);

@@ -45,7 +45,8 @@ static void paint_spans(guint8 *roles, const Span *span, Role role)
 	if (span->text)
 		memset(roles + span->start, role, span->end - span->start);
 	for (size_t i = 0; i < span->children.count; i++)
-		paint_spans(roles, &span->children.items[i], span->kind == SPAN_MAP && i % 2 == 0 ? ROLE_KEY : ROLE_TEXT);
+		paint_spans(roles, &span->children.items[i],
+			    span->kind == SPAN_MAP && i % 2 == 0 ? ROLE_KEY : ROLE_TEXT);
 }
 
 /* A role for each byte. What is neither key nor value, such as a comment, is muted. */
@@ -53,11 +54,13 @@ static guint8 *paint(const char *text)
 {
 	g_autoptr(Arena) arena = arena_new();
 	const bool parses = yaml_parse(arena, text, &(YamlMark){ 0 }, NULL) != NULL;
-	guint8 *roles = memset(g_malloc(strlen(text) + 1), parses ? ROLE_MUTED : ROLE_TEXT, strlen(text) + 1);
+	guint8 *roles = memset(g_malloc(strlen(text) + 1), parses ? ROLE_MUTED : ROLE_TEXT,
+			       strlen(text) + 1);
 
 	if (parses)
 		paint_spans(roles, span_parse(arena, text), ROLE_TEXT);
-	for (const char *at = text, *end; (at = strstr(at, "${{")) && (end = strstr(at, "}}")); at = end)
+	for (const char *at = text, *end; (at = strstr(at, "${{")) && (end = strstr(at, "}}"));
+	     at = end)
 		memset(roles + (at - text), ROLE_WARNING, (size_t)(end - at) + 2);
 	return roles;
 }
@@ -73,7 +76,8 @@ static void show_yaml(Pane *pane, const char *text, const Diagnostics *numbered,
 		for (size_t i = 0; numbered && i < numbered->list.count; i++) {
 			const Diagnostic *diagnostic = &numbered->list.items[i];
 			if (diagnostic->line == line && gutter != ROLE_BAD) {
-				gutter = diagnostic->level == DIAGNOSTIC_ERROR ? ROLE_BAD : ROLE_WARNING;
+				gutter = diagnostic->level == DIAGNOSTIC_ERROR ? ROLE_BAD
+									       : ROLE_WARNING;
 				mark = gutter == ROLE_BAD ? "✗" : "!";
 			}
 		}
@@ -109,5 +113,6 @@ void author_source_show_effective(Pane *pane, const AuthorSource *source)
 	if (text)
 		show_yaml(pane, text, NULL, 0);
 	else
-		pane_printf(pane, ROLE_MUTED, "%s\n", _("There is none until the errors are mended."));
+		pane_printf(pane, ROLE_MUTED, "%s\n",
+			    _("There is none until the errors are mended."));
 }

@@ -47,7 +47,8 @@ static bool work(void *data, Job *job, GError **error)
 	Run *run = data;
 	run->report = run->kind == AUTHOR_REPLAY
 			      ? replay_kit(run->options.kit, NULL, NULL, job, error)
-			      : (run->kind == AUTHOR_LEARN ? trial_learn : trial_test)(&run->options, job, error);
+			      : (run->kind == AUTHOR_LEARN ? trial_learn
+							   : trial_test)(&run->options, job, error);
 	return run->report != NULL;
 }
 
@@ -63,7 +64,8 @@ static void write_line(const TrialView *view, Role role, const char *mark, const
 static void on_progress(void *self, JobEvent event, const char *text)
 {
 	if (event != JOB_DETAIL)
-		write_line(self, event == JOB_STEP ? ROLE_MUTED : ROLE_WARNING, event == JOB_STEP ? "·" : "!", text);
+		write_line(self, event == JOB_STEP ? ROLE_MUTED : ROLE_WARNING,
+			   event == JOB_STEP ? "·" : "!", text);
 }
 
 static void end_run(TrialView *view)
@@ -121,11 +123,15 @@ static void start(void *self)
 	LIST_EACH(arg, view->kit->args)
 		kit_values_set(values, view->kit->source.handle, arg->name, typed(view, arg->name));
 	view->name = trial_name();
-	*run = (Run){ view->kind, arena, { "sh", "-c", arena_strdup(arena, typed(view, "-command")) } };
+	*run = (Run){ view->kind,
+		      arena,
+		      { "sh", "-c", arena_strdup(arena, typed(view, "-command")) } };
 	run->options = (TrialOptions){ arena_strdup(arena, view->kit->source.reference),
-				       { .workload = arena_strdup(arena, typed(view, "-on")), .values = values,
+				       { .workload = arena_strdup(arena, typed(view, "-on")),
+					 .values = values,
 					 .name = arena_strdup(arena, view->name) },
-				       run->argv[2] ? run->argv : NULL, .leaves_questions = true };
+				       run->argv[2] ? run->argv : NULL,
+				       .leaves_questions = true };
 	g_clear_pointer(&view->patch, patch_free);
 	pane_reset(view->log);
 	task_start(view, &ops, run, "%s", _(titles[view->kind]));
@@ -166,8 +172,10 @@ static void on_answered(void *self, void *data)
 
 static void answer(TrialView *view, bool yes)
 {
-	static const TaskOps ops[] = { { send_refusal, .done = on_answered, .free = (GDestroyNotify)question_free },
-				       { send_allow, .done = on_answered, .free = (GDestroyNotify)question_free } };
+	static const TaskOps ops[] = {
+		{ send_refusal, .done = on_answered, .free = (GDestroyNotify)question_free },
+		{ send_allow, .done = on_answered, .free = (GDestroyNotify)question_free }
+	};
 
 	write_line(view, yes ? ROLE_GOOD : ROLE_BAD, yes ? "✓" : "✗", view->question->pattern);
 	view->stale = false;
@@ -235,14 +243,17 @@ static void trial_draw(void *self, Canvas canvas)
 	const Question *question = view->question;
 
 	if (shows_form(view))
-		form_draw(view->form, canvas_box(canvas_take_left(&canvas, FORM_WIDTH), view->kit->source.handle, true));
+		form_draw(view->form, canvas_box(canvas_take_left(&canvas, FORM_WIDTH),
+						 view->kit->source.handle, true));
 	if (question) {
-		g_autofree char *request = rule_format(question->pattern, question->method, question->path);
+		g_autofree char *request =
+			rule_format(question->pattern, question->method, question->path);
 		Canvas line = canvas_box(canvas_take_bottom(&canvas, 3), _("Allow this?"), true);
 		canvas_write_right(&line, ROLE_MUTED, policy_phase_names[question->phase]);
 		canvas_write_tail(&line, ROLE_WARNING, request);
 	}
-	pane_draw(view->log, canvas_box(canvas, _(titles[view->kind]), !question && !shows_form(view)));
+	pane_draw(view->log,
+		  canvas_box(canvas, _(titles[view->kind]), !question && !shows_form(view)));
 }
 
 static void add_option(GString *command, const char *before, const char *name, const char *value)
@@ -257,7 +268,8 @@ static char *trial_command(void *self)
 	const TrialView *view = self;
 	GString *command = g_string_new("kitbox kit ");
 
-	add_option(g_string_append(command, verbs[view->kind]), "", "", view->kit->source.reference);
+	add_option(g_string_append(command, verbs[view->kind]), "", "",
+		   view->kit->source.reference);
 	add_option(command, "--on ", "", typed(view, "-on"));
 	LIST_EACH(arg, view->kit->args)
 		add_option(command, "--kit-arg ", arg->name, typed(view, arg->name));
@@ -280,22 +292,32 @@ static void judge(void *self, FormField *field)
 {
 	const KitArg *arg = form_field_spec(field)->data;
 	g_autoptr(GError) error = NULL;
-	const KitArgState state = arg ? kit_arg_check(arg, form_field_value(field), NULL, &error) : KIT_ARG_VALID;
+	const KitArgState state =
+		arg ? kit_arg_check(arg, form_field_value(field), NULL, &error) : KIT_ARG_VALID;
 
-	form_field_judge(field, !error ? FORM_FINE : state == KIT_ARG_INVALID ? FORM_WRONG : FORM_UNFINISHED,
+	form_field_judge(field,
+			 !error			    ? FORM_FINE
+			 : state == KIT_ARG_INVALID ? FORM_WRONG
+						    : FORM_UNFINISHED,
 			 error ? error->message : NULL, -1);
 }
 
 static void offer_choices(void *self, const FormField *field, Menu *menu)
 {
-	for (const char *const *choice = ((const KitArg *)form_field_spec(field)->data)->choices; *choice; choice++)
+	for (const char *const *choice = ((const KitArg *)form_field_spec(field)->data)->choices;
+	     *choice; choice++)
 		menu_add(menu, *choice, NULL);
 }
 
 void author_trial_open(App *app, const Kit *kit, AuthorTrial kind)
 {
-	static const ViewOps ops = { .size = sizeof(TrialView), .keys = trial_keys, .draw = trial_draw, .changed = trial_changed,
-				     .update = trial_update, .command = trial_command, .close = trial_close };
+	static const ViewOps ops = { .size = sizeof(TrialView),
+				     .keys = trial_keys,
+				     .draw = trial_draw,
+				     .changed = trial_changed,
+				     .update = trial_update,
+				     .command = trial_command,
+				     .close = trial_close };
 	TrialView *view = app_push(app, &ops);
 
 	view->kind = kind;
@@ -304,16 +326,23 @@ void author_trial_open(App *app, const Kit *kit, AuthorTrial kind)
 	view->form = form_new(&view->view, judge);
 	form_begin(view->form);
 	LIST_EACH(arg, kit->args)
-		form_add(view->form, &(FormSpec){ arg->choices ? FORM_CHOICE : FORM_TEXT, arg->name, arg->name, arg->description,
-						  arg->default_value, .required = arg->required, .offer = offer_choices, .data = arg });
-	form_add(view->form, &(FormSpec){ FORM_TEXT, "-command", _("Command"), _("Run after the hooks, by sh -c") });
-	form_add(view->form, &(FormSpec){ FORM_TEXT, "-on", _("Workload"), _("By default the kit's required agent, or else shell") });
+		form_add(view->form, &(FormSpec){ arg->choices ? FORM_CHOICE : FORM_TEXT, arg->name,
+						  arg->name, arg->description, arg->default_value,
+						  .required = arg->required, .offer = offer_choices,
+						  .data = arg });
+	form_add(view->form, &(FormSpec){ FORM_TEXT, "-command", _("Command"),
+					  _("Run after the hooks, by sh -c") });
+	form_add(view->form,
+		 &(FormSpec){ FORM_TEXT, "-on", _("Workload"),
+			      _("By default the kit's required agent, or else shell") });
 	form_add(view->form, &(FormSpec){ FORM_BUTTON, "-run", _("Run"), .press = start });
 	form_end(view->form);
 	if (kind == AUTHOR_REPLAY)
 		start(view);
 	else
 		pane_printf(view->log, ROLE_MUTED, "%s\n",
-			    kind == AUTHOR_LEARN ? _("Runs the kit in a throwaway sandbox, asks about each new host, and offers the rules.")
-						 : _("Boots the kit under deny-all, and checks its hooks, variables, files and traffic."));
+			    kind == AUTHOR_LEARN ? _("Runs the kit in a throwaway sandbox, asks "
+						     "about each new host, and offers the rules.")
+						 : _("Boots the kit under deny-all, and checks its "
+						     "hooks, variables, files and traffic."));
 }

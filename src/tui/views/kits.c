@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "tui/app.h"
+#include "tui/views/author.h"
 #include "tui/views/create.h"
 #include "tui/views/diff.h"
 #include "tui/views/format.h"
@@ -141,6 +142,18 @@ static void create(void *self)
 		    is_mixin ? shelved->reference : NULL);
 }
 
+static bool is_local(const void *self)
+{
+	const ShelvedKit *shelved = selected(self);
+	return shelved && !g_str_equal(shelved->reference, KIT_SHELL) &&
+	       g_file_test(shelved->reference, G_FILE_TEST_EXISTS);
+}
+
+static void edit(void *self)
+{
+	author_open(((View *)self)->app, selected(self)->reference);
+}
+
 static void compare(void *self)
 {
 	diff_open(((View *)self)->app, selected(self)->reference, NULL);
@@ -170,6 +183,7 @@ static void reload(void *self)
 
 static const KeyBinding bindings[] = {
 	{ "Enter c", "create", N_("create"), create, is_usable, FOOTER_ALWAYS },
+	{ "e", "edit", N_("edit"), edit, is_local, FOOTER_ALWAYS },
 	{ "d", "diff", N_("diff"), compare, is_usable, FOOTER_USUAL },
 	{ "o", "open", N_("open another"), open_reference, NULL, FOOTER_USUAL },
 	{ "^R", "reload", N_("reload"), reload, NULL, FOOTER_SPARE },

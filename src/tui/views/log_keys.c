@@ -1,6 +1,7 @@
 /* The keys of a network log. */
 #include "tui/app.h"
 #include "tui/task.h"
+#include "tui/views/author_patch.h"
 #include "tui/views/log_panel_private.h"
 #include "tui/widgets/dialog.h"
 
@@ -105,6 +106,22 @@ static void deny_everywhere(void *self)
 	rule(self, RULE_DENY, true);
 }
 
+/* The rule says what the user wants of it: a deny only if a deny is what blocked it. */
+static void write_to_kit(void *self)
+{
+	LogPanel *panel = self;
+	const Question *question = log_panel_question(panel);
+	const LogSubject *subject = question ? NULL : &log_panel_hit(panel)->event->subject;
+	g_autofree char *pattern = subject ? log_subject_pattern(subject) : NULL;
+
+	if (question)
+		author_write_rule(panel->view->app, question->sandbox, question->phase, false,
+				  question->pattern);
+	else if (pattern)
+		author_write_rule(panel->view->app, subject->sandbox, subject->phase,
+				  subject->reason == REASON_DENY_RULE, pattern);
+}
+
 static bool refuse(void *id, Job *job, GError **error)
 {
 	g_autoptr(Question) question = questions_find(id, error);
@@ -137,6 +154,7 @@ static const KeyBinding bindings[] = {
 	{ "A", "allow-everywhere", N_("everywhere"), allow_everywhere, on_refused, FOOTER_USUAL },
 	{ "d", "deny", N_("deny"), deny_here, has_row, FOOTER_USUAL },
 	{ "D", "deny-everywhere", N_("deny everywhere"), deny_everywhere, has_row },
+	{ "w", "write", N_("write to kit"), write_to_kit, has_row, FOOTER_USUAL },
 	{ "x", "dismiss", N_("refuse once"), dismiss, on_question, FOOTER_USUAL },
 	{ "Enter", "why", N_("why"), explain, has_row, FOOTER_USUAL },
 	{ "h", "group", N_("by host"), toggle_grouping, is_ungrouped, FOOTER_SPARE },

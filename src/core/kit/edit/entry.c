@@ -177,7 +177,8 @@ static void unshelve(const Layout *layout, const YamlNode *node)
 
 	tree_remove(root, node);
 	for (const Shelf *shelf = layout->shelves; shelf->path; shelf++) {
-		const YamlNode *holder = shelf->type ? layout_capability(layout, shelf->type) : NULL;
+		const YamlNode *holder =
+			shelf->type ? layout_capability(layout, shelf->type) : NULL;
 		if (holder && !yaml_get(holder, "config"))
 			tree_remove(root, holder);
 	}
@@ -208,7 +209,8 @@ static bool check_field(const Layout *layout, const EntryField *field, const cha
 		return error_set(error, ERROR_UNSUPPORTED, _("%s: only a v3 kit has this"),
 				 field->name);
 	if (!g_utf8_validate(text, -1, NULL))
-		return error_set(error, ERROR_INVALID, _("%s: this is not UTF-8 text"), field->name);
+		return error_set(error, ERROR_INVALID, _("%s: this is not UTF-8 text"),
+				 field->name);
 	if (field->choices && !g_strv_contains(field->choices, text))
 		return error_set(error, ERROR_INVALID, _("%s: \"%s\" is neither %s nor %s"),
 				 field->name, text, field->choices[0], field->choices[1]);
@@ -265,7 +267,8 @@ static bool complete_credential(const Layout *layout, YamlNode *node, const Entr
 	if (!domain || !(differs(old, new, ENTRY_DOMAIN) || differs(old, new, ENTRY_PHASE)))
 		return true;
 
-	Entry rule = { ENTRY_RULE, { [ENTRY_KEY] = domain, [ENTRY_PHASE] = new->values[ENTRY_PHASE] } };
+	Entry rule = { ENTRY_RULE,
+		       { [ENTRY_KEY] = domain, [ENTRY_PHASE] = new->values[ENTRY_PHASE] } };
 	if (entries_find(&entries, &rule))
 		return true;
 	if (!strchr(domain, ':'))
@@ -308,9 +311,10 @@ static bool open_layout(Layout *layout, const Kit *kit, const char *text, Arena 
 	const YamlNode *root = yaml_parse(arena, text, &(YamlMark){ 0 }, NULL);
 
 	if (!root || root->kind != YAML_MAP)
-		return error_set(error, ERROR_UNSUPPORTED,
-				 _("a descriptor inside a Dockerfile's comments can be changed only "
-				   "in an editor"));
+		return error_set(
+			error, ERROR_UNSUPPORTED,
+			_("a descriptor inside a Dockerfile's comments can be changed only "
+			  "in an editor"));
 	*layout = layout_of(kit, tree_copy(arena, root), arena);
 	return true;
 }
@@ -326,7 +330,7 @@ char *entry_edit(const Kit *kit, const Entry *old, const Entry *new, GError **er
 	LIST_EACH(copy, copies)
 		if (old && copy->kind == old->kind && copy->number == old->number)
 			old = copy;
-	if (!new && old)
+	if (!new &&old)
 		unshelve(&layout, old->node);
 	else if (new && !apply(&layout, old, new, error))
 		return NULL;

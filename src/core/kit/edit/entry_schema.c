@@ -70,8 +70,8 @@ static const EntryField file_fields[] = {
 static const EntryField credential_fields[] = {
 	{ ENTRY_KEY, ENTRY_TEXT, "service", N_("Service"),
 	  N_("The secret's name in the store, such as github"), "config.service", "service" },
-	{ ENTRY_PHASE, ENTRY_CHOICE, "phase", N_("Phase"), N_("runtime or install"),
-	  "config.phase", NULL, "runtime", phases },
+	{ ENTRY_PHASE, ENTRY_CHOICE, "phase", N_("Phase"), N_("runtime or install"), "config.phase",
+	  NULL, "runtime", phases },
 	{ ENTRY_VARIABLE, ENTRY_TEXT, "env", N_("Variable"),
 	  N_("Holds a placeholder in the sandbox, never the secret"), "config.apiKey.name",
 	  "apiKey.name" },
@@ -81,8 +81,9 @@ static const EntryField credential_fields[] = {
 	{ ENTRY_HEADER, ENTRY_TEXT, "header", N_("Header"), N_("The header that carries it"),
 	  "config.apiKey.inject.0.header", "apiKey.inject.0.header", "Authorization" },
 	/* xgettext:no-c-format */
-	{ ENTRY_FORMAT, ENTRY_TEXT, "value", N_("Value"), N_("The header's value; %s is the secret"),
-	  "config.apiKey.inject.0.format", "apiKey.inject.0.format", "Bearer %s" },
+	{ ENTRY_FORMAT, ENTRY_TEXT, "value", N_("Value"),
+	  N_("The header's value; %s is the secret"), "config.apiKey.inject.0.format",
+	  "apiKey.inject.0.format", "Bearer %s" },
 	{ ENTRY_OPTIONAL, ENTRY_SWITCH, "optional", N_("Optional"),
 	  N_("A sandbox can be created without the secret"), "optional" },
 	DESCRIPTION_FIELD,

@@ -43,9 +43,9 @@ static void visit_values(const char *text, const Span *span, TextVisitor *visit,
 
 static void visit_kit(const Kit *kit, TextVisitor *visit, void *data)
 {
-	static const char *const fixed[] = { "args",	 "licenses", "provides",   "requires",
+	static const char *const fixed[] = { "args",	  "licenses", "provides",   "requires",
 					     "conflicts", "kits",     "integrates", "mixins",
-					     "locked",	 NULL };
+					     "locked",	  NULL };
 	g_autoptr(Arena) arena = arena_new();
 	const char *text = kit->source.text;
 	const Span *root = span_parse(arena, text);

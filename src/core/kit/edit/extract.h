@@ -4,9 +4,9 @@
 #include "core/kit/edit/entry.h"
 
 typedef struct {
-	size_t offset;	       /* in the descriptor's text */
-	unsigned line, column; /* from 1; the column is in characters */
-	bool chosen;	       /* at first, those that are not part of a longer word */
+	size_t offset;		       /* in the descriptor's text */
+	unsigned line, column;	       /* from 1; the column is in characters */
+	bool chosen;		       /* at first, those that are not part of a longer word */
 	size_t quote_start, quote_end; /* of a value that will need quotes; else equal */
 } Occurrence;
 

@@ -48,8 +48,10 @@ static const Shelf early_shelves[] = {
 
 static bool is_early(const Kit *kit)
 {
-	static const char *const signs[] = { "caps",	       "commands",	     "agentContext",
-					     "publishedPorts", "sandbox.aiFilename", "sandbox.entrypoint.run" };
+	static const char *const signs[] = {
+		"caps",		  "commands",		"agentContext",
+		"publishedPorts", "sandbox.aiFilename", "sandbox.entrypoint.run"
+	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
 		if (tree_find(kit->root, signs[i]))
@@ -126,8 +128,8 @@ static Entry *add_entry(const Layout *layout, Entries *entries, const Shelf *she
 	if (shelf->phase)
 		values[ENTRY_PHASE] = shelf->phase;
 	if (shelf->kind == ENTRY_RULE) {
-		values[ENTRY_KEY] =
-			read_text(layout->arena, node->text ? node : yaml_get(node, "hosts"), false);
+		values[ENTRY_KEY] = read_text(layout->arena,
+					      node->text ? node : yaml_get(node, "hosts"), false);
 		values[ENTRY_METHODS] = read_text(layout->arena, yaml_get(node, "methods"), false);
 		values[ENTRY_PATHS] = read_text(layout->arena, yaml_get(node, "paths"), false);
 		values[ENTRY_DENY] = shelf->deny ? ENTRY_YES : NULL;
@@ -149,7 +151,8 @@ static void read_shelf(const Layout *layout, Entries *entries, const Shelf *shel
 			add_entry(layout, entries, shelf, *item);
 	} else if (list && shelf->kind == ENTRY_ARG) {
 		for (size_t i = 0; i < list->children.count; i += 2) {
-			Entry *entry = add_entry(layout, entries, shelf, list->children.items[i + 1]);
+			Entry *entry =
+				add_entry(layout, entries, shelf, list->children.items[i + 1]);
 			entry->values[ENTRY_KEY] = list->children.items[i]->text;
 			entry->line = list->children.items[i]->start.line;
 		}
@@ -180,7 +183,8 @@ Entries layout_entries(const Layout *layout)
 	Entries entries = { 0 };
 
 	for (const Shelf *shelf = layout->shelves; shelf->path; shelf++)
-		(shelf->type ? read_capabilities : read_shelf)(layout, &entries, shelf, layout->root);
+		(shelf->type ? read_capabilities : read_shelf)(layout, &entries, shelf,
+							       layout->root);
 	return entries;
 }
 

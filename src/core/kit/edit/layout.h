@@ -8,8 +8,8 @@
 /* One list of entries. */
 typedef struct {
 	EntryKind kind;
-	const char *type;  /* of the v3 capability that @path starts in, less its version; or NULL */
-	const char *path;  /* "" if the capability is the entry; NULL ends a table */
+	const char *type; /* of the v3 capability that @path starts in, less its version; or NULL */
+	const char *path; /* "" if the capability is the entry; NULL ends a table */
 	const char *phase; /* that its entries have, or NULL */
 	bool deny;
 } Shelf;

@@ -1,6 +1,7 @@
 /*
  * Mends the first difference between the text and the wanted tree, reads the text again, and goes
- * on until there is none. What a step upsets, such as an alias of the value, is the next difference.
+ * on until there is none. What a step upsets, such as an alias of the value, is the next
+ * difference.
  */
 #include "core/kit/edit/rewrite.h"
 
@@ -52,7 +53,8 @@ static void replace_in_block(const Rewriter *rewriter, const Site *site)
 	const Span *span = site->span;
 	const size_t slot = find_slot(text, site);
 	const size_t line_end = span_line_end(text, slot);
-	const bool is_block = span->children.count > 0 ? !span->flow : span->kind == SPAN_BLOCK_TEXT;
+	const bool is_block =
+		span->children.count > 0 ? !span->flow : span->kind == SPAN_BLOCK_TEXT;
 	g_autoptr(GString) out = g_string_new(NULL);
 
 	spell_value(out, &rewriter->manner, site->wanted, span, span_indent(text, site->parent),
@@ -115,7 +117,8 @@ static void insert_in_flow(const Rewriter *rewriter, const Span *parent, size_t 
 	g_autoptr(GString) out = g_string_new(last && !after_comma ? "," : "");
 
 	if (own_lines)
-		g_string_append_printf(out, "\n%*s", (int)(start - span_line_start(text, start)), "");
+		g_string_append_printf(out, "\n%*s", (int)(start - span_line_start(text, start)),
+				       "");
 	else if (last)
 		g_string_append_c(out, ' ');
 	if (key)
@@ -205,7 +208,8 @@ static bool mend_map(Rewriter *rewriter, const Site *site)
 			continue;
 		rewriter->mended = wanted;
 		if (at >= 0)
-			mend(rewriter, &(Site){ span, &span->children.items[at + 1], present, wanted });
+			mend(rewriter,
+			     &(Site){ span, &span->children.items[at + 1], present, wanted });
 		else
 			insert(rewriter, site, count, key, wanted);
 		return true;
@@ -256,7 +260,7 @@ static char *attempt(const char *text, const YamlNode *wanted, bool block_text)
 {
 	const char *first_break = text + strcspn(text, "\r\n");
 	g_autoptr(GString) result = g_string_new(text);
-	Rewriter rewriter = { result, *first_break != '\r'	? "\n"
+	Rewriter rewriter = { result, *first_break != '\r'     ? "\n"
 				      : first_break[1] == '\n' ? "\r\n"
 							       : "\r" };
 

@@ -16,10 +16,10 @@ typedef enum {
 typedef struct Span Span;
 struct Span {
 	SpanKind kind;
-	bool flow;	   /* a list or map in brackets */
-	bool in_flow;	   /* inside one */
-	size_t start, end; /* bytes, with no blank lines at the end */
-	const char *text;  /* a scalar's value, or NULL */
+	bool flow;		   /* a list or map in brackets */
+	bool in_flow;		   /* inside one */
+	size_t start, end;	   /* bytes, with no blank lines at the end */
+	const char *text;	   /* a scalar's value, or NULL */
 	ARENA_LIST(Span) children; /* as in a YamlNode, but with merges and aliases as written */
 };
 

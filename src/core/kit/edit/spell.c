@@ -13,7 +13,8 @@ static void measure(Manner *manner, const char *text, const Span *span)
 	for (size_t i = 0; !span->flow && i < span->children.count; i++) {
 		const Span *child = &span->children.items[i];
 		int *step = child->kind == SPAN_MAP ? &manner->step : &manner->list_step;
-		if (span->kind == SPAN_MAP && child->children.count > 0 && !child->flow && *step < 0)
+		if (span->kind == SPAN_MAP && child->children.count > 0 && !child->flow &&
+		    *step < 0)
 			*step = span_indent(text, child) - span_indent(text, span);
 		measure(manner, text, child);
 	}
@@ -141,7 +142,8 @@ void spell_value(GString *out, const Manner *manner, const YamlNode *node, const
 		if (is_map)
 			spell_pair(out, manner, items[i]->text, items[i + 1], indent);
 		else
-			spell_value(g_string_append_c(out, '-'), manner, items[i], NULL, indent, true);
+			spell_value(g_string_append_c(out, '-'), manner, items[i], NULL, indent,
+				    true);
 	}
 }
 

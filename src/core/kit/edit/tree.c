@@ -40,7 +40,8 @@ static YamlNode *step(const YamlNode *node, const char *key)
 	const size_t index = (size_t)g_ascii_digit_value(*key);
 
 	if (node && node->kind == YAML_LIST)
-		return index < node->children.count ? (YamlNode *)node->children.items[index] : NULL;
+		return index < node->children.count ? (YamlNode *)node->children.items[index]
+						    : NULL;
 	return (YamlNode *)yaml_get(node, key);
 }
 
@@ -118,7 +119,8 @@ YamlNode *tree_flow_list(Arena *arena, const char *const *items)
 	YamlNode *list = yaml_new(arena, YAML_LIST, NULL, &flow_tag);
 
 	for (; *items; items++)
-		yaml_add(arena, list, yaml_new(arena, YAML_STRING, arena_strdup(arena, *items), NULL));
+		yaml_add(arena, list,
+			 yaml_new(arena, YAML_STRING, arena_strdup(arena, *items), NULL));
 	return list;
 }
 

@@ -1,0 +1,228 @@
+"""Edits of a kit's source, learn, test and replay, from the command line and the workbench."""
+
+import difflib
+import os
+import shutil
+import signal
+from pathlib import Path
+from xml.etree import ElementTree
+
+import harness
+
+SHOP = """
+    # syntax=docker/sandbox-kit:3
+    schemaVersion: "3"
+    kind: mixin
+    description: Lets billing call the shop
+    version: "1.0.0"
+
+    capabilities:
+      - type: com.docker.sandbox/network-policy@1
+        config:
+          runtime:
+            allow:
+              - api.staging.shop.test:443 # staging only
+
+      - type: com.docker.sandbox/lifecycle@1
+        config:
+          files:
+            - path: /home/agent/shop.json
+              content: |
+                {"team": "billing", "stage": "staging"}
+    """
+V2 = 'schemaVersion: "2"\nkind: mixin\nname: old\n'
+
+
+def changes(before, after):
+    lines = difflib.ndiff(before.splitlines(), after.splitlines())
+    return [line for line in lines if line[0] in "+-"]
+
+
+class KitCase(harness.Case):
+    def setUp(self):
+        super().setUp()
+        self.path = self.kb.write("shop/shop.yaml", SHOP)
+
+    def edit(self, kind, *args):
+        before = self.path.read_text()
+        self.kb.ok("kit", "edit", kind, self.path.parent, *args)
+        return changes(before, self.path.read_text())
+
+
+class Edits(KitCase):
+    def test_a_change_keeps_comments_and_can_be_undone(self):
+        original = self.path.read_bytes()
+        self.assertEqual(self.edit("rule", "b.test", "--number", 1)[1:],
+                         ["+           - b.test # staging only"])
+        self.edit("hook", "echo hi", "--stage", "startup")
+        self.edit("undo")
+        self.edit("undo")
+        self.assertEqual(self.path.read_bytes(), original)
+
+    def test_undo_spares_a_later_edit_by_hand(self):
+        self.edit("rule", "b.test")
+        self.path.write_text(self.path.read_text() + "# mine\n")
+        self.assertIn("nothing to undo", self.kb.fails("kit", "edit", "undo", "./shop"))
+
+    def test_line_ends_quotes_and_brackets_survive(self):
+        text = "\ufeff" + V2 + "permissions:\n    network:\n        allow: ['é.test']  # é"
+        self.path = self.kb.write("old/spec.yaml", text.replace("\n", "\r\n").encode())
+        self.edit("rule", "b.test")
+        self.edit("rule", "c.test", "--deny")
+        wanted = text.replace("]", ", 'b.test']") + "\n        deny:\n            - c.test"
+        self.assertEqual(self.path.read_bytes(), wanted.replace("\n", "\r\n").encode())
+
+    def test_each_kind_is_added_and_removed_in_both_versions(self):
+        entries = (("arg", "size", "--default", "s", "--enum", "s,m"), ("rule", "b.test"),
+                   ("hook", "echo 'a: b' # c", "--stage", "startup"),
+                   ("file", "/a", "--content", "x\nkind: set\n  - y\n", "--keep"))
+        for self.path in (self.path, self.kb.write("old/spec.yaml", V2)):
+            original = self.path.read_text()
+            for entry in entries:
+                with self.subTest(kit=self.path.name, entry=entry):
+                    self.assertEqual({line[0] for line in self.edit(*entry)}, {"+"})
+                    self.edit(*(("hook", "--number", 1) if entry[0] == "hook" else entry[:2]),
+                              "--remove")
+                    self.assertEqual(self.path.read_text(), original)
+            added = "\n".join(self.edit("credential", "shop", "--env", "T", "--domain", "c.test"))
+            self.assertIn("- c.test:443", added)
+            self.assertIn("proxyManaged: true", added)
+
+    def test_an_invalid_result_is_not_written(self):
+        original = self.path.read_text()
+        self.kb.fails("kit", "edit", "file", "./shop", "relative")
+        self.kb.fails("kit", "edit", "rule", "./shop", "a.test\nkind: set")
+        self.kb.fails("kit", "edit", "arg", "./shop", "a", "--default", "x", "--enum", "y,z")
+        self.assertEqual(self.path.read_text(), original)
+
+    def test_extract_leaves_comments_and_other_lines(self):
+        self.edit("extract", "staging", "stage", "--line", 12)
+        self.assertIn("api.${{ kit.args.stage }}.shop.test:443 # staging", self.path.read_text())
+        self.assertIn('"stage": "staging"', self.path.read_text())
+
+    def test_a_rule_changes_only_its_own_lines_in_the_corpus(self):
+        if not (corpus := os.environ.get("KITBOX_TEST_CORPUS")):
+            self.skipTest("KITBOX_TEST_CORPUS names no corpus of kits")
+        kits = sorted(Path(corpus).glob("v[23]/*/"))
+        self.assertTrue(kits)
+        for kit in kits:
+            copy = shutil.copytree(kit, self.kb.work / kit.parent.name / kit.name)
+            if self.kb.run("kit", "edit", "ls", copy).returncode != 0:
+                self.kb.fails("kit", "validate", copy)
+                continue
+            with self.subTest(kit.name):
+                files = [path for path in copy.iterdir() if path.is_file()]
+                for path in files:
+                    path.chmod(0o644)
+                copy.chmod(0o755)
+                before = "".join(path.read_text() for path in files)
+                self.kb.ok("kit", "edit", "rule", copy, "added.test:443")
+                after = "".join(path.read_text() for path in files)
+                self.assertIn("added.test:443", self.kb.ok("kit", "edit", "ls", copy))
+                after = after.replace(', "added.test:443"]', "]")
+                for line in changes(before, after):
+                    self.assertRegex(line, r"^\+ *(|(capabilities|config|runtime|caps|permissions|"
+                                     r"network|allow):|- type: \S+policy@1|- .?added.test:443.?)$")
+
+
+class Trials(KitCase):
+    def setUp(self):
+        super().setUp()
+        self.origin = self.kb.origin("cdn.test", "api.test", "ads.test")
+
+    def test_learn_makes_a_failing_test_pass(self):
+        self.edit("hook", "curl -fsS https://cdn.test")
+        self.edit("hook", "curl -fsS https://cdn.test", "--stage", "startup")
+        self.kb.fails("kit", "test", "./shop", "--junit", "out.xml")
+        failures = ElementTree.parse(self.kb.work / "out.xml").iter("failure")
+        self.assertIn("cdn.test:443 was blocked (install)", [f.get("message") for f in failures])
+
+        self.kb.ok("kit", "learn", "./shop", "--allow", "cdn.test", "--write", "--yes",
+                   "--", "sh", "-c", "curl -s https://ads.test; true")
+        self.assertEqual(self.origin.seen("ads.test"), [])
+        self.assertEqual(self.path.read_text().count("- cdn.test:443"), 2)
+        result = self.kb.ok("kit", "test", "./shop")
+        self.assertIn("passes a second time", result)
+        self.assertIn("file /home/agent/shop.json is there", result)
+        self.assertEqual(self.kb.names(), [])
+
+    def test_a_killed_trial_leaves_no_sandbox(self):
+        trial = self.kb.start("kit", "test", "./shop", "--", "sleep", "600")
+        harness.wait_for(self.kb.names)
+        trial.send_signal(signal.SIGKILL)
+        harness.wait_for(lambda: not self.kb.names(), "the sandbox to go")
+
+    def test_replay_judges_recorded_traffic_by_the_edited_kit(self):
+        self.edit("rule", "api.test")
+        box = self.kb.create("box", "--kit", "./shop")
+        box.sh("curl -s https://api.test https://cdn.test")
+        self.assertIn("no change", self.kb.ok("kit", "replay", "./shop"))
+        self.edit("rule", "cdn.test", "--number", 2)
+        result = self.kb.run("kit", "replay", "./shop")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("api.test:443 (runtime) would now be blocked", result.stdout)
+        self.assertIn("cdn.test:443 (runtime) would now be allowed", result.stdout)
+
+
+class Workbench(KitCase):
+    def open(self, directory="./shop", **options):
+        return self.kb.terminal("kit", "dev", directory, **options)
+
+    def test_a_value_becomes_an_argument_of_a_new_sandbox(self):
+        terminal = self.open()
+        terminal.wait_for("m make argument")
+        terminal.press("m")
+        terminal.type("staging")
+        terminal.press("Enter")
+        terminal.wait_for('Make "staging" an argument')
+        terminal.type("stage")
+        terminal.wait_for("+ args:")
+        terminal.press("C-s")
+        terminal.wait_for("Outline", "│  stage")
+        terminal.press("c")
+        terminal.wait_for("New sandbox", "▸ stage")
+        terminal.type("live")
+        terminal.press("C-s")
+        name, = harness.wait_for(self.kb.names)
+        self.assertIn('"stage": "live"', harness.Sandbox(self.kb, name).out("cat ~/shop.json"))
+
+    def test_a_file_saved_meanwhile_is_kept(self):
+        terminal = self.open()
+        terminal.wait_for("m make argument")
+        terminal.press("Enter")
+        terminal.type("size")
+        terminal.wait_for("+ args:")
+        self.path.write_text(mine := self.path.read_text() + "colour: red\n")
+        terminal.press("C-s")
+        terminal.wait_for("changed on disk")
+        self.assertEqual(self.path.read_text(), mine)
+        terminal.press("Escape")
+        terminal.wait_for('unknown key "colour"')
+
+    def test_the_editor_opens_at_the_error(self):
+        self.path.write_text(self.path.read_text() + "colour: red\n")
+        editor = self.kb.write("editor", '#!/bin/sh\nsed -i "${1#+}d" "$2"\n', 0o755)
+        terminal = self.open(env={"VISUAL": str(editor)})
+        terminal.wait_for('unknown key "colour"')
+        terminal.press("e")
+        terminal.wait_for("m make argument")
+
+    def test_a_new_directory_starts_from_a_template(self):
+        terminal = self.open("fresh")
+        terminal.wait_for("Start from a template")
+        terminal.press("Enter")
+        terminal.wait_for("Outline", "./fresh/fresh.yaml")
+
+    def test_learn_asks_and_writes(self):
+        self.kb.origin("cdn.test")
+        self.edit("hook", "curl -fsS https://cdn.test")
+        terminal = self.open()
+        terminal.wait_for("m make argument")
+        terminal.press("l", "C-s")
+        terminal.wait_for("Allow this?", "cdn.test:443")
+        terminal.press("a")
+        terminal.wait_for("w write to the kit")
+        terminal.press("w")
+        terminal.wait_for("Wrote")
+        self.assertIn("install:\n        allow:\n          - cdn.test:443", self.path.read_text())
+        self.assertEqual(self.kb.names(), [])
