@@ -80,9 +80,7 @@ class German(harness.SharedCase):
     def test_workbench(self):
         terminal = self.kb.terminal()
         terminal.wait_for("Netzwerk", "Regeln", "box", "läuft", "Hilfe")
-        terminal.press("?")
-        terminal.wait_for("Tasten")
-        terminal.press("Escape")
-        terminal.wait_gone("Tasten")
+        terminal.press("4")
+        terminal.wait_for("Profil: deny-all", "ERLAUBT", "✓ ja", "Hilfe")
         terminal.press("q")
         self.assertEqual(terminal.wait_exit(), 0)
