@@ -178,7 +178,7 @@ class Workbench(KitCase):
         terminal.type("stage")
         terminal.wait_for("+ args:")
         terminal.press("C-s")
-        terminal.wait_for("Outline", "│  stage")
+        terminal.wait_for("Outline", "│    stage")
         terminal.press("c")
         terminal.wait_for("New sandbox", "▸ stage")
         terminal.type("live")
