@@ -42,6 +42,8 @@ kitbox_init_SOURCES = $(channel_sources) \
 	src/backend/guest/proxy.c src/backend/guest/proxy.h \
 	src/backend/guest/rehearsal.c src/backend/guest/rehearsal.h \
 	src/backend/guest/resolver.c src/backend/guest/resolver.h \
+	src/backend/guest/survey.c src/backend/guest/survey.h \
+	src/backend/guest/thrift.c src/backend/guest/thrift.h \
 	src/backend/guest/uplink.c src/backend/guest/uplink.h
 kitbox_init_CPPFLAGS = $(COMMON_CPPFLAGS)
 kitbox_init_CFLAGS = $(COMMON_CFLAGS)

@@ -4,6 +4,7 @@
 #include "core/sandbox/ports.h"
 #include "core/sandbox/workspace.h"
 #include "core/supervisor/client.h"
+#include "core/workspace/setup.h"
 
 const char *describe_status(const Sandbox *sandbox)
 {
@@ -33,13 +34,17 @@ json_t *describe_json(const Sandbox *sandbox)
 	for (size_t i = 0; i < sandbox->port_count; i++)
 		json_array_append_new(ports, port_to_json(&sandbox->ports[i]));
 	/* In sbx, "detached" marks a sandbox that runs until it is stopped, as all of ours do. */
-	return json_pack("{so so so ss so so so sb so so si sI}", "name", json_text(sandbox->name),
-			 "id", json_text(sandbox->id), "agent", json_text(sandbox->agent), "status",
-			 describe_status(sandbox), "workspaces", workspaces, "created_at",
-			 json_timestamp(sandbox->created_at), "last_used_at",
-			 json_timestamp(sandbox->last_used_at), "detached", true, "backend",
-			 json_text(sandbox->backend), "ports", ports, "cpus", (int)sandbox->cpus,
-			 "memory", (json_int_t)sandbox->memory);
+	json_t *row =
+		json_pack("{so so so ss so so so sb so so si sI}", "name", json_text(sandbox->name),
+			  "id", json_text(sandbox->id), "agent", json_text(sandbox->agent),
+			  "status", describe_status(sandbox), "workspaces", workspaces,
+			  "created_at", json_timestamp(sandbox->created_at), "last_used_at",
+			  json_timestamp(sandbox->last_used_at), "detached", true, "backend",
+			  json_text(sandbox->backend), "ports", ports, "cpus", (int)sandbox->cpus,
+			  "memory", (json_int_t)sandbox->memory);
+	if (sandbox->workspace_count > 0)
+		json_object_set_new(row, "workspace_setup", setup_to_json(&sandbox->setup));
+	return row;
 }
 
 static void add_arguments(Table *table, const Plan *plan)
@@ -66,6 +71,9 @@ void describe_rows(Table *table, const Sandbox *sandbox, const Plan *plan)
 		g_autofree char *spec = workspace_format(&sandbox->workspaces[i]);
 		table_add(table, i == 0 ? _("Workspace") : NULL, spec);
 	}
+	g_autofree char *setup = setup_describe(sandbox);
+	if (setup)
+		table_add(table, _("Git"), setup);
 	if (sandbox->workspace_count == 0)
 		table_add(table, _("Workspace"), _("none"));
 

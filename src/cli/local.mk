@@ -18,6 +18,7 @@ libkitbox_a_SOURCES += \
 	src/cli/commands/change.c \
 	src/cli/commands/copy.c \
 	src/cli/commands/create.c \
+	src/cli/commands/diff.c \
 	src/cli/commands/events.c \
 	src/cli/commands/port.c \
 	src/cli/commands/volume.c \

@@ -8,6 +8,10 @@
 
 const Option request_options[] = {
 	{ "name", 0, "NAME", N_("The sandbox's name") },
+	{ "clone", 0, NULL, N_("Work in a private clone of the repository") },
+	{ "branch", 0, "NAME|auto", N_("Work in a worktree on that branch") },
+	{ "guest-dir", 0, "FOLDER", N_("Keep this folder of the workspace on the guest's disk"),
+	  .repeatable = true },
 	{ "cpus", 0, "COUNT", N_("CPUs; by default all of the host's") },
 	{ "memory", 'm', "SIZE", N_("Memory, as in 8g; by default half the host's, at most 4g") },
 	{ "backend", 0, "BACKEND", N_("What runs the sandbox") },
@@ -40,6 +44,9 @@ bool order_read(Order *order, const Call *call, GError **error)
 		.values = order->values,
 		.env = (const char *const *)order->env,
 		.name = call_value(call, "name"),
+		.clone = call_has(call, "clone"),
+		.branch = call_value(call, "branch"),
+		.guest_directories = call_values(call, "guest-dir"),
 		.ports = call_values(call, "publish"),
 		.without = call_values(call, "without"),
 		.skills = call_value(call, "skills"),

@@ -81,6 +81,17 @@ static void put_json(const json_t *value, size_t flags)
 	put_line(text);
 }
 
+void output_document(const char *text, size_t size)
+{
+	if (!isatty(STDOUT_FILENO)) {
+		(void)fwrite(text, 1, size, stdout);
+		return;
+	}
+	/* A NUL in it must not hide what follows. */
+	g_autofree char *valid = g_utf8_make_valid(text, (gssize)size);
+	output_line("%s", g_strchomp(valid));
+}
+
 void output_data(const Call *call, const json_t *value)
 {
 	put_json(value, JSON_INDENT(2));

@@ -24,6 +24,9 @@ OutputFormat output_format(const Call *call);
 /* A result, with a newline added. Newlines and tabs within it stay. */
 void output_line(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* A file's content, such as a patch. Only a terminal gets it cleaned. */
+void output_document(const char *text, size_t size);
+
 /* A whole document, in the format that @call asked for. */
 void output_data(const Call *call, const json_t *value);
 

@@ -1,8 +1,10 @@
 #include "cli/session.h"
 
+#include "cli/output.h"
 #include "cli/progress.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/variables.h"
+#include "core/workspace/hazards.h"
 
 enum {
 	EXIT_NOT_RUN = 125,
@@ -33,7 +35,12 @@ bool session_join(Call *call, const Sandbox *sandbox, const SessionSpec *spec, G
 	Job *job = progress_job(call);
 	const bool started = sandbox_start(sandbox, job, error) && job_check(job, error);
 	progress_clear();
-	if (started && session_run(sandbox->directory, spec, &call->exit_code, error))
+	const bool ran = started && session_run(sandbox->directory, spec, &call->exit_code, error);
+	g_auto(GStrv) hazards = started ? hazards_find(sandbox, NULL) : NULL;
+	g_autofree char *warning = hazards ? hazards_explain(sandbox, hazards) : NULL;
+	if (warning)
+		output_warning(warning);
+	if (ran)
 		return true;
 	if (started && error_is(*error, ERROR_NOT_FOUND)) {
 		g_clear_error(error);

@@ -161,14 +161,13 @@ static void no_workspace_reaches_our_own_files(void **state)
 static void unusable_workspaces_are_refused(void **state)
 {
 	const char *project = make_directory(*state, "project");
-	g_autofree char *inner = g_strconcat(make_directory(*state, "project/in"), ":ro", NULL);
+	const char *inner = fixture_write(*state, "project/in", "");
 	g_autofree char *over_etc = g_strconcat(project, ":/mnt/../etc", NULL);
 	const char *file = fixture_write(*state, "file", "");
 
 	check_refused((SandboxRequest){ .workspaces = LIST(file) }, "is not a directory");
 	check_refused((SandboxRequest){ .workspaces = LIST(project, project) }, "both be at");
-	check_refused((SandboxRequest){ .workspaces = LIST(inner, project) },
-		      "cannot be read-only");
+	check_refused((SandboxRequest){ .workspaces = LIST(project, inner) }, "FILE:ro");
 	check_refused((SandboxRequest){ .workspaces = LIST(over_etc) }, "the sandbox's own /etc");
 }
 

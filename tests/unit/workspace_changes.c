@@ -23,7 +23,7 @@ static const char *checkout(Fixture *fixture, const char *script)
 
 static void assert_changes(const char *directory, const char *expected)
 {
-	g_autoptr(WorkspaceChanges) changes = workspace_changes(directory, NULL, NULL);
+	g_autoptr(WorkspaceChanges) changes = workspace_changes(directory, NULL, NULL, NULL);
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	assert_non_null(changes);
@@ -38,7 +38,7 @@ static void staged_unstaged_and_new_files_are_listed_and_patched(void **state)
 	const char *directory =
 		checkout(*state, "echo three >>a.txt; rm sub/b.txt; echo c >c; git add c;"
 				 "mkdir new; echo fresh >new/d; echo x >x.log");
-	g_autoptr(GString) patch = workspace_patch(directory, NULL, NULL);
+	g_autoptr(GString) patch = workspace_patch(directory, NULL, NULL, NULL);
 
 	assert_changes(directory, "M a.txt;A c;? new/;D sub/b.txt;");
 	assert_contains(patch->str,
@@ -70,7 +70,7 @@ static void the_configuration_runs_nothing_and_shows_no_other_directory(void **s
 		"for key in core.fsmonitor filter.f.clean diff.d.textconv diff.external; do"
 		"  git config $key \"touch $top/ran\"; done;"
 		"git config core.worktree $top/private");
-	g_autoptr(GString) patch = workspace_patch(directory, NULL, NULL);
+	g_autoptr(GString) patch = workspace_patch(directory, NULL, NULL, NULL);
 
 	assert_changes(directory, "M a.txt;? link;");
 	assert_null(strstr(patch->str, "hidden"));
@@ -81,7 +81,7 @@ static void a_plain_directory_is_no_checkout(void **state)
 {
 	g_autoptr(GError) error = NULL;
 
-	assert_null(workspace_changes(fixture_path(*state, "."), NULL, &error));
+	assert_null(workspace_changes(fixture_path(*state, "."), NULL, NULL, &error));
 	assert_true(error_is(error, ERROR_NOT_FOUND));
 }
 

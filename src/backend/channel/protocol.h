@@ -32,17 +32,19 @@ typedef enum {
 	REPLY_DETAIL,
 	REPLY_WARNING,
 
-	/* hostname, time (ns), seed, disk, layer* (topmost first), mount* ("TYPE SOURCE TARGET") */
+	/* hostname, time (ns), seed, disk, layer* (topmost first), mount* ("TYPE SOURCE TARGET"),
+	 * share-files (how many the host can hold open) */
 	CALL_BOOT = 32,
 	/* arg*, env*, user, directory, session, rows and columns (for a terminal) -> code. In place
-	 * of a program: send (a path) and follow, or receive (a path), name and owner */
+	 * of a program: send (a path) and follow, or receive (a path), name and owner; or survey (a
+	 * path), since (ns) and skip* -> a SurveyVerdict */
 	CALL_EXEC,
 	/* session, and signal or rows and columns */
 	CALL_SIGNAL,
 	/* path, mode, user, when (a FileWhen); the input is the content -> skipped. In this and
 	 * other paths, "~/" is the home of user. */
 	CALL_FILE,
-	CALL_SYNC,
+	CALL_SYNC, /* -> time (ns) */
 	CALL_SHUTDOWN,
 	CALL_FREEZE, /* after its DONE, writes to the disks wait until the stream is closed */
 	CALL_CLOCK,  /* time (ns) */
@@ -66,6 +68,12 @@ typedef enum {
 	CALL_HOST_PORT,	   /* number: which of the plan's */
 	CALL_SSH_AGENT,
 } MessageType;
+
+typedef enum {
+	SURVEY_UNCHANGED,
+	SURVEY_CHANGED,
+	SURVEY_FAILED,
+} SurveyVerdict;
 
 typedef enum {
 	FILE_REPLACE,

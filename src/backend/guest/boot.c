@@ -17,6 +17,7 @@
 
 #include "backend/guest/basics.h"
 #include "backend/guest/file.h"
+#include "backend/guest/thrift.h"
 
 /* After sys/mount.h, whose names it repeats. */
 #include <linux/fs.h>
@@ -207,6 +208,9 @@ static bool mount_others(Call *call)
 			      : mount_at(call, type, target, type, MS_NOSUID | MS_NODEV, source)))
 			return false;
 	}
+	const int64_t limit = message_number(&call->request, "share-files", 0);
+	if (attached && limit > 0 && !thrift_start(SHARES, limit))
+		return call_fail(call, "cannot limit the shared files");
 	return !attached || umount2(SHARES, MNT_DETACH) == 0 ||
 	       call_fail(call, "cannot unmount " SHARES);
 }
@@ -250,8 +254,10 @@ void boot_freeze_call(Call *call)
 
 void boot_sync_call(Call *call)
 {
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME_COARSE, &now); /* as files are stamped */
 	sync();
-	call_done(call, NULL, 0);
+	call_done(call, "time", now.tv_sec * NANOSECONDS + now.tv_nsec);
 }
 
 /* Signals every process and reaps until none is left. False if some outlast @grace_ms. */

@@ -12,6 +12,7 @@
 #include "backend/channel/tree.h"
 #include "backend/guest/account.h"
 #include "backend/guest/export.h"
+#include "backend/guest/survey.h"
 
 enum {
 	EXIT_CANNOT_PREPARE = 125,
@@ -101,6 +102,8 @@ void launch(const Message *request, bool terminal)
 	copy_if_asked(request);
 	if (message_field(request, "export"))
 		export_root(request);
+	if (message_field(request, "survey"))
+		survey_run(request);
 	char **argv = collect_arguments(request);
 	const char *program = argv[0] ? argv[0] : "";
 	execvp(program, argv);

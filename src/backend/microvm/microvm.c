@@ -146,6 +146,7 @@ static bool boot(MicroVm *vm, const MachineSpec *spec, Job *job, GError **error)
 
 	auto_fd int shares = -1;
 	if (count_shares(spec, SHARE_DIRECTORY) > 0) {
+		fields_add_number(&vm->base.boot, "share-files", virtiofs_file_limit());
 		vm->virtiofs = virtiofs_start(spec, vm->log_fd, &shares, error);
 		if (!vm->virtiofs || !watch_end(vm, vm->virtiofs, error))
 			return false;

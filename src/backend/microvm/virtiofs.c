@@ -16,6 +16,7 @@
 
 #define SHARED_ROOT "/shares"
 #define FCHMODAT2 452
+#define MOST_FILES 1000000 /* what either daemon asks for */
 
 /*
  * QEMU dropped its own daemon in version 8, in favour of one written in Rust. Both show the host
@@ -51,6 +52,13 @@ const char *virtiofs_program(void)
 {
 	const struct Daemon *daemon = find_daemon();
 	return daemon ? daemon->path : NULL;
+}
+
+int64_t virtiofs_file_limit(void)
+{
+	struct rlimit files = { 0 };
+	getrlimit(RLIMIT_NOFILE, &files);
+	return (int64_t)MIN(files.rlim_cur, MOST_FILES);
 }
 
 /*

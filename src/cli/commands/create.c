@@ -13,6 +13,7 @@
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/root.h"
 #include "core/source/reference.h"
+#include "core/workspace/unsaved.h"
 
 static const Option create_options[] = {
 	{ "dry-run", 0, NULL, N_("Check and show it, and only fetch its images") },
@@ -172,7 +173,10 @@ static bool run_run(Call *call, GError **error)
 		return true;
 	}
 	const bool ran = attach(call, sandbox, order.request.env, error);
-	return (!call_has(call, "rm") || sandbox_remove(sandbox, ran ? error : NULL)) && ran;
+	GError **first = ran ? error : NULL;
+	return (!call_has(call, "rm") ||
+		(unsaved_check(sandbox, NULL, first) && sandbox_remove(sandbox, first))) &&
+	       ran;
 }
 
 const Command create_commands[] = {

@@ -3,10 +3,11 @@
 #include "cli/progress.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/storage.h"
+#include "core/workspace/unsaved.h"
 
 static const Option rm_options[] = {
 	{ "all", 0, NULL, N_("Remove every sandbox") },
-	{ "force", 'f', NULL, N_("Do not ask, and end open sessions") },
+	{ "force", 'f', NULL, N_("Do not ask, end open sessions, and discard unsaved work") },
 	{ "volumes", 0, NULL, N_("Delete its volumes too") },
 	{ 0 },
 };
@@ -69,9 +70,11 @@ static bool confirm_removal(const Call *call, const Sandbox *sandbox, GError **e
 					  "sandbox '%s' has %u open sessions; --force ends them",
 					  sessions),
 				 sandbox->name, sessions);
+	if (!unsaved_check(sandbox, progress_job(call), error))
+		return false;
 	return !progress_can_ask(call) ||
 	       job_confirm(progress_job(call),
-			   _("Remove sandbox %s and its files? Workspaces are kept."),
+			   _("Remove sandbox %s and its files? Direct workspaces are kept."),
 			   sandbox->name) ||
 	       error_set(error, ERROR_FAILED, _("sandbox '%s' was not removed"), sandbox->name);
 }
@@ -125,7 +128,9 @@ const Command remove_commands[] = {
 		.name = "rm",
 		.operands = "[SANDBOX...]",
 		.summary = N_("Remove sandboxes and their files"),
-		.details = N_("Nothing in a workspace is deleted. On a terminal, it asks first."),
+		.details = N_(
+			"Nothing in a direct workspace is deleted, and a sandbox that holds work "
+			"which the host does not have is refused. On a terminal, it asks first."),
 		.max_args = ARGS_ANY,
 		.options = { rm_options, output_options },
 		.run = run_rm,

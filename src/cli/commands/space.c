@@ -5,6 +5,7 @@
 #include "core/image/usage.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/storage.h"
+#include "core/workspace/unsaved.h"
 
 static const Option df_options[] = {
 	{ "verbose", 'v', NULL, N_("List every item") },
@@ -130,12 +131,12 @@ static bool confirm(const Call *call, const GPtrArray *stopped, GError **error)
 		g_string_append_printf(names, "%s%s", i ? ", " : "",
 				       ((const Sandbox *)stopped->pdata[i])->name);
 	return stopped->len == 0 || call_has(call, "force") || call_has(call, "dry-run") ||
-	       job_confirm(
-		       progress_job(call),
-		       _("Remove the stopped sandboxes %s and their files? Workspaces are kept."),
-		       names->str) ||
+	       job_confirm(progress_job(call),
+			   _("Remove the stopped sandboxes %s and their files? Direct workspaces "
+			     "are kept."),
+			   names->str) ||
 	       error_set(error, ERROR_FAILED,
-			 _("nothing was removed; --force removes the stopped sandboxes %s, and "
+			 _("nothing was removed; --yes removes the stopped sandboxes %s, and "
 			   "--cache keeps them"),
 			 names->str);
 }
@@ -148,6 +149,12 @@ static bool remove_stopped(const Call *call, const GPtrArray *stopped, json_t *r
 		/* It may have been started while the user was asked. */
 		if (sandbox_is_running(sandbox))
 			continue;
+		g_autoptr(GError) unsaved = NULL;
+		if (!call_has(call, "force") &&
+		    !unsaved_check(sandbox, progress_job(call), &unsaved)) {
+			output_warning(unsaved->message);
+			continue;
+		}
 		json_array_append_new(rows, describe_stopped(sandbox));
 		if (!dry_run && !sandbox_remove(sandbox, error))
 			return false;

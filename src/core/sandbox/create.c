@@ -15,6 +15,7 @@
 #include "core/source/approval.h"
 #include "core/source/source.h"
 #include "core/supervisor/client.h"
+#include "core/workspace/setup.h"
 
 #define WHOLE_MIB (~((UINT64_C(1) << 20) - 1))
 
@@ -62,7 +63,7 @@ static bool draft_workspaces(Sandbox *sandbox, const SandboxRequest *request, GE
 	g_autoptr(GArray) shares = workspace_parse_all(request->workspaces, error);
 	if (shares)
 		sandbox->workspaces = g_array_steal(shares, &sandbox->workspace_count);
-	return shares != NULL;
+	return shares && setup_draft(sandbox, request, error);
 }
 
 /* Whether planning for create is sure to fail, so that nothing need be pulled or built for it. */
@@ -277,7 +278,7 @@ Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 	    policy_review_kits(sandbox, job, error) &&
 	    secrets_review_kits(sandbox, draft->plan, job, error) &&
 	    ports_store_initial(sandbox, draft->plan, (const char *const *)draft->ports, error) &&
-	    root_link(sandbox, draft->stack, job, error) &&
+	    root_link(sandbox, draft->stack, job, error) && setup_make(sandbox, job, error) &&
 	    supervisor_start(sandbox->id, sandbox->directory, job, error))
 		return sandbox_load(sandbox->id, error);
 

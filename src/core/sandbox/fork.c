@@ -8,6 +8,7 @@
 #include "core/sandbox/storage.h"
 #include "core/sandbox/store.h"
 #include "core/supervisor/client.h"
+#include "core/workspace/hazards.h"
 
 static void move_to(char **path, const char *from, const char *to)
 {
@@ -80,6 +81,13 @@ Sandbox *sandbox_fork(const Sandbox *source, const char *name, Job *job, GError 
 	sandbox_sweep();
 	if (!request_check_name(name, error))
 		return NULL;
+	if (source->setup.mode != WORKSPACE_DIRECT) {
+		error_set(error, ERROR_UNSUPPORTED,
+			  _("sandbox '%s' cannot be forked, as it was created with %s"),
+			  source->name,
+			  source->setup.mode == WORKSPACE_CLONE ? "--clone" : "--branch");
+		return NULL;
+	}
 	auto_fd int source_claim = sandbox_claim(source->id, false, error);
 	g_autoptr(Sandbox) copy = source_claim < 0 ? NULL : record_for(source, name, error);
 	g_autoptr(Plan) plan = copy ? sandbox_load_plan(source, error) : NULL;
@@ -88,7 +96,7 @@ Sandbox *sandbox_fork(const Sandbox *source, const char *name, Job *job, GError 
 		return NULL;
 
 	if (copy_policy(source, copy, error) && ports_store_initial(copy, plan, NULL, error) &&
-	    copy_files(source, copy, job, error) &&
+	    copy_files(source, copy, job, error) && hazards_inherit(source, copy, error) &&
 	    supervisor_start(copy->id, copy->directory, job, error))
 		return sandbox_load(copy->id, error);
 	sandbox_remove_claimed(copy->id, NULL);

@@ -15,7 +15,8 @@ bool sandbox_stop(const Sandbox *sandbox, Job *job, GError **error);
 /* Its open sessions; 0 if it is stopped or does not answer. */
 unsigned sandbox_count_sessions(const Sandbox *sandbox);
 
-/* Ends the sandbox, sessions and all, and deletes it. Workspaces are not touched. */
+/* Ends the sandbox, sessions and all, and deletes it, clone or worktree too. See unsaved_check().
+ */
 bool sandbox_remove(const Sandbox *sandbox, GError **error);
 
 /*

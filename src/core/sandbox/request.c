@@ -96,6 +96,19 @@ static bool find_named(const char *name, Sandbox **existing, GError **error)
 	return false;
 }
 
+static bool has_branch(const Sandbox *sandbox, const char *branch)
+{
+	return sandbox->setup.branch &&
+	       (g_str_equal(branch, "auto") || g_str_equal(branch, sandbox->setup.branch));
+}
+
+static bool has_mode(const Sandbox *sandbox, const SandboxRequest *request)
+{
+	return request->branch ? has_branch(sandbox, request->branch)
+			       : sandbox->setup.mode ==
+					 (request->clone ? WORKSPACE_CLONE : WORKSPACE_DIRECT);
+}
+
 bool request_find_existing(const SandboxRequest *request, Sandbox **existing, GError **error)
 {
 	*existing = NULL;
@@ -111,7 +124,7 @@ bool request_find_existing(const SandboxRequest *request, Sandbox **existing, GE
 		if (each->workspace_count > 0 && has_workload(each, request->workload) &&
 		    g_str_equal(each->workspaces[0].source,
 				g_array_index(shares, Share, 0).source) &&
-		    has_default_name(each))
+		    has_mode(each, request) && has_default_name(each))
 			return find_named(each->name, existing, error);
 	}
 	return true;
@@ -122,7 +135,8 @@ static bool has_workspace(const Sandbox *sandbox, const Share *wanted)
 	for (size_t i = 0; i < sandbox->workspace_count; i++) {
 		const Share *each = &sandbox->workspaces[i];
 		if (g_str_equal(each->source, wanted->source) &&
-		    g_str_equal(each->target, wanted->target) &&
+		    (g_str_equal(each->target, wanted->target) ||
+		     (i == 0 && sandbox->setup.mode == WORKSPACE_WORKTREE)) &&
 		    each->read_only == wanted->read_only)
 			return true;
 	}
@@ -175,6 +189,21 @@ static bool check_workspaces(const char *const *specs, const Sandbox *sandbox, G
 	return shares != NULL;
 }
 
+static bool check_setup(const SandboxRequest *request, const Sandbox *sandbox, GError **error)
+{
+	if (request->clone && sandbox->setup.mode != WORKSPACE_CLONE)
+		return lacks(sandbox, "--clone", "", error);
+	if (request->branch && !has_branch(sandbox, request->branch))
+		return lacks(sandbox, "--branch ", request->branch, error);
+	for (const char *const *path = request->guest_directories; path && *path; path++) {
+		g_autofree char *clean = g_canonicalize_filename(*path, "/");
+		if (!g_strv_contains((const char *const *)sandbox->setup.guest_directories,
+				     clean + 1))
+			return lacks(sandbox, "--guest-dir ", *path, error);
+	}
+	return true;
+}
+
 /* As --memory reads it. */
 static char *format_memory(uint64_t memory)
 {
@@ -204,6 +233,7 @@ bool request_check_satisfied(const SandboxRequest *request, const Sandbox *sandb
 		return lacks(sandbox, "--memory ", memory, error);
 	}
 	return check_workspaces(request->workspaces, sandbox, error) &&
+	       check_setup(request, sandbox, error) &&
 	       check_values(request->values, sandbox, error);
 }
 
@@ -255,6 +285,9 @@ char *request_command(const SandboxRequest *request)
 	text_add_shell_word(command, NULL, request->workload);
 	add_words(command, NULL, request->workspaces);
 	text_add_shell_word(command, "--name", request->name);
+	g_string_append(command, request->clone ? " --clone" : "");
+	text_add_shell_word(command, "--branch", request->branch);
+	add_words(command, "--guest-dir", request->guest_directories);
 	add_words(command, "--kit", request->kits);
 	for (size_t i = 0; i < kit_values_count(request->values); i++) {
 		const KitValue *each = kit_values_at(request->values, i);

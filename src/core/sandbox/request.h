@@ -21,6 +21,9 @@ typedef struct {
 	const char *backend;
 	unsigned cpus;
 	uint64_t memory;
+	const char *branch;		      /* for a worktree: its name, or "auto" */
+	const char *const *guest_directories; /* as in WorkspaceSetup */
+	bool clone;
 	bool ssh_agent;
 	bool unattended;  /* nobody reads a question before it is answered, as with --yes */
 	bool keep_failed; /* if a hook or file fails, the sandbox stays, to be looked into */

@@ -10,6 +10,7 @@
 #include "core/sandbox/store.h"
 #include "core/sandbox/workspace.h"
 #include "core/secret/secrets.h"
+#include "core/workspace/setup.h"
 
 #define SELECT_SANDBOXES                                                                           \
 	"SELECT id, name, stage, agent, backend, cpus, memory, created_at, last_used_at, summary," \
@@ -44,6 +45,7 @@ void sandbox_free(Sandbox *sandbox)
 	for (size_t i = 0; i < sandbox->workspace_count; i++)
 		workspace_clear(&sandbox->workspaces[i]);
 	g_free(sandbox->workspaces);
+	setup_clear(&sandbox->setup);
 	g_free(sandbox->ports);
 	grants_clear(&sandbox->grants);
 	g_free(sandbox->id);
@@ -77,6 +79,7 @@ static char *write_summary(const Sandbox *sandbox)
 	g_autoptr(json_t) summary =
 		json_pack("{so so}", "kits", json_from_strv((const char *const *)sandbox->kits),
 			  "workspaces", workspaces);
+	json_object_set_new(summary, "setup", setup_to_json(&sandbox->setup));
 	return json_format(summary, JSON_COMPACT);
 }
 
@@ -87,6 +90,7 @@ static bool read_summary(Sandbox *sandbox, const char *text)
 	const json_t *workspaces = json_object_get(summary, "workspaces");
 
 	sandbox->kits = json_to_strv(json_object_get(summary, "kits"));
+	sandbox->setup = setup_from_json(json_object_get(summary, "setup"));
 	sandbox->workspaces = g_new0(Share, json_array_size(workspaces));
 	for (size_t i = 0; i < json_array_size(workspaces); i++) {
 		const char *source = NULL, *target = NULL;
@@ -364,7 +368,8 @@ bool sandbox_discard(const char *id, GError **error)
 	if (!sandbox_mark_removing(id, error))
 		return false;
 	secrets_forget_sandbox(id);
-	return remove_directory(id, error) &&
+	g_autoptr(Sandbox) sandbox = sandbox_load(id, NULL);
+	return (!sandbox || setup_unmake(sandbox, error)) && remove_directory(id, error) &&
 	       change("DELETE FROM sandboxes WHERE id = ?", id, error) >= 0;
 }
 

@@ -41,6 +41,19 @@ typedef struct {
 	char **without; /* the capability types that the user refused */
 } SandboxGrants;
 
+typedef enum {
+	WORKSPACE_DIRECT,
+	WORKSPACE_CLONE,
+	WORKSPACE_WORKTREE, /* the first workspace's target is the worktree, on the host too */
+} WorkspaceMode;
+
+/* Of the first workspace; see workspace/setup.h. */
+typedef struct {
+	WorkspaceMode mode;
+	char *branch;		  /* of a worktree */
+	char **guest_directories; /* below it, and kept on the guest's disk */
+} WorkspaceSetup;
+
 /* Its lists are NULL-terminated. Times are microseconds since the epoch. */
 typedef struct Sandbox {
 	char *id; /* a UUID */
@@ -51,6 +64,7 @@ typedef struct Sandbox {
 	char **kits;	   /* references as given, the workload first */
 	Share *workspaces; /* the first is the primary one */
 	size_t workspace_count;
+	WorkspaceSetup setup;
 	Port *ports;
 	size_t port_count;
 	char *backend;

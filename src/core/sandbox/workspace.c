@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/files.h"
 #include "base/paths.h"
 
 /* A share at one of these would hide what the guest runs on. */
@@ -90,9 +91,6 @@ bool workspace_check(const Share *workspace, GError **error)
 				 _("workspace %s now leads through a link to %s; put it back, or "
 				   "create a sandbox for the new place"),
 				 workspace->source, resolved);
-	if (!g_file_test(resolved, G_FILE_TEST_IS_DIR))
-		return error_set(error, ERROR_INVALID, _("workspace %s is not a directory"),
-				 resolved);
 	return check_own_files_hidden(resolved, error);
 }
 
@@ -135,12 +133,26 @@ static bool check_pair(const Share *one, const Share *other, GError **error)
 	if (g_str_equal(one->target, other->target))
 		return error_set(error, ERROR_INVALID, _("two workspaces would both be at %s"),
 				 one->target);
-	if (one->read_only && !other->read_only && is_within(one->source, other->source))
-		return error_set(error, ERROR_UNSUPPORTED,
-				 _("workspace %s cannot be read-only, as it is inside the writable "
-				   "workspace %s"),
-				 one->source, other->source);
 	return true;
+}
+
+bool workspace_guards(const Share *inner, const Share *outer)
+{
+	return inner->read_only && !outer->read_only &&
+	       files_path_is_within(inner->source, outer->source);
+}
+
+/* A file can only be a read-only part of an earlier workspace. */
+static bool check_kind(const Share *added, const Share *first, GError **error)
+{
+	bool fine = g_file_test(added->source, G_FILE_TEST_IS_DIR);
+	for (const Share *earlier = first; earlier < added; earlier++)
+		fine |= workspace_guards(added, earlier) &&
+			g_str_equal(added->source, added->target);
+	return fine || error_set(error, ERROR_INVALID,
+				 _("workspace %s is not a directory; a file can only be given as "
+				   "FILE:ro, after a writable workspace that holds it"),
+				 added->source);
 }
 
 GArray *workspace_parse_all(const char *const *specs, GError **error)
@@ -150,11 +162,10 @@ GArray *workspace_parse_all(const char *const *specs, GError **error)
 
 	for (unsigned i = 0; specs && specs[i]; i++) {
 		Share *added = &g_array_index(g_array_set_size(all, i + 1), Share, i);
-		if (!parse(specs[i], added, error))
+		if (!parse(specs[i], added, error) || !check_kind(added, added - i, error))
 			return NULL;
 		for (const Share *earlier = added - i; earlier < added; earlier++)
-			if (!check_pair(added, earlier, error) ||
-			    !check_pair(earlier, added, error))
+			if (!check_pair(added, earlier, error))
 				return NULL;
 	}
 	return g_steal_pointer(&all);

@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "core/supervisor/session.h"
+#include "core/workspace/setup.h"
 
 enum {
 	MAX_COMPLAINT = 8192,
@@ -36,14 +37,15 @@ static void *run_host_half(void *data)
 	return NULL;
 }
 
-static const Share *find_writable_workspace(const Sandbox *sandbox, const char *path)
+static bool in_writable_workspace(const Sandbox *sandbox, const char *path)
 {
 	g_autofree char *real = realpath(path, NULL);
-	for (size_t i = 0; real && i < sandbox->workspace_count; i++)
-		if (!sandbox->workspaces[i].read_only &&
-		    files_path_is_within(real, sandbox->workspaces[i].source))
-			return &sandbox->workspaces[i];
-	return NULL;
+	for (size_t i = 0; real && i < sandbox->workspace_count; i++) {
+		g_autofree char *directory = setup_directory(sandbox, i);
+		if (!sandbox->workspaces[i].read_only && files_path_is_within(real, directory))
+			return true;
+	}
+	return false;
 }
 
 /* A link in a workspace may be the guest's work, put there to send the copy elsewhere. */
@@ -57,8 +59,8 @@ static bool check_links(const Sandbox *sandbox, const char *destination, GError 
 		above = g_build_filename(parent, *part, NULL);
 		if (g_file_test(above, G_FILE_TEST_IS_SYMLINK) &&
 		    g_file_test(above, G_FILE_TEST_IS_DIR) &&
-		    find_writable_workspace(sandbox, parent) &&
-		    !find_writable_workspace(sandbox, above))
+		    in_writable_workspace(sandbox, parent) &&
+		    !in_writable_workspace(sandbox, above))
 			return error_set(error, ERROR_INVALID,
 					 _("%s is a link out of the workspace, which the sandbox "
 					   "could have made; name the real path instead"),

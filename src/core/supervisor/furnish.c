@@ -8,6 +8,8 @@
 #include "core/sandbox/storage.h"
 #include "core/supervisor/files.h"
 
+#define GUEST_DIRECTORIES "/var/lib/kitbox/workspace"
+
 static bool prepare_volumes(Supervisor *supervisor, GError **error)
 {
 	LIST_EACH(volume, supervisor->plan->volumes) {
@@ -20,6 +22,27 @@ static bool prepare_volumes(Supervisor *supervisor, GError **error)
 		fields_add_number(&fields, "mode",
 				  g_ascii_strtoll(volume->mode ? volume->mode : "755", NULL, 8));
 		if (!guest_ask(supervisor->guest, CALL_DIRECTORY, &fields, supervisor->job, error))
+			return false;
+	}
+	return true;
+}
+
+static bool prepare_guest_directories(Supervisor *supervisor, GError **error)
+{
+	for (char **name = supervisor->sandbox->setup.guest_directories; *name; name++) {
+		g_autofree char *file = g_uri_escape_string(*name, NULL, TRUE);
+		g_autofree char *kept = g_build_filename(GUEST_DIRECTORIES, file, NULL);
+		g_autofree char *path =
+			g_build_filename(supervisor->environment->workspace, *name, NULL);
+		Buffer make = { 0 };
+		fields_add(&make, "path", kept);
+		fields_add(&make, "user", supervisor->environment->user);
+		if (!guest_ask(supervisor->guest, CALL_DIRECTORY, &make, supervisor->job, error))
+			return false;
+		Buffer show = { 0 };
+		fields_add(&show, "path", path);
+		fields_add(&show, "bind", kept);
+		if (!guest_ask(supervisor->guest, CALL_DIRECTORY, &show, supervisor->job, error))
 			return false;
 	}
 	return true;
@@ -136,9 +159,9 @@ static bool write_git_identity(Supervisor *supervisor, GError **error)
 
 bool furnish_guest(Supervisor *supervisor, GError **error)
 {
-	static bool (*const steps[])(Supervisor *, GError **) = { prepare_volumes, prepare_skills,
-								  write_context,
-								  write_git_identity };
+	static bool (*const steps[])(
+		Supervisor *, GError **) = { prepare_volumes, prepare_guest_directories,
+					     prepare_skills, write_context, write_git_identity };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
 		GError *problem = NULL;

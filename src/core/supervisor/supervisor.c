@@ -20,6 +20,8 @@
 #include "core/supervisor/pulse.h"
 #include "core/supervisor/requests.h"
 #include "core/supervisor/server.h"
+#include "core/workspace/hazards.h"
+#include "core/workspace/unsaved.h"
 
 enum {
 	SHUTDOWN_TIMEOUT_MS = 60000,
@@ -143,8 +145,12 @@ static bool load(Supervisor *supervisor, Server *server, const char *id, GError 
 /* What a create or a change did is on the disk before it counts, so no crash can half undo it. */
 static bool commit(Supervisor *supervisor, GError **error)
 {
-	if (!guest_ask(supervisor->guest, CALL_SYNC, &(Buffer){ 0 }, supervisor->job, error) ||
-	    !job_check(supervisor->job, error) ||
+	g_autoptr(GuestCall) sync =
+		guest_call(supervisor->guest, CALL_SYNC, &(Buffer){ 0 }, NULL, 0);
+	const Message *synced = guest_call_wait(sync, GUEST_TIMEOUT_MS, supervisor->job, error);
+	if (synced && !supervisor->applied)
+		unsaved_begin(supervisor->sandbox, message_number(synced, "time", -1));
+	if (!synced || !job_check(supervisor->job, error) ||
 	    !storage_keep_volumes(supervisor->sandbox, error) ||
 	    !(supervisor->sandbox->stage == SANDBOX_CREATING
 		      ? sandbox_mark_created(supervisor->sandbox->id, error)
@@ -176,6 +182,7 @@ static bool boot(Supervisor *supervisor, GError **error)
 	const bool creating = sandbox->stage == SANDBOX_CREATING;
 
 	changes_announce(CHANGE_SANDBOXES, sandbox->id);
+	unsaved_remember(sandbox, -1);
 	job_report(supervisor->job, JOB_STEP, _("Starting %s"), sandbox->name);
 	supervisor->guest = guest_start(sandbox, supervisor->plan, supervisor->loop, requests_serve,
 					supervisor, supervisor->job, error);
@@ -216,12 +223,25 @@ static void change_in_place(Supervisor *supervisor)
 static void serve(Supervisor *supervisor)
 {
 	Pulse *pulse = pulse_start(supervisor);
+	HazardWatch *watch = hazards_watch(supervisor->sandbox);
 	while (job_check(running, NULL) && guest_check(supervisor->guest, NULL))
 		if (supervisor->change)
 			change_in_place(supervisor);
 		else
 			loop_turn(supervisor->loop);
+	hazards_unwatch(watch);
 	pulse_stop(pulse);
+}
+
+/* So that a stopped sandbox can be removed without starting it to look. */
+static void survey_workspace(Supervisor *supervisor)
+{
+	Buffer fields = { 0 };
+	unsaved_add_survey(supervisor->sandbox, supervisor->plan, &fields);
+	g_autoptr(GuestCall) call = guest_call(supervisor->guest, CALL_EXEC, &fields, NULL, 0);
+	const Message *done = guest_call_wait(call, SHUTDOWN_TIMEOUT_MS, shutting_down, NULL);
+	unsaved_remember(supervisor->sandbox,
+			 done ? (uint8_t)message_number(done, "code", SURVEY_FAILED) : -1);
 }
 
 static void end_guest(Supervisor *supervisor)
@@ -231,7 +251,9 @@ static void end_guest(Supervisor *supervisor)
 	if (supervisor->sandbox->stage == SANDBOX_CREATED) {
 		g_autoptr(GuestCall) call =
 			guest_call(supervisor->guest, CALL_SHUTDOWN, &(Buffer){ 0 }, NULL, 0);
-		guest_call_wait(call, SHUTDOWN_TIMEOUT_MS, shutting_down, NULL);
+		if (guest_call_wait(call, SHUTDOWN_TIMEOUT_MS, shutting_down, NULL) &&
+		    supervisor->sandbox->workspace_count == 0)
+			survey_workspace(supervisor);
 	}
 	g_clear_pointer(&supervisor->guest, guest_free);
 }

@@ -1,11 +1,13 @@
 #include "core/workspace/changes.h"
 
-#include <git2.h>
 #include <string.h>
 
-/* One comparison of a checkout with its last commit. */
+#include "core/workspace/repository.h"
+
+/* One comparison of a checkout with a commit. */
 typedef struct {
 	const char *directory;
+	const char *base;
 	Job *job;
 	git_repository *repository;
 	git_reference *head;
@@ -44,17 +46,14 @@ static char *find_top(const char *directory)
 
 static bool open_checkout(Survey *survey, const char *top)
 {
-	git_libgit2_init();
-	/* Otherwise core.worktree would choose which of the host's files are shown. */
-	if (git_repository_open_ext(&survey->repository, top, GIT_REPOSITORY_OPEN_NO_SEARCH,
-				    NULL) ||
-	    git_repository_set_workdir(survey->repository, top, false) ||
-	    git_repository_index(&survey->index, survey->repository))
+	survey->repository = repository_open(top, NULL);
+	if (!survey->repository || git_repository_index(&survey->index, survey->repository))
 		return false;
 	const int result = git_repository_head(&survey->head, survey->repository);
-	return result == GIT_EUNBORNBRANCH ||
-	       (result == 0 &&
-		git_reference_peel(&survey->tree, survey->head, GIT_OBJECT_TREE) == 0);
+	if (result == GIT_EUNBORNBRANCH && !survey->base)
+		return true;
+	g_autofree char *tree = g_strconcat(survey->base ? survey->base : "HEAD", "^{tree}", NULL);
+	return git_revparse_single(&survey->tree, survey->repository, tree) == 0;
 }
 
 static int go_on(const git_diff *diff, const char *old_path, const char *new_path, void *data)
@@ -102,9 +101,10 @@ static bool compare(Survey *survey, uint32_t flags, GError **error)
 	       fail(survey, error);
 }
 
-WorkspaceChanges *workspace_changes(const char *directory, Job *job, GError **error)
+WorkspaceChanges *workspace_changes(const char *directory, const char *base, Job *job,
+				    GError **error)
 {
-	g_auto(Survey) survey = { directory, job };
+	g_auto(Survey) survey = { directory, base, job };
 	if (!compare(&survey, 0, error))
 		return NULL;
 
@@ -140,9 +140,9 @@ static int add_line(const git_diff_delta *delta, const git_diff_hunk *hunk,
 	return patch->len > WORKSPACE_PATCH_LIMIT ? GIT_EUSER : 0;
 }
 
-GString *workspace_patch(const char *directory, Job *job, GError **error)
+GString *workspace_patch(const char *directory, const char *base, Job *job, GError **error)
 {
-	g_auto(Survey) survey = { directory, job };
+	g_auto(Survey) survey = { directory, base, job };
 	g_autoptr(GString) patch = g_string_new(NULL);
 
 	if (!compare(&survey, GIT_DIFF_RECURSE_UNTRACKED_DIRS | GIT_DIFF_SHOW_UNTRACKED_CONTENT,

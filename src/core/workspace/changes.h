@@ -1,5 +1,5 @@
 /*
- * What differs between a workspace and its last commit, staged or not, new files included. The
+ * What differs between a workspace and a commit, staged or not, new files included. The
  * guest can write the repository, so it is read through libgit2, which runs no hook, filter or
  * other configured program, and nothing is written to it. Paths and patches are the guest's text:
  * clean them before drawing.
@@ -22,8 +22,12 @@ typedef struct {
 	ARENA_LIST(WorkspaceChange) files; /* by path */
 } WorkspaceChanges;
 
-/* The changes at or below @directory. Gives ERROR_NOT_FOUND if it is in no git checkout. */
-WorkspaceChanges *workspace_changes(const char *directory, Job *job, GError **error);
+/*
+ * The changes at or below @directory since the commit or tree @base, or with NULL the last commit.
+ * Gives ERROR_NOT_FOUND if it is in no git checkout.
+ */
+WorkspaceChanges *workspace_changes(const char *directory, const char *base, Job *job,
+				    GError **error);
 void workspace_changes_free(WorkspaceChanges *changes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WorkspaceChanges, workspace_changes_free)
 
@@ -31,4 +35,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WorkspaceChanges, workspace_changes_free)
  * The same changes as a patch, with the content of new files. A file over WORKSPACE_PATCH_LIMIT
  * counts as binary, and a longer patch is refused.
  */
-GString *workspace_patch(const char *directory, Job *job, GError **error);
+GString *workspace_patch(const char *directory, const char *base, Job *job, GError **error);

@@ -3,8 +3,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/files.h"
 #include "core/sandbox/storage.h"
 #include "core/sandbox/workspace.h"
+#include "core/workspace/setup.h"
+#include "core/workspace/worktree.h"
 
 static void add(GArray *mounts, const Share *workspace, const char *below, bool read_only)
 {
@@ -32,6 +35,62 @@ static void protect_git(GArray *mounts, const Share *workspace)
 		add(mounts, workspace, ".git/hooks", true);
 }
 
+/* The guest gets the worktree and the repository's own files, but not the main checkout. */
+static void add_worktree(GArray *mounts, const Sandbox *sandbox)
+{
+	const Share *repository =
+		&(Share){ sandbox->workspaces[0].source, sandbox->workspaces[0].source };
+	const Share *worktree =
+		&(Share){ sandbox->workspaces[0].target, sandbox->workspaces[0].target };
+	g_autofree char *records = worktree_records(sandbox);
+
+	add(mounts, worktree, ".git", true);
+	protect_git(mounts, repository);
+	/* It cannot see the other worktrees, so its git would prune them. */
+	add(mounts, repository, ".git/worktrees", true);
+	add(mounts, repository, records, false);
+}
+
+/* Each directory on the way is pinned, or the guest could move it aside and make another. */
+static void add_guard(GArray *mounts, const Share *inner, const Share *outer)
+{
+	g_autofree char *below = g_strdup(inner->source + strlen(outer->source));
+	add(mounts, outer, below, true);
+	for (char *slash = NULL; (slash = strrchr(below, '/')) && slash > below;) {
+		*slash = '\0';
+		add(mounts, outer, below, false);
+	}
+}
+
+static void add_workspace(GArray *mounts, const Sandbox *sandbox, size_t index)
+{
+	const Share *given = &sandbox->workspaces[index];
+	const Share *end = sandbox->workspaces + sandbox->workspace_count;
+	g_autofree char *directory = setup_directory(sandbox, index);
+	const Share workspace = { directory, given->target, given->read_only };
+	const unsigned first = mounts->len;
+
+	/* A file is mounted with the workspace that holds it. */
+	if (given->read_only && !g_file_test(directory, G_FILE_TEST_IS_DIR))
+		return;
+	add(mounts, &workspace, NULL, given->read_only);
+	if (index == 0 && sandbox->setup.mode == WORKSPACE_WORKTREE)
+		add_worktree(mounts, sandbox);
+	else if (!given->read_only)
+		protect_git(mounts, &workspace);
+
+	for (const Share *inner = sandbox->workspaces; inner < end; inner++)
+		if (workspace_guards(inner, &workspace))
+			add_guard(mounts, inner, &workspace);
+	/* No pin may reopen a part of what is guarded. */
+	for (unsigned i = first + 1; i < mounts->len; i++) {
+		Share *mount = &g_array_index(mounts, Share, i);
+		for (const Share *inner = sandbox->workspaces; inner < end; inner++)
+			mount->read_only |= workspace_guards(inner, &workspace) &&
+					    files_path_is_within(mount->source, inner->source);
+	}
+}
+
 static int compare_targets(const void *a, const void *b)
 {
 	return strcmp(((const Share *)a)->target, ((const Share *)b)->target);
@@ -44,11 +103,11 @@ GArray *mounts_for(const Sandbox *sandbox, const Plan *plan, GError **error)
 	g_array_set_clear_func(mounts, (GDestroyNotify)workspace_clear);
 
 	for (size_t i = 0; i < sandbox->workspace_count; i++) {
-		if (!workspace_check(&workspaces[i], error))
+		/* A clone needs nothing of its origin. */
+		if ((i > 0 || sandbox->setup.mode != WORKSPACE_CLONE) &&
+		    !workspace_check(&workspaces[i], error))
 			return NULL;
-		add(mounts, &workspaces[i], NULL, workspaces[i].read_only);
-		if (!workspaces[i].read_only)
-			protect_git(mounts, &workspaces[i]);
+		add_workspace(mounts, sandbox, i);
 	}
 	if (!storage_add_shares(sandbox, plan, mounts, error))
 		return NULL;

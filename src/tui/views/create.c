@@ -336,8 +336,9 @@ void create_open(App *app, const char *workload, const char *mixin)
 
 static void copy_machine(Form *form, const Sandbox *sandbox)
 {
-	g_autofree char *spec =
-		sandbox->workspace_count > 0 ? workspace_format(sandbox->workspaces) : NULL;
+	g_autofree char *spec = sandbox->workspace_count == 0 ? NULL
+				: sandbox->setup.branch ? g_strdup(sandbox->workspaces->source)
+							: workspace_format(sandbox->workspaces);
 	g_autofree char *workspace = spec ? format_path(spec) : NULL;
 	g_autofree char *cpus = g_strdup_printf("%u", sandbox->cpus);
 	g_autofree char *memory = g_strdup_printf("%" G_GUINT64_FORMAT "m", sandbox->memory >> 20);
@@ -364,5 +365,6 @@ void create_open_again(App *app, const Sandbox *sandbox)
 	create_fields_declare(&view->fields);
 	create_arguments_preset(&view->fields, plan_values(plan));
 	copy_machine(view->fields.form, sandbox);
+	create_fields_copy_mode(&view->fields, &sandbox->setup);
 	view->seeking_argument = true;
 }

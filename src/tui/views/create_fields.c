@@ -10,6 +10,11 @@
 /* A kit's field is "kit:REFERENCE". */
 #define KIT_ID "kit:"
 
+/* With their spaces, no branch can have these names. */
+#define AS_IT_IS _("the directory itself")
+#define AS_CLONE _("a private clone")
+#define AS_BRANCH _("a new branch")
+
 static const char *const *references(const CreateFields *fields)
 {
 	return (const char *const *)fields->references->pdata;
@@ -50,6 +55,28 @@ static void declare_kits(CreateFields *fields)
 	form_field_set(form_add(fields->form, &spec), NULL);
 }
 
+static void offer_modes(void *owner, const FormField *field, Menu *menu)
+{
+	menu_add(menu, AS_IT_IS, NULL);
+	menu_add(menu, AS_CLONE, NULL);
+	menu_add(menu, AS_BRANCH, NULL);
+}
+
+static void declare_mode(Form *form)
+{
+	form_add(form,
+		 &(FormSpec){ FORM_CHOICE, "mode", _("Work in"), NULL, AS_IT_IS,
+			      .invitation = _("type a branch's name"), .offer = offer_modes });
+}
+
+void create_fields_copy_mode(CreateFields *fields, const WorkspaceSetup *setup)
+{
+	create_fields_declare(fields);
+	if (setup->mode != WORKSPACE_DIRECT)
+		form_field_set(form_find(fields->form, "mode"),
+			       setup->mode == WORKSPACE_CLONE ? AS_CLONE : AS_BRANCH);
+}
+
 static void declare_machine(CreateFields *fields)
 {
 	g_autofree char *cpus = g_strdup_printf("%u", request_default_cpus());
@@ -65,8 +92,11 @@ static void declare_machine(CreateFields *fields)
 		{ FORM_TEXT, "memory", _("Memory"), _("Such as 512m or 8g."), memory },
 	};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(specs); i++)
-		form_add(fields->form, &specs[i]);
+	for (size_t i = 0; i < G_N_ELEMENTS(specs); i++) {
+		const FormField *field = form_add(fields->form, &specs[i]);
+		if (g_str_equal(specs[i].id, "workspace") && form_field_value(field))
+			declare_mode(fields->form);
+	}
 }
 
 void create_fields_declare(CreateFields *fields)
@@ -87,6 +117,8 @@ bool create_fields_follow(CreateFields *fields, FormField *field)
 	const bool workload = g_str_equal(id, "workload");
 	unsigned index = 0;
 
+	if (g_str_equal(id, "workspace"))
+		return !value != !form_find(fields->form, "mode");
 	if (!workload && !g_str_has_prefix(id, KIT_ID))
 		return create_arguments_follow(fields, field);
 	if (workload || g_ptr_array_find_with_equal_func(fields->references, id + strlen(KIT_ID),
@@ -132,6 +164,17 @@ static void read_workspace(FormField *field, CreateAnswers *answers)
 			workspace_parse_all(answers->request.workspaces, &error);
 	}
 	judge(field, error_is(error, ERROR_NOT_FOUND) ? FORM_UNFINISHED : FORM_WRONG, error);
+}
+
+static void read_mode(const FormField *field, CreateAnswers *answers)
+{
+	const char *mode = field ? form_field_value(field) : NULL;
+	if (!mode || g_str_equal(mode, AS_IT_IS))
+		return;
+	answers->request.clone = g_str_equal(mode, AS_CLONE);
+	if (!answers->request.clone)
+		answers->request.branch =
+			g_str_equal(mode, AS_BRANCH) ? "auto" : arena_strdup(answers->arena, mode);
 }
 
 static void read_cpus(FormField *field, CreateAnswers *answers)
@@ -184,6 +227,7 @@ CreateAnswers *create_fields_read(CreateFields *fields)
 	create_arguments_read(fields, values);
 	read_name(form_find(fields->form, "name"), answers);
 	read_workspace(form_find(fields->form, "workspace"), answers);
+	read_mode(form_find(fields->form, "mode"), answers);
 	read_cpus(form_find(fields->form, "cpus"), answers);
 	read_memory(form_find(fields->form, "memory"), answers);
 	return answers;

@@ -24,6 +24,9 @@ typedef struct {
 /* Declares the fields for the present references, with the arguments of the kits loaded so far. */
 void create_fields_declare(CreateFields *fields);
 
+/* Chooses a clone or a worktree, as @setup has, for the workspace that is filled in. */
+void create_fields_copy_mode(CreateFields *fields, const WorkspaceSetup *setup);
+
 /* Takes an edit of @field into the references. True if the fields must be declared again. */
 bool create_fields_follow(CreateFields *fields, FormField *field);
 

@@ -5,6 +5,7 @@
 #include "core/policy/mode.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/supervisor/session.h"
+#include "core/workspace/unsaved.h"
 #include "tui/app.h"
 #include "tui/task.h"
 #include "tui/widgets/dialog.h"
@@ -97,7 +98,8 @@ static bool work(void *data, Job *job, GError **error)
 		return policy_mode_set(errand->sandbox, errand->mode, error);
 	}
 	if (errand->action == SANDBOX_REMOVE)
-		return sandbox_remove(errand->sandbox, error);
+		return unsaved_check(errand->sandbox, job, error) &&
+		       sandbox_remove(errand->sandbox, error);
 	if (errand->action == SANDBOX_STOP)
 		return sandbox_stop(errand->sandbox, job, error);
 	return sandbox_start(errand->sandbox, job, error);
@@ -208,9 +210,9 @@ static void confirm_removal(SandboxActions *actions, const GPtrArray *sandboxes)
 	g_autofree char *text = g_strdup_printf(
 		g_dngettext(GETTEXT_PACKAGE,
 			    "Remove the sandbox %s?\n\nIts sessions end, and its disk and its log "
-			    "are deleted. Its workspace is not touched.",
+			    "are deleted. A direct workspace is not touched.",
 			    "Remove the sandboxes %s?\n\nTheir sessions end, and their disks and "
-			    "logs are deleted. Their workspaces are not touched.",
+			    "logs are deleted. Direct workspaces are not touched.",
 			    sandboxes->len),
 		names->str);
 	dialog_confirm(actions->view->app,

@@ -9,6 +9,8 @@
 #include "core/sandbox/workspace.h"
 #include "core/supervisor/hook_log.h"
 #include "core/workspace/changes.h"
+#include "core/workspace/hazards.h"
+#include "core/workspace/setup.h"
 #include "tui/views/decision.h"
 #include "tui/views/format.h"
 #include "tui/widgets/kit_text.h"
@@ -26,6 +28,15 @@ static void write_field(Pane *pane, const char *label, const char *value)
 	pane_field(pane, label, LABEL_WIDTH, ROLE_TEXT, value);
 }
 
+/* Takes @hazards. */
+static void write_hazards(Pane *pane, const Sandbox *sandbox, char **hazards)
+{
+	g_autofree char *warning = hazards_explain(sandbox, hazards);
+	if (warning)
+		pane_printf(pane, ROLE_BAD, _("! Warning: %s\n"), warning);
+	g_strfreev(hazards);
+}
+
 static void write_record(Pane *pane, const Sandbox *sandbox)
 {
 	g_autofree char *kits = g_strjoinv(" + ", sandbox->kits);
@@ -36,6 +47,9 @@ static void write_record(Pane *pane, const Sandbox *sandbox)
 		g_autofree char *path = format_path(spec);
 		write_field(pane, i == 0 ? _("Workspace") : "", path);
 	}
+	g_autofree char *setup = setup_describe(sandbox);
+	if (setup)
+		write_field(pane, _("Git"), setup);
 	for (size_t i = 0; i < sandbox->port_count; i++) {
 		g_autofree char *port = port_format(&sandbox->ports[i]);
 		write_field(pane, i == 0 ? _("Ports") : "", port);
@@ -159,6 +173,7 @@ static void write_overview(Pane *pane, const Sandbox *sandbox, Job *job)
 	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, &error);
 	g_autoptr(GPtrArray) hooks = hook_log_read(sandbox->directory);
 
+	write_hazards(pane, sandbox, hazards_recall(sandbox));
 	for (size_t i = 0; i < hooks->len; i++)
 		if (((HookRecord *)hooks->pdata[i])->state == HOOK_FAILED)
 			write_hook(pane, hooks->pdata[i]);
@@ -191,10 +206,10 @@ static void write_hooks(Pane *pane, const Sandbox *sandbox, Job *job)
 	}
 }
 
-static void write_patch(Pane *pane, const char *directory, Job *job)
+static void write_patch(Pane *pane, const char *directory, const char *base, Job *job)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GString) patch = workspace_patch(directory, job, &error);
+	g_autoptr(GString) patch = workspace_patch(directory, base, job, &error);
 
 	pane_failure(pane, error);
 	if (!patch)
@@ -219,11 +234,15 @@ static void write_patch(Pane *pane, const char *directory, Job *job)
 			    _("! The rest of the patch is too long to show."));
 }
 
-static void write_workspace(Pane *pane, const char *directory, Job *job)
+static void write_workspace(Pane *pane, const Sandbox *sandbox, size_t index, Job *job)
 {
+	g_autofree char *directory = setup_directory(sandbox, index);
+	g_autofree char *base = setup_base(sandbox, index);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(WorkspaceChanges) changes = workspace_changes(directory, job, &error);
-	g_autofree char *path = format_path(directory);
+	g_autoptr(WorkspaceChanges) changes = workspace_changes(directory, base, job, &error);
+	g_autofree char *path = format_path(sandbox->setup.mode == WORKSPACE_CLONE
+						    ? sandbox->workspaces[index].source
+						    : directory);
 
 	pane_heading(pane, path);
 	if (error_is(error, ERROR_NOT_FOUND))
@@ -246,15 +265,16 @@ static void write_workspace(Pane *pane, const char *directory, Job *job)
 	}
 	pane_write(pane, ROLE_MUTED, count > MOST_FILES ? "\n…\n" : "\n");
 	if (count > 0)
-		write_patch(pane, directory, job);
+		write_patch(pane, directory, base, job);
 }
 
 static void write_changes(Pane *pane, const Sandbox *sandbox, Job *job)
 {
 	if (sandbox->workspace_count == 0)
 		pane_write(pane, ROLE_MUTED, _("It has no workspace."));
+	write_hazards(pane, sandbox, hazards_find(sandbox, job));
 	for (size_t i = 0; i < sandbox->workspace_count; i++)
-		write_workspace(pane, sandbox->workspaces[i].source, job);
+		write_workspace(pane, sandbox, i, job);
 }
 
 static void write_descriptor(Pane *pane, const Sandbox *sandbox, Job *job)
@@ -275,7 +295,7 @@ static const struct {
 } pages[PAGES] = {
 	[PAGE_OVERVIEW] = { N_("Overview"), write_overview, PACKAGE " run --name" },
 	[PAGE_HOOKS] = { N_("Hooks"), write_hooks, PACKAGE " logs" },
-	[PAGE_CHANGES] = { N_("Changes"), write_changes },
+	[PAGE_CHANGES] = { N_("Changes"), write_changes, PACKAGE " diff" },
 	[PAGE_DESCRIPTOR] = { N_("Descriptor"), write_descriptor, PACKAGE " run --name" },
 };
 

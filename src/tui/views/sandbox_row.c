@@ -2,6 +2,7 @@
 
 #include "core/sandbox/lifecycle.h"
 #include "core/supervisor/client.h"
+#include "core/workspace/hazards.h"
 #include "tui/views/format.h"
 #include "tui/widgets/filter.h"
 
@@ -58,6 +59,8 @@ GPtrArray *sandbox_rows_read(GError **error)
 				   sandbox_is_running(sandboxes[i]) };
 		row.unresponsive =
 			row.running && supervisor_is_unresponsive(row.sandbox->directory);
+		g_auto(GStrv) hazards = hazards_recall(row.sandbox);
+		row.hazardous = *hazards != NULL;
 		g_ptr_array_add(rows, g_memdup2(&row, sizeof row));
 	}
 	return rows;
@@ -142,6 +145,7 @@ void sandbox_row_draw(const SandboxRow *row, bool marked, const char *busy, size
 		      Canvas cell)
 {
 	if (column == COLUMN_NAME) {
+		canvas_write(&cell, ROLE_BAD, row->hazardous ? "! " : "");
 		canvas_printf(&cell, marked ? ROLE_ACCENT : ROLE_TEXT, "%s%s", marked ? "✓ " : "",
 			      row->sandbox->name);
 	} else if (column == COLUMN_STATE && busy) {

@@ -10,7 +10,8 @@ typedef struct {
 	char *kits;
 	bool running;
 	bool unresponsive;
-	Gauge gauge; /* zero unless it is running */
+	bool hazardous; /* see workspace/hazards.h */
+	Gauge gauge;	/* zero unless it is running */
 } SandboxRow;
 
 typedef enum {
