@@ -131,6 +131,27 @@ static void streams_are_capped_across_connections(void **state)
 	assert_string_equal(answer, "HTTP/1.1 503");
 }
 
+static void a_failed_transparent_connection_tells_only_plain_http_why(void **state)
+{
+	Wire *wire = *state;
+	shutdown(wire->listener, SHUT_RDWR);
+	int guest = transparent(wire, "api.test", 443);
+	wire_send(wire, guest, "GET / HTTP/1.1\r\nHost: api.test\r\n\r\n");
+	g_autofree char *answer = wire_read_all(wire, guest);
+	assert_contains(answer, "HTTP/1.1 502 ");
+	assert_contains(answer, "cannot connect to api.test:443: Connection refused");
+	assert_contains(wire_last_event(wire)->failure, "Connection refused");
+
+	guest = transparent(wire, "api.test", 443);
+	wire_send(wire, guest, "SSH-2.0-test\r\n");
+	wire_expect_end(wire, guest);
+
+	guest = transparent(wire, "api.test", 443);
+	auto_buffer Buffer hello = client_hello("api.test");
+	wire_send_bytes(wire, guest, buffer_data(&hello), buffer_size(&hello));
+	wire_expect_end(wire, guest);
+}
+
 static void use_proxy(Wire *wire, const char *start)
 {
 	g_autofree char *url = g_strdup_printf("%s127.0.0.1:%u", start, wire->port);
@@ -208,6 +229,7 @@ int main(void)
 		wire_test(a_malformed_destination_is_refused_and_logged),
 		wire_test(a_new_http_rule_ends_a_tunnel_that_is_not_read),
 		wire_test(streams_are_capped_across_connections),
+		wire_test(a_failed_transparent_connection_tells_only_plain_http_why),
 		wire_test(a_socks_proxy_is_given_the_login_and_the_name),
 		wire_test(a_proxys_error_page_does_not_show_its_password),
 		wire_test(variables_choose_the_proxy_unless_settings_do),

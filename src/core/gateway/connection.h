@@ -43,7 +43,8 @@ typedef struct {
 	bool in_tunnel; /* all requests are for @host */
 	Host host;
 	bool secure;   /* they come, and go on, inside TLS */
-	char *refusal; /* in a blocked tunnel, the answer to whatever is asked */
+	char *refusal; /* in a blocked or failed tunnel, the answer to whatever is asked */
+	bool failed;   /* that refusal is for a server that cannot be reached */
 	Pool pool;
 	Connection *scout; /* the stream that others are QUEUED behind */
 	bool uses_http1;   /* the server does, so no stream need wait for another */

@@ -160,6 +160,11 @@ static const char *own_phrase(int status)
 	}
 }
 
+char *exchange_explain(const char *failure)
+{
+	return g_strdup_printf("kitbox gateway: %s\n", failure);
+}
+
 void exchange_answer(Exchange *exchange, int status, const char *text, Buffer *output)
 {
 	write_status(status, output);

@@ -71,3 +71,6 @@ ExchangeResult exchange_step(Exchange *exchange, Peer *client, Peer *server);
 
 /* Answers for ourselves with plain @text. The client is kept only if its request was read whole. */
 void exchange_answer(Exchange *exchange, int status, const char *text, Buffer *output);
+
+/* The text of the answer that tells a client of @failure. */
+char *exchange_explain(const char *failure);

@@ -35,7 +35,7 @@ void request_fail(Connection *connection, int status, const char *failure)
 	Exchange *exchange = &connection->exchange;
 	exchange->keep_client = false;
 	if (exchange->status == 0) {
-		g_autofree char *text = g_strdup_printf("kitbox gateway: %s\n", failure);
+		g_autofree char *text = exchange_explain(failure);
 		exchange_answer(exchange, status, text, &connection->client.out);
 	}
 	end_exchange(connection, failure);
@@ -235,7 +235,9 @@ void request_await(Connection *connection)
 	if (connection->visit->refusal) {
 		/* Closing makes the next request open a new tunnel, which is judged afresh. */
 		connection->exchange.keep_client = false;
-		answer_blocked(connection, connection->visit->refusal);
+		exchange_answer(&connection->exchange, connection->visit->failed ? 502 : 403,
+				connection->visit->refusal, &client->out);
+		end_exchange(connection, NULL);
 	} else if (progress == HTTP_BAD) {
 		refuse_malformed(connection, head.problem);
 	} else {

@@ -50,6 +50,17 @@ static void refuse_inside(Connection *connection)
 	listen_for(connection, REFUSED_SILENCE_MS);
 }
 
+/* With no CONNECT left to answer, a client can be told why only if it speaks plain HTTP. */
+static void fail_inside(Connection *connection)
+{
+	const char *failure = connection->egress.message;
+	connection->visit->refusal = exchange_explain(failure);
+	connection->visit->failed = true;
+	connection->exchange = (Exchange){ .status = 502 };
+	connection_log(connection, failure);
+	listen_for(connection, REFUSED_SILENCE_MS);
+}
+
 static void open_server(Connection *connection)
 {
 	egress_open(&connection->egress);
@@ -89,10 +100,10 @@ void tunnel_await_server(Connection *connection)
 			    &connection->pump);
 		listen_for(connection, 0);
 	} else if (egress->state == EGRESS_FAILED) {
-		/* Only a client that awaits the answer to its CONNECT can be told why. */
 		if (connection->established || connection->visit->transparent)
-			connection->exchange.status = 502;
-		request_fail(connection, 502, egress->message);
+			fail_inside(connection);
+		else
+			request_fail(connection, 502, egress->message);
 	}
 }
 
@@ -237,7 +248,7 @@ void tunnel_listen(Connection *connection)
 	const bool plain_web = visit->host.port == 80 && hello->kind != HELLO_TLS;
 	if (!visit->refusal && !has_right_name(connection)) {
 		refuse_name(connection);
-	} else if (may_be_http(hello) &&
+	} else if (may_be_http(hello) && !(visit->failed && hello->kind == HELLO_TLS) &&
 		   (visit->refusal || plain_web || needs_inspection(connection))) {
 		if (buffer_size(&connection->client.out) == 0)
 			inspect(connection);
