@@ -3,6 +3,10 @@
 import hashlib
 import json
 import os
+import re
+import shutil
+import socket
+from pathlib import Path
 
 import harness
 
@@ -148,6 +152,76 @@ class Guest(harness.SharedCase):
     def test_kit_rules_are_listed_with_their_lines(self):
         self.assertRegex(self.kb.ok("policy", "ls", "box", "--source", "kit"),
                          r"allow +pkg\.test +box +install +net\.yaml:7\n")
+
+
+class Confinement(harness.SharedCase):
+    """A sandbox whose kit tries to move the proxy, started with variables of its own."""
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        kit = cls.kb.write("moved/spec.yaml", """
+            schemaVersion: "2"
+            kind: mixin
+            name: moved
+            permissions:
+              network: {allow: ["*.open.test"]}
+            environment:
+              variables: {https_proxy: "http://kit.test", HTTP_PROXY: "", no_proxy: "*", SEEN: kit}
+            setup:
+              install:
+                - command: env > /var/tmp/variables
+            """).parent
+        cls.busybox = Path(shutil.copy(shutil.which("busybox"), cls.kb.write("share/a", "").parent))
+        cls.box = cls.kb.create("box", cls.busybox.parent, "--kit", kit, env={
+            "KITBOX_POLICY_LOG_MAX_EVENTS": "10", "no_proxy": "direct.open.test",
+            "https_proxy": f"http://me:made-up@127.0.0.1:{harness.free_port()}"})
+
+    def test_a_kit_cannot_override_the_proxy_variables(self):
+        for source in ("env", "cat /var/tmp/variables"):
+            seen = dict(line.partition("=")[::2] for line in self.box.out(source).splitlines())
+            self.assertEqual(seen["SEEN"], "kit")
+            self.assertEqual({seen["https_proxy"], seen["HTTP_PROXY"]},
+                             {"http://gateway.docker.internal:3128"})
+            self.assertNotIn("*", seen["no_proxy"])
+
+    def test_udp_and_icmp_go_nowhere_even_where_tcp_may(self):
+        with socket.socket(type=socket.SOCK_DGRAM) as listener:
+            listener.bind(("127.0.0.1", 0))
+            port = listener.getsockname()[1]
+            self.kb.ok("policy", "allow", "network", f"localhost:{port}")
+            udp = self.box.sh(f"bash -c 'exec 3<>/dev/udp/host.docker.internal/{port} &&"
+                              " echo hello >&3 && read <&3'", user="root")
+            self.assertRegex(udp.stderr, "not permitted|No route to host")
+            ping = self.box.sh(f"{self.busybox} ping -c 1 -W 1 host.docker.internal", user="root")
+            self.assertIn("PING", ping.stdout)
+            self.assertNotEqual(ping.returncode, 0, harness.describe(ping))
+            self.assertRaises(BlockingIOError, listener.recv, 1, socket.MSG_DONTWAIT)
+
+    def test_names_are_answered_inside_the_guest(self):
+        # No name server on the host could answer for these, or with such an address.
+        for name in ("asked.open.test", "asked.closed.test"):
+            self.assertRegex(self.box.out(f"getent ahostsv4 {name}"), r"^198\.19\.")
+            self.assertEqual(self.box.events(host=name), [])
+
+    def test_the_log_is_bounded_and_says_what_it_dropped(self):
+        self.box.out("curl -sS 'http://many.test/[1-40]'")
+        self.box.wait_for_event(path="/40", program="curl")
+        events = self.box.events()
+        self.assertLessEqual(len(events), 11)
+        note = self.kb.run("policy", "log", "box").stderr
+        self.assertEqual(re.findall(r"no longer holds.* (\d+)", note),
+                         [str(events[-1]["id"] - len(events))])
+
+    def test_the_check_knows_the_proxy_that_the_sandbox_was_started_with(self):
+        def check(name):
+            return self.kb.ok("policy", "check", "network", name, "--sandbox", "box")
+        self.box.sh("curl -sk https://far.open.test/")
+        self.assertIn("upstream proxy", self.box.events(host="far.open.test")[-1]["failure"])
+        self.assertNotIn("Look-up", check("far.open.test"))
+        for name in ("direct.open.test", "far.open.test:80"):
+            self.assertIn("Look-up", check(name))
+        self.assertNotIn("made-up", next(self.kb.home.rglob("proxied.json")).read_text())
 
 
 class Commands(harness.Case):

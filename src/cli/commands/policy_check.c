@@ -122,6 +122,7 @@ static bool run(Call *call, const char *method, GError **error)
 	if (!policy_check_parse(&check, call->args[0], error) ||
 	    (sandbox && !(record = sandbox_find(sandbox, error))))
 		return false;
+	check.sandbox = record;
 	g_autoptr(Policy) policy = policy_load(record, error);
 	if (!policy)
 		return false;

@@ -1,19 +1,24 @@
 #include "core/gateway/detour.h"
 
 #include <string.h>
+#include <unistd.h>
 
+#include "base/files.h"
 #include "core/sandbox/settings.h"
 
 #define DIRECT "direct"
+#define NOTE_NAME "proxied.json"
 
 enum {
 	MAX_SOCKS_TEXT = 255,
+	MAX_NOTE_SIZE = 1 << 20,
 };
 
 struct Detours {
 	Detour *plain;
 	Detour *other;
-	GArray *exceptions; /* of HostPattern */
+	char *no_proxy;
+	GArray *exceptions; /* that, as HostPatterns */
 };
 
 static const struct {
@@ -119,7 +124,7 @@ static Detour *choose(const char *setting, const char *lower, const char *upper)
 /* Like other programs, this skips an entry that it cannot read. */
 static void read_exceptions(GArray *exceptions, const char *list)
 {
-	g_auto(GStrv) entries = g_strsplit_set(list ? list : "", ", \t", -1);
+	g_auto(GStrv) entries = g_strsplit_set(list, ", \t", -1);
 	for (char **entry = entries; *entry; entry++) {
 		const char *name = *entry + (g_str_has_prefix(*entry, "*.") ? 2 : **entry == '.');
 		HostPattern pattern;
@@ -128,19 +133,49 @@ static void read_exceptions(GArray *exceptions, const char *list)
 	}
 }
 
+static Detours *detours_new(Detour *plain, Detour *other, const char *no_proxy)
+{
+	Detours *detours = g_new(Detours, 1);
+	*detours = (Detours){ plain, other, g_strdup(no_proxy ? no_proxy : ""),
+			      g_array_new(FALSE, FALSE, sizeof(HostPattern)) };
+	read_exceptions(detours->exceptions, detours->no_proxy);
+	return detours;
+}
+
 Detours *detours_load(GError **error)
 {
 	g_autofree char *proxy = settings_get_string(SETTING_PROXY, error);
 	g_autofree char *no_proxy = proxy ? settings_get_string(SETTING_NO_PROXY, error) : NULL;
 	if (!no_proxy)
 		return NULL;
-	Detours *detours = g_new(Detours, 1);
-	detours->plain = choose(proxy, "http_proxy", "HTTP_PROXY");
-	detours->other = choose(proxy, "https_proxy", "HTTPS_PROXY");
-	detours->exceptions = g_array_new(FALSE, FALSE, sizeof(HostPattern));
 	const char *variable = first_set((const char *[]){ "no_proxy", "NO_PROXY", NULL });
-	read_exceptions(detours->exceptions, *no_proxy ? no_proxy : g_getenv(variable));
-	return detours;
+	return detours_new(choose(proxy, "http_proxy", "HTTP_PROXY"),
+			   choose(proxy, "https_proxy", "HTTPS_PROXY"),
+			   *no_proxy ? no_proxy : g_getenv(variable));
+}
+
+bool detours_note(const Detours *detours, const char *directory, GError **error)
+{
+	g_autofree char *path = g_build_filename(directory, NOTE_NAME, NULL);
+	if (!detours->plain && !detours->other) {
+		unlink(path);
+		return true;
+	}
+	g_autoptr(json_t) note =
+		json_pack("{sb sb so}", "plain", detours->plain != NULL, "other",
+			  detours->other != NULL, "no_proxy", json_text(detours->no_proxy));
+	g_autofree char *text = json_format(note, JSON_COMPACT);
+	return files_write(path, text, -1, 0600, error);
+}
+
+Detours *detours_recall(const char *directory)
+{
+	g_autofree char *path = g_build_filename(directory, NOTE_NAME, NULL);
+	g_autofree char *text = files_read(path, MAX_NOTE_SIZE, NULL, NULL);
+	g_autoptr(json_t) note = text ? json_parse(text, NULL) : NULL;
+	return detours_new(json_get_boolean(note, "plain") ? g_rc_box_new0(Detour) : NULL,
+			   json_get_boolean(note, "other") ? g_rc_box_new0(Detour) : NULL,
+			   json_get_string(note, "no_proxy"));
 }
 
 void detours_free(Detours *detours)
@@ -148,6 +183,7 @@ void detours_free(Detours *detours)
 	g_clear_pointer(&detours->plain, detour_unref);
 	g_clear_pointer(&detours->other, detour_unref);
 	g_array_unref(detours->exceptions);
+	g_free(detours->no_proxy);
 	g_free(detours);
 }
 

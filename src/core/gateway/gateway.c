@@ -14,7 +14,8 @@ struct Gateway {
 static bool load_policy(EgressContext *context, const Sandbox *sandbox, GError **error)
 {
 	context->detours = detours_load(error);
-	context->policy = context->detours ? policy_load(sandbox, error) : NULL;
+	if (context->detours && detours_note(context->detours, sandbox->directory, error))
+		context->policy = policy_load(sandbox, error);
 	return context->policy != NULL;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/gateway/detour.h"
 #include "core/gateway/resolver.h"
+#include "core/sandbox/lifecycle.h"
 
 bool policy_check_parse(PolicyCheck *check, const char *text, GError **error)
 {
@@ -26,6 +27,7 @@ bool policy_check_parse(PolicyCheck *check, const char *text, GError **error)
 	if (!ascii || !host_parse(&check->host, ascii, strlen(ascii), check->plain_http ? 80 : 443))
 		return error_set(error, ERROR_INVALID, _("\"%.300s\" is no host, HOST:PORT or URL"),
 				 text);
+	check->plain_http |= !scheme_end && check->host.port == 80;
 	if (scheme_end || *rest)
 		check->target = *rest == '/' ? g_strndup(rest, strcspn(rest, "?#")) : g_strdup("/");
 	return true;
@@ -39,7 +41,10 @@ void policy_check_clear(PolicyCheck *check)
 /* An upstream proxy looks names up itself, so the gateway judges none of their addresses. */
 static bool goes_by_proxy(const PolicyCheck *check)
 {
-	Detours *detours = detours_load(NULL);
+	/* A gateway has the variables of the command that started it, which may not be ours. */
+	Detours *detours = check->sandbox && sandbox_is_running(check->sandbox)
+				   ? detours_recall(check->sandbox->directory)
+				   : detours_load(NULL);
 	const bool proxied = detours && detours_pick(detours, &check->host, check->plain_http);
 	g_clear_pointer(&detours, detours_free);
 	return proxied;

@@ -7,6 +7,7 @@ typedef struct {
 	Host host;
 	char *target; /* the path of a URL, or NULL */
 	bool plain_http;
+	const Sandbox *sandbox; /* whose policy it is, or NULL; for the caller to set */
 	Decision decision;
 	char address[ADDRESS_TEXT_SIZE]; /* the one that was judged, or "" */
 	const char *look_up_problem;	 /* why an allowed name has no address, or NULL */
