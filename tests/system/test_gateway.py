@@ -161,9 +161,12 @@ class Base(harness.SharedCase):
         cls.kb.ok("secret", "set", "shop", stdin=SECRET, env={"KITBOX_SECRETS_STORE": "file"})
         cls.kb.ok("secret", "bind", "shop", "git.test", *(f"{name}.test" for name in KEYED))
         cls.box = cls.kb.create("box", cls.share, "--kit", cls.kb.kit("shop", KIT))
+        cls.box.out("{ cat; echo $PROXY_CA_CERT_B64 | base64 -d; } > /tmp/roots",
+                    stdin=cls.kb.authority.certificate.read_text())
 
     def curl(self, arguments):
-        return self.box.out(f"curl -sS {arguments}")
+        """With two roots, since reading the system's takes an emulated guest most of its time."""
+        return self.box.out(f"curl -sS --cacert /tmp/roots {arguments}")
 
     def start(self, line):
         """A shell line in the guest, whose stdin and stdout the test holds."""
@@ -332,7 +335,7 @@ class Traffic(Base):
                          "hello over ssh")
         self.assertEqual(self.box.events(host="ssh.test", port=22)[0]["program"], "ssh")
 
-    def test_apt_installs_from_an_inspected_host(self):
+    def test_apt_fetches_from_an_inspected_host(self):
         control = ("Package: greeting\nVersion: 1\nArchitecture: all\nMaintainer: x\n"
                    "Description: x\n")
         self.kb.write("deb/DEBIAN/control", control).parent.chmod(0o755)
@@ -347,7 +350,8 @@ class Traffic(Base):
                       servers.nginx(self.kb, ["apt.read.test"], f"root {package.parent};"))
         self.box.out("cd /etc/apt && rm -f sources.list.d/* &&"
                      " echo 'deb [trusted=yes] https://apt.read.test/ /' > sources.list &&"
-                     " apt-get update && apt-get install -y greeting", "root")
+                     " apt-get update && cd /tmp && apt-get download greeting &&"
+                     " dpkg-deb -x greeting_*.deb /", "root")
         self.assertEqual(self.box.out("cat /usr/share/greeting"), "from apt")
 
     def test_the_upstream_proxy_carries_all_but_loopback(self):

@@ -43,7 +43,7 @@ class Guest(harness.SharedCase):
     def assertAgree(self, cases):
         """Each (method, url, reason) holds for the check, the answer and the log alike."""
         statuses = self.box.out("; ".join(
-            f"curl -s --path-as-is -o /dev/null -w '%{{http_code}} ' -X {method} '{url}'"
+            f"curl -sk --path-as-is -o /dev/null -w '%{{http_code}} ' -X {method} '{url}'"
             for method, url, _ in cases)).split()
         events = self.box.events()[-len(cases):]
         for (method, url, reason), status, event in zip(cases, statuses, events, strict=True):
@@ -93,7 +93,7 @@ class Guest(harness.SharedCase):
             ("GET", f"http://host.docker.internal:{self.local.port}/", "private-address")])
 
     def held(self, url):
-        request = self.kb.start("exec", "box", "curl", "-s", "-o", "/dev/null",
+        request = self.kb.start("exec", "box", "curl", "-sk", "-o", "/dev/null",
                                 "-w", "%{http_code}", url)
         [question] = harness.wait_for(lambda: self.kb.json("policy", "approval", "ls"),
                                       "a question")
@@ -107,7 +107,7 @@ class Guest(harness.SharedCase):
                                     ("https://read.test/denied", "deny", "403"),
                                     ("https://read.test/asked", "allow", "200")):
             request, question = self.held(url)
-            self.assertEqual(self.box.out("curl -sS https://open.test/"), "hello from open.test")
+            self.assertEqual(self.box.out("curl -sk https://open.test/"), "hello from open.test")
             self.kb.ok("policy", "approval", "respond", question["id"], "--option", option)
             self.assertEqual(request.communicate()[0], status)
         rules = self.kb.json("policy", "ls", "--created-via", "approval")["rules"]
