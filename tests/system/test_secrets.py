@@ -1,11 +1,13 @@
 """Secrets, from the commands to what servers and guests see. Every value here is made up."""
 
 import base64
+import contextlib
 import hashlib
 import http.client
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import tomllib
 import unittest
@@ -57,6 +59,22 @@ KIT = """
               env: [SHOP_KEY, SBX_CRED_SHOP_MODE]
     """
 
+OLD_KIT = """
+    schemaVersion: "2"
+    kind: mixin
+    name: old
+    permissions:
+      network: {allow: [old.test, api.x.ai]}
+    credentials:
+      - service: xai
+        apiKey:
+          name: OLD_KEY
+          proxyManaged: true
+          inject:
+            - {domain: old.test, header: X-Title, format: "Old %s"}
+            - {domain: api.x.ai, header: X-Title, format: "%s"}
+    """
+
 NEEDY_KIT = """
     schemaVersion: "3"
     kind: mixin
@@ -94,6 +112,8 @@ class Provider:
         self.forms = []
 
     def __call__(self, request):
+        if request.path == "/.well-known/openid-configuration":
+            return json.dumps({"authorization_endpoint": "https://id.test/found"})
         form = dict(urllib.parse.parse_qsl(request.body.decode()))
         self.forms.append(form)
         if form.get("code") != "good" and form.get("refresh_token") != f"made-up-r{self.count}":
@@ -107,11 +127,9 @@ class Provider:
         return f"made-up-a{self.count}"
 
 
-def log_in(kb, service):
+def log_in(kb, service, *options):
     """Plays the browser for `secret set --oauth`, and returns what it was asked to open."""
-    process = kb.start("secret", "set", service, "--oauth", "--client-id", "app",
-                       "--authorize-url", "https://id.test/authorize",
-                       "--token-url", "https://id.test/token")
+    process = kb.start("secret", "set", service, "--oauth", "--client-id", "app", *options)
     address = next(line for line in process.stderr if line.startswith("https://"))
     query = dict(urllib.parse.parse_qsl(urllib.parse.urlsplit(address.strip()).query))
     back = urllib.parse.urlsplit(query["redirect_uri"])
@@ -121,7 +139,7 @@ def log_in(kb, service):
         assert browser.getresponse().status == status
         browser.close()
     assert process.wait() == 0, process.stderr.read()
-    return query
+    return query | {"at": address.partition("?")[0]}
 
 
 def files_holding(directory, text):
@@ -192,7 +210,9 @@ class Commands(harness.Case):
         create = ("create", "shell", "--name", "box", "--kit", kit)
         self.assertIn("kitbox secret set github", self.kb.fails(*create))
         self.kb.ok("secret", "set", "github", stdin="made-up")
-        self.assertIn("kitbox secret bind github api.test", self.kb.fails(*create))
+        for ahead in ([], ["--yes"]):
+            self.assertIn("kitbox secret bind github api.test", self.kb.fails(*create, *ahead))
+        self.assertNotIn("api.test", self.kb.ok("secret", "bind", "github"))
 
         terminal = self.kb.terminal(*create, columns=160)
         terminal.wait_for("send your github secret to api.test", "[y/N]")
@@ -211,10 +231,35 @@ class Commands(harness.Case):
         self.kb.origin("raw.test", respond=provider)
         kit = self.kb.kit("raw", RAW_KIT)
         request = "curl -sS -d code=good https://raw.test/token"
-        box = self.kb.create("unasked", "--kit", kit)
+        created = self.kb.run("create", "shell", "--name", "box", "--kit", kit, "--yes")
+        self.assertIn("kitbox secret passthrough on raw --sandbox box", created.stderr)
+        box = harness.Sandbox(self.kb, "box")
         self.assertEqual(json.loads(box.out(request))["access_token"], "proxy-managed")
-        box = self.kb.create("agreed", "--kit", kit, "--yes")
+        self.kb.ok("secret", "passthrough", "on", "raw", "--sandbox", "box")
         self.assertEqual(json.loads(box.out(request))["access_token"], provider.access)
+        self.kb.ok("secret", "passthrough", "off", "raw", "--sandbox", "box")
+        self.assertEqual(json.loads(box.out(request))["access_token"], "proxy-managed")
+        self.assertIn("no kit", self.kb.fails("secret", "passthrough", "on", "github",
+                                              "--sandbox", "box"))
+
+        login = ("secret", "set", "raw", "--oauth", "--client-id", "app")
+        self.assertIn("give --token-url", self.kb.fails(*login), "raw.test is not bound")
+        self.kb.ok("secret", "bind", "raw", "raw.test")
+        self.kb.origin("raw.test", respond=lambda request: (404, {}, ""))
+        self.assertIn("give --authorize-url", self.kb.fails(*login))
+
+    def test_logins_cannot_pile_up_while_the_store_is_busy(self):
+        self.kb.origin("raw.test", respond=Provider())
+        self.kb.create("box", "--kit", self.kb.kit("raw", RAW_KIT))
+        guest = self.kb.start("exec", "-i", "box", "--", "sh", "-c",
+                              "echo; read go; curl -sk -d code=good -w '%{stderr}%{http_code} '"
+                              " 'https://raw.test/token?[1-33]'")
+        guest.stdout.readline()
+        with contextlib.closing(sqlite3.connect(next(self.kb.home.rglob("kitbox.db")), 60)) as db:
+            db.execute("BEGIN IMMEDIATE")
+            answers, statuses = guest.communicate("\n")
+        self.assertEqual(statuses.split(), ["200"] * 32 + ["502"])
+        self.assertNotIn("made-up", answers)
 
 
 @unittest.skipUnless(shutil.which("gnome-keyring-daemon"), "gnome-keyring is not installed")
@@ -273,18 +318,20 @@ class Guest(harness.SharedCase):
         super().setUpClass()
         kb = cls.kb
         cls.origin = kb.origin("api.test", "other.test", "custom.test", "data.test", "github.com",
-                               "api.github.com", respond=lambda request: str(request.headers))
+                               "api.github.com", "old.test", "api.x.ai",
+                               respond=lambda request: str(request.headers))
         cls.plain = kb.origin("api.test", tls=False)
         cls.provider = Provider()
         kb.origin("id.test", respond=cls.provider)
         kb.ok("secret", "set", "shop", stdin="made-up-shop")
         kb.ok("secret", "bind", "shop", "api.test")
         kb.ok("secret", "bind", "cloud", "id.test", "data.test")
-        cls.box = kb.create("box", "--kit", kb.kit("keys", KIT))
+        cls.box = kb.create("box", "--kit", kb.kit("keys", KIT),
+                            "--kit", kb.write("old/spec.yaml", OLD_KIT).parent)
 
     def sent(self, url, header, options=""):
         """The header as the server got it. Its echo must hold no secret."""
-        self.assertNotIn("made-up", self.box.out(f"curl -sSf {options} {url}"))
+        self.assertNotIn("made-up", self.box.out(f"curl -sSfk {options} {url}"))
         return self.origin.requests[-1].headers[header]
 
     def outcome(self, **fields):
@@ -351,6 +398,18 @@ class Guest(harness.SharedCase):
         self.assertNotIn(basic.rstrip("="), self.box.out("curl -sS https://github.com/a.git"))
         self.assertEqual(self.origin.requests[-1].headers["Authorization"], f"Basic {basic}")
 
+    def test_a_version_2_kits_credential_is_injected(self):
+        self.own("set", "xai", stdin="made-up-old")
+        self.kb.ok("secret", "bind", "xai", "old.test")
+        self.assertEqual(self.box.out("echo $OLD_KEY"), "proxy-managed")
+        self.assertEqual(self.sent("https://old.test/", "X-Title"), "Old made-up-old")
+
+    def test_a_kit_cannot_pick_the_header_at_a_built_in_services_own_domain(self):
+        self.own("set", "xai", stdin="made-up-old")
+        self.assertIsNone(self.sent("https://api.x.ai/", "X-Title", "-H 'Authorization: other'"))
+        self.assertEqual(self.origin.requests[-1].headers.get_all("Authorization"),
+                         ["Bearer made-up-old"])
+
     def test_a_placeholder_is_replaced_at_its_hosts_only(self):
         custom = ("set-custom", "--host", "custom.test", "--env", "MINE")
         self.own(*custom, stdin="made-up-first")
@@ -385,7 +444,11 @@ class Guest(harness.SharedCase):
     def test_a_login_on_the_host_reaches_the_guest_as_a_file_of_sentinels(self):
         self.addCleanup(self.kb.run, "secret", "rm", "cloud", "-f")
         self.provider.life = 3600
+        query = log_in(self.kb, "cloud", "--authorize-url", "https://id.test/given",
+                       "--token-url", "https://id.test/token")
+        self.assertEqual(query["at"], "https://id.test/given")
         query = log_in(self.kb, "cloud")
+        self.assertEqual(query["at"], "https://id.test/found")
         digest = hashlib.sha256(self.provider.forms[-1]["code_verifier"].encode()).digest()
         self.assertEqual(query["code_challenge"],
                          base64.urlsafe_b64encode(digest).decode().rstrip("="))

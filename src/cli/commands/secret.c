@@ -1,15 +1,21 @@
-/* kitbox secret ls, rm, bind and unbind */
+/* kitbox secret ls, rm, bind, unbind and passthrough */
 #include "cli/commands/secret.h"
 
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "core/sandbox/sandbox.h"
 #include "core/secret/bindings.h"
+#include "core/secret/review.h"
 #include "core/secret/secrets.h"
 
 const Option secret_scope_options[] = {
 	{ "sandbox", 0, "NAME", N_("For this sandbox only") },
 	{ "global", 'g', NULL, N_("For all sandboxes") },
+	{ 0 },
+};
+
+static const Option passthrough_options[] = {
+	{ "sandbox", 0, "NAME", N_("The sandbox whose kit asks for them") },
 	{ 0 },
 };
 
@@ -236,6 +242,22 @@ static bool run_unbind(Call *call, GError **error)
 	return bindings_remove(call->args[0], call->args + 1, error) && print_bindings(call, error);
 }
 
+static bool run_passthrough(Call *call, GError **error)
+{
+	const bool on = g_str_equal(call->args[0], "on");
+	if ((!on && !g_str_equal(call->args[0], "off")) || !call_has(call, "sandbox"))
+		return error_set(error, ERROR_INVALID,
+				 _("give on or off, the service, and --sandbox NAME"));
+	g_autoptr(Sandbox) record = sandbox_find(call_value(call, "sandbox"), error);
+	if (!record || !secrets_set_passthrough(record, call->args[1], on, error))
+		return false;
+	output_line(on ? _("From its next %s login, %s gets the real tokens")
+		       : _("From its next %s login, %s gets stand-ins; it keeps the tokens that it "
+			   "has"),
+		    call->args[1], record->name);
+	return true;
+}
+
 const Command secret_store_commands[] = {
 	{
 		.name = "ls",
@@ -273,6 +295,15 @@ const Command secret_store_commands[] = {
 		.max_args = ARGS_ANY,
 		.options = { output_options },
 		.run = run_unbind,
+	},
+	{
+		.name = "passthrough",
+		.operands = "on|off SERVICE",
+		.summary = N_("Let a guest have the real tokens of its own login"),
+		.min_args = 2,
+		.max_args = 2,
+		.options = { passthrough_options },
+		.run = run_passthrough,
 	},
 	{ 0 },
 };

@@ -24,8 +24,8 @@ static const Option source_options[] = {
 static const Option service_options[] = {
 	{ "token", 't', "VALUE" },
 	{ "oauth", 0, NULL, N_("Log in with a browser") },
-	{ "authorize-url", 0, "URL", N_("For --oauth: the provider's authorisation endpoint") },
-	{ "token-url", 0, "URL", N_("For --oauth: its token endpoint") },
+	{ "authorize-url", 0, "URL", N_("For --oauth: where to log in, unless the provider says") },
+	{ "token-url", 0, "URL", N_("For --oauth: the token endpoint, unless a kit names it") },
 	{ "client-id", 0, "ID", N_("For --oauth: the application to log in as") },
 	{ "scope", 0, "SCOPES", N_("For --oauth: what to ask for") },
 	{ "redirect-url", 0, "URL",
@@ -187,11 +187,10 @@ static bool log_in(const Call *call, const char *sandbox, const char *service, G
 	};
 	if (call_has(call, "token") || call_has(call, "command") || call_has(call, "ref"))
 		return error_set(error, ERROR_INVALID, _("give the value in one way only"));
-	if (!login.authorize_url || !login.token_url || !login.client_id)
+	if (!login.client_id)
 		return error_set(
 			error, ERROR_INVALID,
-			_("--oauth needs --authorize-url, --token-url and --client-id. Or log in "
-			  "with the agent "
+			_("--oauth needs --client-id. Or log in with the agent "
 			  "inside its sandbox: the gateway keeps those tokens on the host"));
 	return report_stored(oauth_login(&login, progress_job(call), error));
 }

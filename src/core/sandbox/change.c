@@ -253,7 +253,7 @@ bool change_apply(const SandboxChange *change, Job *job, GError **error)
 	const Sandbox *sandbox = draft->sandbox;
 	if (change->is_empty)
 		return true;
-	if (!secrets_review_kits(sandbox, draft->plan, job, error) ||
+	if (!secrets_review_kits(sandbox, draft->plan, draft->unattended, job, error) ||
 	    (draft->stack && !root_link_mixins(sandbox, draft->stack, job, error)) ||
 	    !undo_begin(sandbox, draft->plan, error))
 		return false;

@@ -204,6 +204,7 @@ SandboxDraft *sandbox_draft_new(const SandboxRequest *request, Job *job, GError 
 {
 	g_autoptr(SandboxDraft) draft = g_new0(SandboxDraft, 1);
 	draft->sandbox = record_new(request);
+	draft->unattended = request->unattended;
 	/* A name that is given is checked before anything is pulled or built. */
 	if ((request->name && !draft_name(draft->sandbox, request->name, error)) ||
 	    !draft_backend(draft->sandbox, request, error) || !draft_ports(draft, request, error) ||
@@ -235,6 +236,7 @@ SandboxDraft *sandbox_draft_revise(const Sandbox *current, const Plan *before,
 {
 	g_autoptr(SandboxDraft) draft = g_new0(SandboxDraft, 1);
 	draft->before = before;
+	draft->unattended = request->unattended;
 	draft->sandbox = sandbox_load(current->id, error);
 	if (!draft->sandbox)
 		return NULL;
@@ -276,7 +278,7 @@ Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 	const bool usual = !draft->policy.ask && !draft->policy.isolated;
 	if ((usual || policy_mode_set(sandbox, draft->policy, error)) &&
 	    policy_review_kits(sandbox, job, error) &&
-	    secrets_review_kits(sandbox, draft->plan, job, error) &&
+	    secrets_review_kits(sandbox, draft->plan, draft->unattended, job, error) &&
 	    ports_store_initial(sandbox, draft->plan, (const char *const *)draft->ports, error) &&
 	    root_link(sandbox, draft->stack, job, error) && setup_make(sandbox, job, error) &&
 	    supervisor_start(sandbox->id, sandbox->directory, job, error))

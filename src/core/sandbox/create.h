@@ -12,7 +12,8 @@ typedef struct {
 	const Plan *before; /* borrowed, while a revision is drafted */
 	char **ports;	    /* as in the request */
 	PolicyMode policy;  /* for the caller to set; it holds from the first install hook on */
-	bool throwaway; /* likewise: the caller removes it, even if it is kept after a failure */
+	bool throwaway;	 /* likewise: the caller removes it, even if it is kept after a failure */
+	bool unattended; /* as in the request */
 } SandboxDraft;
 
 /* Pulls and builds into the cache, and makes nothing else. Every refusal comes from here. */

@@ -153,6 +153,18 @@ static void note_endpoint(Request *request, const CredentialRequest *asked)
 		host_format(asked->host, host), (int)strcspn(asked->target, "?"), asked->target);
 }
 
+static const Route *settle_header(Request *request, const Route *route, const Host *host)
+{
+	PlanInject usual;
+	if (route->kind != ROUTE_KEY || !want_overrules(route->want, route->inject, host, &usual))
+		return route;
+	PlanInject *inject = arena_make(request->arena, PlanInject);
+	*inject = usual;
+	Route *settled = arena_make(request->arena, Route);
+	*settled = (Route){ ROUTE_KEY, route->want, inject };
+	return settled;
+}
+
 static void take_route(HostPatternKind kind, const void *value, void *data)
 {
 	const Route *route = value;
@@ -175,7 +187,8 @@ static void take_route(HostPatternKind kind, const void *value, void *data)
 		note_endpoint(request, asked);
 	if (captures || !refusal)
 		*arena_append(request->arena, &request->parts) =
-			(Part){ request, route, refusal ? NULL : secret };
+			(Part){ request, settle_header(request, route, asked->host),
+				refusal ? NULL : secret };
 }
 
 static int by_kind(const void *first, const void *second)

@@ -83,6 +83,6 @@ GBytes *injection_token_request(Injection *injection, const char *body, size_t s
 
 /*
  * Keeps the tokens in a token endpoint's answer, and returns the body for the guest, to be scrubbed
- * like any other. NULL if a success cannot be read, and so may hold tokens: answer 502.
+ * like any other. NULL if a success cannot be read or kept, and may hold tokens: answer 502.
  */
 GBytes *injection_token_response(Injection *injection, int status, const char *body, size_t size);

@@ -95,7 +95,7 @@ GBytes *injection_token_response(Injection *injection, int status, const char *b
 			tokens_new(request->endpoint_url, NULL, false, &credential->oauth);
 	bool is_json = false;
 	g_autoptr(json_t) reply = token_body_parse(body, size, &is_json);
-	if (!reply)
+	if (!reply || supply_is_busy(request->credentials->supply))
 		return NULL;
 
 	if (tokens_take(request->tokens, reply)) {

@@ -6,6 +6,7 @@ libkitbox_a_SOURCES += \
 	src/core/secret/injection_oauth.c \
 	src/core/secret/keyring.c src/core/secret/keyring.h \
 	src/core/secret/login.c src/core/secret/login.h \
+	src/core/secret/provider.c src/core/secret/provider.h \
 	src/core/secret/records.c src/core/secret/records.h \
 	src/core/secret/review.c src/core/secret/review.h \
 	src/core/secret/secrets.c src/core/secret/secrets.h \

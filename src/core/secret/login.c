@@ -9,6 +9,7 @@
 
 #include "base/files.h"
 #include "core/sandbox/sandbox.h"
+#include "core/secret/provider.h"
 #include "core/secret/records.h"
 #include "core/secret/services.h"
 #include "core/secret/tokens.h"
@@ -33,15 +34,6 @@ static char *random_text(void)
 	if (RAND_bytes(bytes, sizeof bytes) != 1)
 		g_error("no random numbers");
 	return encode(bytes);
-}
-
-static bool check_url(const char *text, GError **error)
-{
-	g_autoptr(GUri) url = g_uri_parse(text, G_URI_FLAGS_ENCODED, NULL);
-	return (url && g_uri_get_host(url) &&
-		(g_str_equal(g_uri_get_scheme(url), "https") ||
-		 (g_str_equal(g_uri_get_scheme(url), "http") && url_is_loopback(url)))) ||
-	       error_set(error, ERROR_INVALID, _("\"%s\" is no https:// address"), text);
 }
 
 /* Listens where @wanted leads, or with NULL on a free port, and sets *@redirect to that address. */
@@ -110,8 +102,8 @@ static char *wait_for_code(int listener, const char *state, Job *job, GError **e
 	return NULL;
 }
 
-static void show_address(const OauthLogin *login, const char *redirect, const char *state,
-			 const char *verifier, Job *job)
+static void show_address(const OauthLogin *login, const char *url, const char *redirect,
+			 const char *state, const char *verifier, Job *job)
 {
 	unsigned char digest[SHA256_DIGEST_LENGTH];
 	g_autofree char *challenge =
@@ -122,19 +114,22 @@ static void show_address(const OauthLogin *login, const char *redirect, const ch
 			  state, "code_challenge", challenge, "code_challenge_method", "S256",
 			  "scope", login->scope ? json_text(login->scope) : NULL);
 	g_autofree char *query = token_body_format(fields, false);
-	job_report(job, JOB_STEP, _("To log in, open this in a browser:\n%s%c%s"),
-		   login->authorize_url, strchr(login->authorize_url, '?') ? '&' : '?', query);
+	job_report(job, JOB_STEP, _("To log in, open this in a browser:\n%s%c%s"), url,
+		   strchr(url, '?') ? '&' : '?', query);
 }
 
 static json_t *obtain(const OauthLogin *login, Job *job, GError **error)
 {
+	g_auto(Provider) provider = { 0 };
+	if (!provider_find(&provider, login, job, error))
+		return NULL;
 	g_autofree char *redirect = NULL;
 	auto_fd int listener = listen_for_browser(login->redirect_url, &redirect, error);
 	if (listener < 0)
 		return NULL;
 	g_autofree char *state = random_text();
 	g_autofree char *verifier = random_text();
-	show_address(login, redirect, state, verifier, job);
+	show_address(login, provider.authorize_url, redirect, state, verifier, job);
 	g_autofree char *code = wait_for_code(listener, state, job, error);
 	if (!code)
 		return NULL;
@@ -143,15 +138,14 @@ static json_t *obtain(const OauthLogin *login, Job *job, GError **error)
 		json_pack("{ss ss so so ss}", "grant_type", "authorization_code", "code", code,
 			  "client_id", json_text(login->client_id), "redirect_uri",
 			  json_text(redirect), "code_verifier", verifier);
-	g_autoptr(json_t) tokens = tokens_new(login->token_url, request, false, NULL);
+	g_autoptr(json_t) tokens = tokens_new(provider.token_url, request, false, provider.oauth);
 	return tokens_exchange(tokens, request, job, error) ? g_steal_pointer(&tokens) : NULL;
 }
 
 Secret *oauth_login(const OauthLogin *login, Job *job, GError **error)
 {
 	g_autoptr(Sandbox) record = NULL;
-	if (!service_check_name(login->service, error) || !check_url(login->authorize_url, error) ||
-	    !check_url(login->token_url, error) ||
+	if (!service_check_name(login->service, error) ||
 	    (login->sandbox && !(record = sandbox_find(login->sandbox, error))))
 		return NULL;
 	g_autoptr(json_t) tokens = obtain(login, job, error);

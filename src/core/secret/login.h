@@ -6,7 +6,7 @@
 typedef struct {
 	const char *sandbox; /* or NULL */
 	const char *service;
-	const char *authorize_url;
+	const char *authorize_url; /* these two may be NULL: see provider.h */
 	const char *token_url;
 	const char *client_id;
 	const char *scope;	  /* or NULL */

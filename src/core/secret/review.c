@@ -1,5 +1,7 @@
 #include "core/secret/review.h"
 
+#include "core/policy/rules.h"
+#include "core/sandbox/store.h"
 #include "core/secret/bindings.h"
 #include "core/secret/wants.h"
 
@@ -15,7 +17,7 @@ static GPtrArray *list_domains(const Want *want, bool bound)
 	return domains;
 }
 
-static bool seek_bindings(const Want *want, bool *usable, Job *job, GError **error)
+static bool seek_bindings(const Want *want, bool asks, bool *usable, Job *job, GError **error)
 {
 	const PlanCredential *credential = &want->credential;
 	g_autoptr(GPtrArray) bound = list_domains(want, true);
@@ -29,7 +31,8 @@ static bool seek_bindings(const Want *want, bool *usable, Job *job, GError **err
 		if (!spelt) {
 			job_report(job, JOB_WARNING, _("kit \"%s\": %s"), credential->origin.kit,
 				   problem->message);
-		} else if (job_confirm(job,
+		} else if (asks &&
+			   job_confirm(job,
 				       _("Kit %s asks to send your %s secret to %s. Allow that, "
 					 "for this and any later kit?"),
 				       credential->origin.kit, credential->service, *domains)) {
@@ -64,11 +67,38 @@ static bool report_lack(const Want *want, Job *job, GError **error)
 	return true;
 }
 
-static bool review(const Sandbox *record, Want *want, Job *job, GError **error)
+static bool store_passthrough(const Sandbox *record, const char *service, bool on, GError **error)
+{
+	g_autoptr(sqlite3) db = store_open(error);
+	return db &&
+	       database_run(db, error,
+			    on ? "INSERT INTO passthroughs (sandbox_id, service) VALUES (?, ?)"
+			       : "DELETE FROM passthroughs WHERE sandbox_id = ? AND service = ?",
+			    "ss", record->id, service);
+}
+
+bool secrets_set_passthrough(const Sandbox *record, const char *service, bool on, GError **error)
+{
+	g_autoptr(Wants) wants = wants_load(record, NULL, error);
+	if (!wants)
+		return false;
+	LIST_EACH(want, wants->list)
+		if (want->credential.oauth.passthrough &&
+		    g_str_equal(want->credential.service, service))
+			return want->passthrough == on ||
+			       (store_passthrough(record, service, on, error) &&
+				policy_publish(CHANGE_SECRETS, record, error));
+	return error_set(error, ERROR_NOT_FOUND,
+			 _("no kit of sandbox '%s' asks for the real tokens of %s"), record->name,
+			 service);
+}
+
+static bool review(const Sandbox *record, Want *want, bool asks, Job *job, GError **error)
 {
 	const PlanCredential *credential = &want->credential;
 	if (credential->oauth.passthrough && !want->passthrough) {
 		want->passthrough =
+			asks &&
 			job_confirm(job,
 				    _("Kit %s asks to keep the real tokens of a %s login inside "
 				      "sandbox %s, where any program can read them. Allow that?"),
@@ -76,22 +106,25 @@ static bool review(const Sandbox *record, Want *want, Job *job, GError **error)
 		if (!want->passthrough)
 			job_report(job, JOB_WARNING,
 				   _("kit \"%s\": %s tokens stay on the host, and the guest gets "
-				     "stand-ins"),
-				   credential->origin.kit, credential->service);
-		else if (!wants_allow_passthrough(record, credential->service, error))
+				     "stand-ins. To give it the real ones, run: kitbox secret "
+				     "passthrough on %s --sandbox %s"),
+				   credential->origin.kit, credential->service, credential->service,
+				   record->name);
+		else if (!store_passthrough(record, credential->service, true, error))
 			return false;
 	}
 	bool usable = false;
-	return seek_bindings(want, &usable, job, error) &&
+	return seek_bindings(want, asks, &usable, job, error) &&
 	       (usable || want->passthrough || report_lack(want, job, error));
 }
 
-bool secrets_review_kits(const Sandbox *record, const Plan *plan, Job *job, GError **error)
+bool secrets_review_kits(const Sandbox *record, const Plan *plan, bool unattended, Job *job,
+			 GError **error)
 {
 	/* They are read anew for each, since an answer may bind what the next one names. */
 	for (size_t i = 0; i < plan->credentials.count; i++) {
 		g_autoptr(Wants) wants = wants_load(record, plan, error);
-		if (!wants || !review(record, &wants->list.items[i], job, error))
+		if (!wants || !review(record, &wants->list.items[i], !unattended, job, error))
 			return false;
 	}
 	return true;

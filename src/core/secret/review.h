@@ -6,6 +6,11 @@
 
 /*
  * Asks before binding a service to each domain that a kit names, or else reports the command that
- * does. Fails if a required credential is left with nothing.
+ * does. Fails if a required credential is left with nothing. When @unattended, nothing is
+ * asked: a yes that was given ahead must not send a secret where the user has not looked.
  */
-bool secrets_review_kits(const Sandbox *record, const Plan *plan, Job *job, GError **error);
+bool secrets_review_kits(const Sandbox *record, const Plan *plan, bool unattended, Job *job,
+			 GError **error);
+
+/* Gives or withdraws consent to a kit's oauth.passthrough. */
+bool secrets_set_passthrough(const Sandbox *record, const char *service, bool on, GError **error);

@@ -11,6 +11,7 @@ enum {
 	FETCH_TIMEOUT_MS = 60000,
 	TOKEN_TRUST_SECONDS = 60, /* other sandboxes may renew the same tokens */
 	PARTING_SECONDS = 5,
+	MAX_WORKING = 32,
 };
 
 /* Counted, since a thread may wait for a keyring long after the supply is gone. */
@@ -251,6 +252,11 @@ void order_cancel(Order *order)
 {
 	g_queue_unlink(&order->slot->orders, &order->link);
 	g_free(order);
+}
+
+bool supply_is_busy(const Supply *supply)
+{
+	return supply->working >= MAX_WORKING;
 }
 
 void supply_save(Supply *supply, const Secret *secret, bool stored, json_t *tokens)

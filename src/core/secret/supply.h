@@ -31,3 +31,6 @@ void order_cancel(Order *order);
 
 /* Gives @secret new @tokens at once, and stores them: as a new secret, unless it is @stored. */
 void supply_save(Supply *supply, const Secret *secret, bool stored, json_t *tokens);
+
+/* Each save takes a thread, so a guest must not start another while this holds. */
+bool supply_is_busy(const Supply *supply);

@@ -2,7 +2,6 @@
 
 #include "core/sandbox/store.h"
 #include "core/secret/bindings.h"
-#include "core/secret/services.h"
 
 typedef struct {
 	const Sandbox *record;
@@ -46,7 +45,8 @@ static const char **index_bindings(const Loading *loading, Want *want)
 		HostPattern pattern;
 		if (g_str_equal(binding->service, want->credential.service) &&
 		    host_pattern_parse(&pattern, binding->domain, NULL)) {
-			host_index_add(want->bound, &pattern, NULL);
+			host_index_add(want->bound, &pattern,
+				       binding->builtin ? want->service : NULL);
 			domains[count++] = arena_strdup(arena, binding->domain);
 		}
 	}
@@ -88,6 +88,7 @@ static Want *add_want(const Loading *loading, const PlanCredential *credential)
 	want->credential = *credential;
 	want->credential.inject.items = NULL;
 	want->credential.inject.count = 0;
+	want->service = service;
 	want->sentinel = service && service->sentinel ? service->sentinel : SERVICE_SENTINEL;
 	const char **domains = index_bindings(loading, want);
 
@@ -176,6 +177,23 @@ bool want_is_bound(const Want *want, const Host *host)
 	return bound;
 }
 
+static void note_builtin(HostPatternKind kind, const void *value, void *data)
+{
+	*(bool *)data |= value != NULL;
+}
+
+bool want_overrules(const Want *want, const PlanInject *inject, const Host *host, PlanInject *usual)
+{
+	if (!want->service || g_str_equal(inject->header, "authorization") ||
+	    g_strcmp0(inject->header, want->service->header) == 0)
+		return false;
+	bool own = false;
+	host_index_match(want->bound, host, note_builtin, &own);
+	*usual = usual_inject(want->service, host->name);
+	usual->domain = inject->domain;
+	return own;
+}
+
 static void add_domain(GPtrArray *domains, const Want *want, const char *domain, bool bound)
 {
 	HostPattern pattern;
@@ -213,12 +231,4 @@ const Secret *want_secret(const Want *want)
 			return choices[i];
 	}
 	return NULL;
-}
-
-bool wants_allow_passthrough(const Sandbox *record, const char *service, GError **error)
-{
-	g_autoptr(sqlite3) db = store_open(error);
-	return db && database_run(db, error,
-				  "INSERT INTO passthroughs (sandbox_id, service) VALUES (?, ?)",
-				  "ss", record->id, service);
 }
