@@ -52,6 +52,26 @@ def starts(kb: Any) -> Iterator[Row]:
         yield Row(measure, value, "ms", None if "workspace" in measure else 5, BARE, peer)
 
 
+def commands(kb: Any) -> Iterator[Row]:
+    root = kb.write("root/true", Path("/bin/busybox").read_bytes(), 0o755).parent
+    (root / "sleep").symlink_to("true")
+    engine = ["podman", "--root", kb.root / "podman", "--runroot", kb.root / "podman-run",
+              "--storage-driver", "vfs", "--runtime", "runc", "--cgroup-manager", "cgroupfs"]
+
+    def podman(*args: object) -> None:
+        subprocess.run([*map(str, engine), *map(str, args)], check=True, capture_output=True)
+
+    podman("run", "--detach", "--name", "peer", "--network", "none", "--ulimit", "nofile=1024",
+           "--ulimit", "nproc=1024", "--rootfs", root, "/sleep", 600)
+    try:
+        figures = race(30, {
+            "ours": lambda: milliseconds(lambda: kb.ok("exec", "old", "--", "true")),
+            "peer": lambda: milliseconds(lambda: podman("exec", "peer", "/true"))})
+    finally:
+        podman("rm", "--force", "--time", 0, "peer")
+    yield Row("`exec -- true`", figures["ours"], "ms", 3, "`podman exec`", figures["peer"])
+
+
 def transfers(kb: Any) -> Iterator[Row]:
     def rate(*args: object) -> float:
         def transfer() -> None:
@@ -110,7 +130,7 @@ def crowd(kb: Any) -> Iterator[Row]:
 def run() -> Iterator[Row]:
     with scratch_kitbox() as kb:
         yield from starts(kb)
-        yield Row("`exec -- true`", median_ms(50, lambda: kb.ok("exec", "old", "--", "true")), "ms")
+        yield from commands(kb)
         yield from transfers(kb)
     for measures in idling, crowd:
         with scratch_kitbox() as kb:

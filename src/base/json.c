@@ -64,5 +64,6 @@ json_t *json_timestamp(int64_t time)
 	struct tm parts;
 	char text[64];
 	return gmtime_r(&seconds, &parts) && strftime(text, sizeof text, "%FT%T", &parts)
-		       ? json_sprintf("%s.%06dZ", text, (int)(time % G_USEC_PER_SEC)) : json_null();
+		       ? json_sprintf("%s.%06dZ", text, (int)(time % G_USEC_PER_SEC))
+		       : json_null();
 }

@@ -224,24 +224,19 @@ static void damaged_layers_are_refused(void **state)
 	}
 }
 
-static la_ssize_t keep_header(TarWriter *tar, void *array, const void *bytes, size_t size)
-{
-	g_byte_array_append(array, bytes, (unsigned)size);
-	return -1;
-}
-
 static void a_bomb_is_refused_at_its_header(void **state)
 {
-	g_autoptr(GByteArray) bytes = g_byte_array_new();
-	g_autoptr(TarWriter) tar = archive_write_new();
-	archive_write_set_format_gnutar(tar);
-	archive_write_set_bytes_per_block(tar, 0);
-	archive_write_open(tar, bytes, NULL, keep_header, NULL);
-	g_autoptr(TarHeader) header = tar_header_new("zeros", AE_IFREG | 0644);
-	archive_entry_set_size(header, INT64_C(2) << 30);
-	archive_write_header(tar, header);
-	g_autoptr(GBytes) bomb = g_bytes_new(bytes->data, bytes->len);
-	check_bytes_refused(*state, bomb, bytes->len, bomb, "more than its limit of 1.0");
+	/* A tar header, in which the checksum counts its own field as spaces. */
+	char header[512] = "zeros";
+	g_snprintf(header + 124, 12, "%011o", 2U << 30);
+	memcpy(header + 148, "        0", sizeof "        0");
+	unsigned sum = 0;
+	for (size_t i = 0; i < sizeof header; i++)
+		sum += (unsigned char)header[i];
+	g_snprintf(header + 148, 8, "%06o", sum);
+
+	g_autoptr(GBytes) bomb = g_bytes_new(header, sizeof header);
+	check_bytes_refused(*state, bomb, sizeof header, bomb, "more than its limit of 1.0");
 }
 
 static void a_full_disk_is_named(void **state)
