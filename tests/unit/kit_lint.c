@@ -196,6 +196,14 @@ static void an_unpinned_reference(void **state)
 	quiet(SANDBOX("sandbox: {image: 'r.test/a:1.2'}"));
 }
 
+static void a_default_that_its_argument_refuses(void **state)
+{
+	fires(V3 "args: {x: {default: A, pattern: '[a-z]', env: X}}",
+	      "this default cannot be used");
+	fires(V3 "args: {x: {default: c, enum: [a, b], buildArg: X}}", "not one of [a b]");
+	quiet(V3 "args: {x: {default: a, pattern: '[a-z]', env: X}}");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -207,6 +215,7 @@ int main(void)
 		cmocka_unit_test(an_unconstrained_argument),
 		cmocka_unit_test(an_argument_that_looks_like_a_secret),
 		cmocka_unit_test(an_unused_argument),
+		cmocka_unit_test(a_default_that_its_argument_refuses),
 		fixture_test(shipped_files_are_read_too),
 		cmocka_unit_test(an_allow_shadowed_by_a_deny),
 		cmocka_unit_test(a_credential_domain_that_is_not_allowed),

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/kit/lint/linter.h"
+#include "core/kit/values.h"
 
 /* Only the end of a name says what the value is: token_url and max_tokens are no secrets. */
 #define SECRET_NAME                                                                                \
@@ -30,6 +31,16 @@ static bool looks_secret(const KitArg *arg)
 		matches(SECRET_VALUE, value));
 }
 
+/* Version 3 judges a default only when it is used, which is at someone else's create. */
+static void check_default(const Linter *linter, const KitArg *arg)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (arg->default_value && kit_arg_check(arg, NULL, NULL, &error) != KIT_ARG_VALID)
+		linter_warn(linter, yaml_get(arg->node, "default")->start,
+			    g_strdup_printf(_("this default cannot be used: %s"), error->message));
+}
+
 static void check_declarations(const Linter *linter)
 {
 	const Kit *kit = linter->kit;
@@ -45,6 +56,7 @@ static void check_declarations(const Linter *linter)
 		const KitArg *arg = kit_find_arg(kit, key->text);
 		if (!arg)
 			continue;
+		check_default(linter, arg);
 		if (looks_secret(arg))
 			linter_warn(linter, key->start,
 				    g_strdup_printf(_("kit arg \"%s\" looks like a secret, but "
