@@ -264,6 +264,17 @@ static void v3_59_build_arguments_fill_display_text(void **state)
 	assert_string_equal(kit->display_name, "Tool 2");
 }
 
+static void a_build_value_adds_no_line_to_the_effective_recipe(void **state)
+{
+	g_autoptr(Plan) plan = kits_plan(
+		STRINGS(HEAD
+			"build: FROM scratch\nargs: {v: {default: \"1\\nRUN x\", buildArg: V}}"),
+		NULL);
+	g_autofree char *text = plan_effective_yaml(plan);
+
+	assert_contains(text, "# --build-arg \"V=1\\nRUN x\"\n");
+}
+
 static void cap_18_placeholders_are_checked(void **state)
 {
 #define STRUCTURE(text)                                                                            \
@@ -331,6 +342,7 @@ int main(void)
 		cmocka_unit_test(v3_38_and_v2_38_no_value_changes_a_documents_shape),
 		cmocka_unit_test(v3_88_an_undeclared_reference_has_its_path),
 		cmocka_unit_test(v3_59_build_arguments_fill_display_text),
+		cmocka_unit_test(a_build_value_adds_no_line_to_the_effective_recipe),
 		cmocka_unit_test(cap_18_placeholders_are_checked),
 		fixture_test(v3_73_a_large_descriptor_warns),
 		cmocka_unit_test(lists_that_would_multiply_are_bounded),
