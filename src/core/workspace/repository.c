@@ -1,18 +1,27 @@
 #include "core/workspace/repository.h"
 
+#include <stdlib.h>
+
 #include "base/files.h"
 
 git_repository *repository_open(const char *directory, GError **error)
 {
 	g_autoptr(git_repository) repository = NULL;
 	git_libgit2_init();
-	/* Otherwise core.worktree would choose which of the host's files are read or written. */
-	if (repository_check(git_repository_open_ext(&repository, directory,
-						     GIT_REPOSITORY_OPEN_NO_SEARCH, NULL),
-			     error) &&
-	    repository_check(git_repository_set_workdir(repository, directory, false), error))
-		return g_steal_pointer(&repository);
-	return NULL;
+	if (!repository_check(git_repository_open_ext(&repository, directory,
+						      GIT_REPOSITORY_OPEN_NO_SEARCH, NULL),
+			      error))
+		return NULL;
+	/*
+	 * Otherwise core.worktree would choose which of the host's files are read or written.
+	 * libgit2 leaks when it is told the directory that it has already.
+	 */
+	g_autofree char *real = realpath(directory, NULL);
+	g_autofree char *wanted = g_strconcat(real, "/", NULL);
+	if (g_strcmp0(git_repository_workdir(repository), wanted) != 0 &&
+	    !repository_check(git_repository_set_workdir(repository, directory, false), error))
+		return NULL;
+	return g_steal_pointer(&repository);
 }
 
 bool repository_check(int result, GError **error)
