@@ -151,7 +151,7 @@ def main():
 
     units, systems = select(options)
     if options.needs:
-        print(bool(systems), " ".join(units), sep="\n")
+        print(" ".join(systems), " ".join(units), sep="\n")
         return 0
 
     total = Tally()

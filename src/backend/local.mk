@@ -29,6 +29,7 @@ kitbox_init_SOURCES = $(channel_sources) \
 	src/backend/guest/account.c src/backend/guest/account.h \
 	src/backend/guest/basics.c src/backend/guest/basics.h \
 	src/backend/guest/boot.c src/backend/guest/boot.h \
+	src/backend/guest/docker.c src/backend/guest/docker.h \
 	src/backend/guest/exec.c src/backend/guest/exec.h \
 	src/backend/guest/export.c src/backend/guest/export.h \
 	src/backend/guest/file.c src/backend/guest/file.h \

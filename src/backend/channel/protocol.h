@@ -7,6 +7,7 @@
 #include "backend/channel/buffer.h"
 
 #define GUEST_CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
+#define GUEST_DOCKER_LOG "/var/log/dockerd.log"
 
 #define GUEST_PROXY_HOST "gateway.docker.internal"
 #define GUEST_PROXY_PORT 3128
@@ -37,7 +38,7 @@ typedef enum {
 	CALL_BOOT = 32,
 	/* arg*, env*, user, directory, session, rows and columns (for a terminal) -> code. In place
 	 * of a program: send (a path) and follow, or receive (a path), name and owner; or survey (a
-	 * path), since (ns) and skip* -> a SurveyVerdict */
+	 * path), since (ns) and skip* -> a SurveyVerdict; or dockerd (who gets its socket) */
 	CALL_EXEC,
 	/* session, and signal or rows and columns */
 	CALL_SIGNAL,

@@ -26,7 +26,8 @@ static bool find_user(const char *user, Account *account)
 	const struct passwd *entry = NULL;
 
 	while (file && (entry = fgetpwent(file)))
-		if (numeric ? entry->pw_uid == account->uid : strcmp(entry->pw_name, user) == 0)
+		if (entry->pw_uid != (uid_t)-1 && entry->pw_gid != (gid_t)-1 &&
+		    (numeric ? entry->pw_uid == account->uid : strcmp(entry->pw_name, user) == 0))
 			break;
 	account->uid = entry ? entry->pw_uid : account->uid;
 	account->gid = entry ? entry->pw_gid : account->uid;

@@ -11,6 +11,7 @@
 
 #include "backend/channel/tree.h"
 #include "backend/guest/account.h"
+#include "backend/guest/docker.h"
 #include "backend/guest/export.h"
 #include "backend/guest/survey.h"
 
@@ -104,6 +105,8 @@ void launch(const Message *request, bool terminal)
 		export_root(request);
 	if (message_field(request, "survey"))
 		survey_run(request);
+	if (message_field(request, "dockerd"))
+		docker_start(message_field(request, "dockerd"));
 	char **argv = collect_arguments(request);
 	const char *program = argv[0] ? argv[0] : "";
 	execvp(program, argv);

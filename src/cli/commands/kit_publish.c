@@ -215,8 +215,8 @@ static bool run_verify(Call *call, GError **error)
 	const SignerPolicy policy = { json_array_size(signers) ? signers : NULL,
 				      call_has(call, "insecure-ignore-tlog") };
 	g_autoptr(Reference) reference = reference_parse(text, REFERENCE_AS_KIT, NULL, error);
-	if (reference && reference->kind == REFERENCE_SHELL)
-		return error_set(error, ERROR_INVALID, _("the built-in kit has no signature"));
+	if (reference && reference->kind == REFERENCE_BUILTIN)
+		return error_set(error, ERROR_INVALID, _("a built-in kit has no signature"));
 	g_autoptr(Fetched) fetched =
 		reference ? fetched_new(reference, PULL_DEFAULT, job, error) : NULL;
 	g_autofree char *signer = fetched ? fetched_verify(fetched, &policy, job, error) : NULL;

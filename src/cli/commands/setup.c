@@ -6,9 +6,16 @@
 
 static bool run_setup(Call *call, GError **error)
 {
+	MixinSet mixins = 0;
+	for (const char **name = call->args; *name; name++) {
+		if (!mixins_find(*name))
+			return error_set(error, ERROR_NOT_FOUND,
+					 _("there is no built-in mixin \"%s\""), *name);
+		mixins |= mixins_find(*name);
+	}
 	Job *job = progress_job(call);
 	g_autofree char *kernel = image_kernel_ensure(job, error);
-	g_autofree char *shell = kernel ? image_shell_ensure(job, error) : NULL;
+	g_autofree char *shell = kernel ? image_shell_ensure(mixins, job, error) : NULL;
 	if (!shell)
 		return false;
 
@@ -55,10 +62,13 @@ static bool run_diagnose(Call *call, GError **error)
 const Command setup_commands[] = {
 	{
 		.name = "setup",
+		.operands = "[MIXIN...]",
+		.max_args = ARGS_ANY,
 		.summary = N_("Fetch the guest kernel and make the shell image"),
 		.details =
 			N_("Both come from the Debian mirror in apt's sources, and need no root. "
-			   "What is already in the cache is kept."),
+			   "What is already in the cache is kept. With any of docker, node and "
+			   "python, it makes the image for that combination of built-in mixins."),
 		.options = { output_options, progress_options },
 		.run = run_setup,
 	},

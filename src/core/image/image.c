@@ -23,19 +23,36 @@ static const Recipe kernel = {
 					NULL },
 };
 
-static const Recipe shell = {
-	.name = "shell",
-	.script = recipe_shell,
-	.step = N_("Making the shell image"),
-	.files = (const char *const[]){ ROOT_FILE, RECIPE_MIRROR_FILE, NULL },
-};
-
 static const Recipe builder = {
 	.name = "builder",
 	.script = recipe_builder,
 	.step = N_("Making the builder image"),
 	.files = (const char *const[]){ ROOT_FILE, NULL },
 };
+
+static void *make_shell_recipes(void *unused)
+{
+	static const char *const files[] = { ROOT_FILE, RECIPE_MIRROR_FILE, NULL };
+	static Recipe recipes[MIXINS_ALL + 1];
+
+	for (MixinSet set = 0; set <= MIXINS_ALL; set++) {
+		g_autofree char *head = mixins_recipe_head(set);
+		recipes[set] = (Recipe){
+			mixins_image_name(set), g_strconcat(head, recipe_shell, NULL),
+			set ? N_("Making a shell image with these mixins, which is done once")
+			    : N_("Making the shell image"),
+			files
+		};
+	}
+	return recipes;
+}
+
+static const Recipe *shell_with(MixinSet mixins)
+{
+	static GOnce once = G_ONCE_INIT;
+	const Recipe *recipes = g_once(&once, make_shell_recipes, NULL);
+	return &recipes[mixins];
+}
 
 /* The path of @name in @directory, which is taken. NULL if that is. */
 static char *take_file(char *directory, const char *name)
@@ -54,14 +71,14 @@ char *image_kernel_find(void)
 	return recipe_find(&kernel);
 }
 
-char *image_shell_ensure(Job *job, GError **error)
+char *image_shell_ensure(MixinSet mixins, Job *job, GError **error)
 {
-	return take_file(recipe_ensure(&shell, job, error), ROOT_FILE);
+	return take_file(recipe_ensure(shell_with(mixins), job, error), ROOT_FILE);
 }
 
 char *image_shell_find(void)
 {
-	return take_file(recipe_find(&shell), ROOT_FILE);
+	return take_file(recipe_find(shell_with(0)), ROOT_FILE);
 }
 
 char *image_builder_ensure(Job *job, GError **error)
@@ -69,20 +86,23 @@ char *image_builder_ensure(Job *job, GError **error)
 	return take_file(recipe_ensure(&builder, job, error), ROOT_FILE);
 }
 
+static bool is_result(const Recipe *recipe, const char *path)
+{
+	g_autofree char *directory = recipe_find(recipe);
+	return g_strcmp0(directory, path) == 0;
+}
+
 bool image_is_current(const char *path)
 {
-	const Recipe *const recipes[] = { &kernel, &shell, &builder };
-	for (size_t i = 0; i < G_N_ELEMENTS(recipes); i++) {
-		g_autofree char *directory = recipe_find(recipes[i]);
-		if (g_strcmp0(directory, path) == 0)
+	for (MixinSet set = 0; set <= MIXINS_ALL; set++)
+		if (is_result(shell_with(set), path))
 			return true;
-	}
-	return false;
+	return is_result(&kernel, path) || is_result(&builder, path);
 }
 
 static void *load_shell_mirror(void *unused)
 {
-	g_autofree char *record = take_file(recipe_find(&shell), RECIPE_MIRROR_FILE);
+	g_autofree char *record = take_file(recipe_find(shell_with(0)), RECIPE_MIRROR_FILE);
 	if (record)
 		return files_read(record, MAX_URI, NULL, NULL);
 	g_autoptr(Mirror) mirror = mirror_load(NULL);

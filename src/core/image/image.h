@@ -10,6 +10,7 @@
 #pragma once
 
 #include "base/job.h"
+#include "core/image/mixins.h"
 
 /* Beside the kernel's files of backend.h: a squashfs layer that holds /usr/lib/modules. */
 #define KERNEL_MODULES_LAYER "modules.sqfs"
@@ -18,8 +19,8 @@
 char *image_kernel_ensure(Job *job, GError **error);
 char *image_kernel_find(void);
 
-/* The squashfs file of the built-in `shell` workload. */
-char *image_shell_ensure(Job *job, GError **error);
+/* The squashfs file of the built-in `shell` workload. The first also holds @mixins' packages. */
+char *image_shell_ensure(MixinSet mixins, Job *job, GError **error);
 char *image_shell_find(void);
 
 /* The squashfs file that recipes are built in. */

@@ -5,11 +5,13 @@ libkitbox_a_SOURCES += \
 	src/core/image/collision.c src/core/image/collision.h \
 	src/core/image/launch_config.c src/core/image/launch_config.h \
 	src/core/image/context.c src/core/image/context.h \
+	src/core/image/contract.c src/core/image/contract.h \
 	src/core/image/host.c src/core/image/host.h \
 	src/core/image/image.c src/core/image/image.h \
 	src/core/image/inflater.c src/core/image/inflater.h \
 	src/core/image/layer.c src/core/image/layer.h \
 	src/core/image/mirror.c src/core/image/mirror.h \
+	src/core/image/mixins.c src/core/image/mixins.h \
 	src/core/image/packages.c src/core/image/packages.h \
 	src/core/image/packer.c src/core/image/packer.h \
 	src/core/image/recipe.c src/core/image/recipe.h \

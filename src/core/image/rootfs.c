@@ -136,10 +136,15 @@ char **rootfs_list(Rootfs *rootfs, const char *path)
 	return g_strv_builder_end(names);
 }
 
-bool rootfs_has_program(Rootfs *rootfs, const char *path)
+bool rootfs_may_run(Rootfs *rootfs, const char *path, uid_t uid, gid_t gid)
 {
 	g_autofree Record *record = find_file(rootfs, path);
-	return record && (record->base.mode & (S_IXUSR | S_IXGRP | S_IXOTH));
+	sqfs_u32 owner = 0, group = 0;
+	if (!record || sqfs_id_table_index_to_id(rootfs->ids, record->base.uid_idx, &owner) ||
+	    sqfs_id_table_index_to_id(rootfs->ids, record->base.gid_idx, &group))
+		return false;
+	const unsigned needed = uid == owner ? S_IXUSR : gid == group ? S_IXGRP : S_IXOTH;
+	return record->base.mode & (uid == 0 ? S_IXUSR | S_IXGRP | S_IXOTH : needed);
 }
 
 char *rootfs_read(Rootfs *rootfs, const char *path, size_t limit)

@@ -23,7 +23,7 @@ bool rootfs_stat(Rootfs *rootfs, const char *path, RootfsStatus *status);
 char **rootfs_list(Rootfs *rootfs, const char *path);
 
 /* These two follow links, within the disk. The second gives NULL for a file over @limit bytes. */
-bool rootfs_has_program(Rootfs *rootfs, const char *path);
+bool rootfs_may_run(Rootfs *rootfs, const char *path, uid_t uid, gid_t gid);
 char *rootfs_read(Rootfs *rootfs, const char *path, size_t limit);
 
 /* See Tree's member of that name. */

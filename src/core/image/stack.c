@@ -1,11 +1,10 @@
 #include "core/image/stack.h"
 
-#include <string.h>
-
 #include "backend/channel/protocol.h"
 #include "base/files.h"
 #include "core/image/builder.h"
 #include "core/image/collision.h"
+#include "core/image/contract.h"
 #include "core/image/image.h"
 #include "core/image/launch_config.h"
 #include "core/image/templates.h"
@@ -43,7 +42,7 @@ void stack_free(Stack *stack)
 char *stack_disk(const Stack *stack, unsigned index, Job *job, GError **error)
 {
 	const char *disk = stack->disks->pdata[index];
-	return disk ? g_strdup(disk) : image_shell_ensure(job, error);
+	return disk ? g_strdup(disk) : image_shell_ensure(stack->mixins, job, error);
 }
 
 /* Takes @image, which is NULL after a failure. */
@@ -96,33 +95,6 @@ static Rootfs *open_disk(const Stack *stack, unsigned index, Job *job, GError **
 	return disk ? rootfs_open(disk, error) : NULL;
 }
 
-/* Whether @user, a name or a uid with any ":group", has a home in the text of /etc/passwd. */
-static bool has_account(const char *passwd, const char *user)
-{
-	g_autofree char *wanted = g_strndup(user, strcspn(user, ":"));
-	const bool numeric = !wanted[strspn(wanted, "0123456789")];
-	g_auto(GStrv) lines = g_strsplit(passwd, "\n", -1);
-	for (char **line = lines; *wanted && *line; line++) {
-		g_auto(GStrv) fields = g_strsplit(*line, ":", -1);
-		if (g_strv_length(fields) == 7 && g_str_equal(fields[numeric ? 2 : 0], wanted))
-			return *fields[5] == '/';
-	}
-	return false;
-}
-
-static bool check_sbx(const Stack *stack, Rootfs *root, GError **error)
-{
-	if (!rootfs_has_program(root, "/bin/sh") || !stack->has_bash)
-		return error_set(error, ERROR_INVALID,
-				 _("it declares sbx@1, so its image needs /bin/sh and /bin/bash"));
-	const char *user = json_get_string(stack->config, "User");
-	g_autofree char *passwd = rootfs_read(root, "/etc/passwd", FILE_LIMIT);
-	return (user && passwd && has_account(passwd, user)) ||
-	       error_set(error, ERROR_INVALID,
-			 _("it declares sbx@1, so its image needs a USER that has a home in "
-			   "/etc/passwd"));
-}
-
 static bool add_base(Stack *stack, Part *part, bool sbx, GError **error)
 {
 	json_object_update(stack->config, part->config);
@@ -134,8 +106,8 @@ static bool add_base(Stack *stack, Part *part, bool sbx, GError **error)
 		return false;
 	g_autofree char *bundle = rootfs_read(root, GUEST_CA_BUNDLE, FILE_LIMIT);
 	stack->has_ca_bundle = bundle != NULL;
-	stack->has_bash = rootfs_has_program(root, "/bin/bash");
-	return !sbx || check_sbx(stack, root, error);
+	stack->has_bash = rootfs_may_run(root, "/bin/bash", 0, 0);
+	return !sbx || contract_check(root, json_get_string(stack->config, "User"), error);
 }
 
 /* The image says how a workload starts, but a template does not replace a published kit's word. */
@@ -174,8 +146,12 @@ static bool add_mixin(Stack *stack, Part *part, const GPtrArray *owners, Job *jo
 Stack *stack_new(const Plan *plan, const StackOptions *options, Job *job, GError **error)
 {
 	g_autoptr(Stack) stack = g_new(Stack, 1);
-	*stack = (Stack){ g_ptr_array_new_with_free_func(g_free), json_object(), .has_bash = true,
-			  .has_ca_bundle = true, .hold = cache_hold(NULL) };
+	*stack = (Stack){ g_ptr_array_new_with_free_func(g_free),
+			  json_object(),
+			  .has_bash = true,
+			  .has_ca_bundle = true,
+			  .mixins = mixins_of(plan),
+			  .hold = cache_hold(NULL) };
 	g_autoptr(GPtrArray) owners = g_ptr_array_new();
 
 	LIST_EACH(layer, plan->layers) {

@@ -1,7 +1,7 @@
 /* The root filesystem of a new sandbox: one disk for each kit that has files, and their config. */
 #pragma once
 
-#include "core/kit/plan.h"
+#include "core/image/mixins.h"
 #include "core/source/oci.h"
 
 /* Each member may be left out. */
@@ -17,7 +17,8 @@ typedef struct {
 	char **variables;
 	char **entrypoint, **command; /* both NULL if the kit's own hold */
 	bool has_bash, has_ca_bundle;
-	int hold; /* keeps `prune` away from the disks */
+	MixinSet mixins; /* those that the built-in shell's disk is to hold */
+	int hold;	 /* keeps `prune` away from the disks */
 } Stack;
 
 /* Pulls or builds what @plan's layers name, and checks that they fit together. */

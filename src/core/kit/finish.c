@@ -3,7 +3,6 @@
 
 #include "core/kit/planner.h"
 
-#define DOCKER_STORAGE "/var/lib/docker"
 #define HOOK_VARIABLES_LIMIT ((size_t)2 * 1024 * 1024)
 
 static const char *const *join_argv(Arena *arena, const char *const *head, const char *const *tail)
@@ -124,8 +123,8 @@ static void check_routes(Planner *planner, const Builder *builder, KitPhase phas
 static void check_docker_storage(Planner *planner, const PlanMounts *mounts)
 {
 	LIST_EACH(mount, *mounts)
-		if (g_str_equal(mount->path, DOCKER_STORAGE) ||
-		    g_str_has_prefix(mount->path, DOCKER_STORAGE "/"))
+		if (g_str_equal(mount->path, PLAN_DOCKER_STORAGE) ||
+		    g_str_has_prefix(mount->path, PLAN_DOCKER_STORAGE "/"))
 			complain_at(planner, &mount->origin,
 				    g_strdup_printf(_("%s belongs to the sandbox's Docker engine"),
 						    mount->path));

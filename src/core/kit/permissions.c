@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DOCKER_STORAGE "/var/lib/docker"
-
 enum {
 	DIGEST_LENGTH = 12,
 };
@@ -148,7 +146,7 @@ static void add_grants(Collector *collector, const Plan *plan)
 		grant(collector, PERMISSION_PRIVILEGED, "", &plan->privileged.origin);
 	if (plan->dockerd.granted) {
 		grant(collector, PERMISSION_PRIVILEGED, "", &plan->dockerd.origin);
-		grant(collector, PERMISSION_STORAGE, DOCKER_STORAGE, &plan->dockerd.origin);
+		grant(collector, PERMISSION_STORAGE, PLAN_DOCKER_STORAGE, &plan->dockerd.origin);
 	}
 	if (plan->git_identity.granted)
 		grant(collector, PERMISSION_SERVICE, FEATURE_NAMESPACE "git-identity@1",

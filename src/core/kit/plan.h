@@ -15,6 +15,7 @@
 #define PLAN_WORKDIR "${WORKDIR}" /* the workspace, in a preview that was not told where it is */
 #define PLAN_WORKDIR_V3 "${{ kit.env.WORKSPACE_DIR }}"
 #define PLAN_DEFAULT_WORKSPACE PLAN_HOME "/workspace"
+#define PLAN_DOCKER_STORAGE "/var/lib/docker"
 #define PLAN_SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define PLAN_DEFAULT_PATH PLAN_HOME "/.local/bin:/usr/local/share/npm-global/bin:" PLAN_SYSTEM_PATH
 

@@ -1,6 +1,7 @@
 #include "core/sandbox/fork.h"
 
 #include "base/files.h"
+#include "core/sandbox/docker.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/ports.h"
 #include "core/sandbox/request.h"
@@ -73,6 +74,7 @@ static bool copy_files(const Sandbox *source, const Sandbox *copy, Job *job, GEr
 	job_report(job, JOB_STEP, _("Copying the files of %s"), source->name);
 	return hold >= 0 && backend->copy(source->directory, copy->directory, job, error) &&
 	       storage_copy_volumes(source, copy, backend, job, error) &&
+	       docker_copy_disk(source, copy, backend, job, error) &&
 	       root_link_same(source, copy, job, error);
 }
 

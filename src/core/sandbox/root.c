@@ -124,6 +124,11 @@ char **root_variables(const Sandbox *sandbox)
 	return json_to_strv(json_object_get(config_of(sandbox), "Env"));
 }
 
+const char *root_label(const Sandbox *sandbox, const char *name)
+{
+	return json_get_string(json_object_get(config_of(sandbox), "Labels"), name);
+}
+
 bool root_is_builder(const Sandbox *sandbox)
 {
 	return json_get_boolean(sandbox->image, "builder");

@@ -33,6 +33,9 @@ const char *root_directory(const Sandbox *sandbox);
 /* The image's variables, as NAME=value. */
 char **root_variables(const Sandbox *sandbox);
 
+/* The value of one of the image's labels, or NULL. Borrowed. */
+const char *root_label(const Sandbox *sandbox, const char *name);
+
 /* Whether it was made to run a recipe, and so gets none of the user's secrets and allow rules. */
 bool root_is_builder(const Sandbox *sandbox);
 

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "core/sandbox/docker.h"
 #include "core/sandbox/request.h"
 
 #define VOLUMES "volumes"
@@ -134,6 +135,7 @@ bool storage_add_shares(const Sandbox *sandbox, const Plan *plan, GArray *shares
 		if (!add_directory(shares, source, mount->path, mount->mode, false, error))
 			return false;
 	}
+	docker_add_share(sandbox, plan, shares);
 	return add_skills(sandbox, plan, shares, error);
 }
 

@@ -72,7 +72,7 @@ static bool check_local(GError **error)
 bool reference_check_allowed(const Reference *reference, GError **error)
 {
 	if (!reference->source)
-		return reference->kind == REFERENCE_SHELL || check_local(error);
+		return reference->kind == REFERENCE_BUILTIN || check_local(error);
 
 	SettingSource from = SETTING_FROM_DEFAULT;
 	g_autoptr(json_t) entries = settings_get(SETTING_ALLOWED_SOURCES, &from, error);

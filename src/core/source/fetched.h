@@ -14,7 +14,7 @@ typedef struct {
 	int hold;
 } Fetched;
 
-/* Asks the list of allowed sources first. @reference is not REFERENCE_SHELL. */
+/* Asks the list of allowed sources first. @reference is not REFERENCE_BUILTIN. */
 Fetched *fetched_new(const Reference *reference, PullPolicy pull, Job *job, GError **error);
 void fetched_free(Fetched *fetched);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fetched, fetched_free)

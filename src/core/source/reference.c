@@ -8,8 +8,9 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "core/kit/kit.h"
+#include "core/image/mixins.h"
 #include "core/sandbox/settings.h"
+#include "core/source/directory.h"
 #include "core/source/fileset.h"
 
 #define AGENTS_REPOSITORY "docker.io/sbx/"
@@ -222,6 +223,16 @@ bool reference_is_name(const char *text)
 	       (target || is_builtin);
 }
 
+/* Many projects have a folder called docker or python, so only a kit there takes the name. */
+static bool is_builtin_mixin(const char *text, ReferenceRole role, const char *path)
+{
+	if (!mixins_find(text) || reference_is_name(text))
+		return false;
+	g_autofree char *local =
+		role == REFERENCE_AS_WORKLOAD ? NULL : directory_find_descriptor(path, NULL);
+	return !local;
+}
+
 Reference *reference_parse(const char *text, ReferenceRole role, const char *base, GError **error)
 {
 	g_autoptr(Reference) reference = g_new0(Reference, 1);
@@ -230,6 +241,8 @@ Reference *reference_parse(const char *text, ReferenceRole role, const char *bas
 	const bool local_wins = role == REFERENCE_AS_KIT && !g_str_equal(text, KIT_SHELL) &&
 				access(path, F_OK) == 0;
 
+	if (is_builtin_mixin(text, role, path))
+		return g_steal_pointer(&reference);
 	if (is_word(text) && !local_wins &&
 	    !expand_name(unalias(text), &target, &reference->is_builtin, error))
 		return NULL;

@@ -6,7 +6,7 @@
 #include "core/source/oci_name.h"
 
 typedef enum {
-	REFERENCE_SHELL,
+	REFERENCE_BUILTIN,   /* "shell", or one of its mixins */
 	REFERENCE_DIRECTORY, /* or a descriptor file */
 	REFERENCE_ZIP,
 	REFERENCE_GIT,

@@ -158,8 +158,9 @@ static Kit *load_plain(const char *text, const char *path, const Loading *loadin
 static Kit *load_parsed(const char *text, const Reference *reference, const Loading *loading,
 			const KitOptions *options, Diagnostics *diagnostics, GError **error)
 {
-	if (reference->kind == REFERENCE_SHELL)
-		return kit_shell(image_shell_mirror(), error);
+	if (reference->kind == REFERENCE_BUILTIN)
+		return mixins_find(text) ? mixins_kit(text, error)
+					 : kit_shell(image_shell_mirror(), error);
 	if (!loading->is_confined || reference->source || reference->shortcut)
 		return load_fetched(text, reference, loading, options, diagnostics, error);
 	if (loading->inner_root && directory_holds(loading->inner_root, reference->path))

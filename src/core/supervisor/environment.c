@@ -92,6 +92,9 @@ Environment *environment_new(const Sandbox *sandbox, const Plan *plan, const cha
 		set(environment, "SSH_AUTH_SOCK", SSH_RELAY_GUEST_SOCKET);
 	if (sandbox->workspace_count > 0)
 		set(environment, "WORKSPACE_DIR", environment->workspace);
+	else
+		environment->variables =
+			g_environ_unsetenv(environment->variables, "WORKSPACE_DIR");
 	return environment;
 }
 

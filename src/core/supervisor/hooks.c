@@ -2,6 +2,7 @@
 
 #include "base/changes.h"
 #include "base/text.h"
+#include "core/image/mixins.h"
 #include "core/kit/delta.h"
 #include "core/policy/log.h"
 #include "core/sandbox/settings.h"
@@ -216,6 +217,9 @@ static bool report_failure(const Chain *chain, GError **error)
 				lines, MAX(0, g_utf8_strlen(lines, -1) - 2 * (long)MAX_DETAIL)));
 	g_string_replace(last, "\n", "\n  │ ", 0);
 	g_string_append(text, *lines ? last->str : "");
+	g_autofree char *advice = mixins_suggest(chain->supervisor->plan, lines);
+	if (advice)
+		g_string_append_printf(text, "\n%s", advice);
 	add_blocked_hosts(text, sandbox, failed->started_at);
 
 	const char *heading = _("Skipped:");

@@ -13,6 +13,7 @@
 #include "core/sandbox/storage.h"
 #include "core/sandbox/undo.h"
 #include "core/supervisor/contact.h"
+#include "core/supervisor/dockerd.h"
 #include "core/supervisor/files.h"
 #include "core/supervisor/furnish.h"
 #include "core/supervisor/hooks.h"
@@ -172,7 +173,8 @@ static bool prepare(Supervisor *supervisor, bool creating, GError **error)
 	       guest_files_write_stage(supervisor, PLAN_FILE_BEFORE_INSTALL, true, error) &&
 	       hooks_run_install(supervisor, error) &&
 	       guest_files_write_stage(supervisor, PLAN_FILE_AFTER_INSTALL, true, error) &&
-	       guest_files_write_logins(supervisor, error) && hooks_run_startup(supervisor, error);
+	       guest_files_write_logins(supervisor, error) && dockerd_start(supervisor, error) &&
+	       hooks_run_startup(supervisor, error);
 }
 
 /* A create that fails and is kept counts as booted, with @error set. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/paths.h"
+#include "core/image/mixins.h"
 #include "core/kit/lint/lint.h"
 #include "core/sandbox/sandbox.h"
 #include "core/source/history.h"
@@ -116,6 +117,8 @@ static bool work(void *data, Job *job, GError **error)
 	load(fetch, KIT_SHELL, SHELF_BUILT_IN, job);
 	if (example)
 		load(fetch, example, SHELF_BUILT_IN, job);
+	for (unsigned i = 0; i < MIXIN_COUNT; i++)
+		load(fetch, mixins_name(i), SHELF_BUILT_IN, job);
 	load_recent(fetch, job);
 	g_auto(GStrv) cached = history_list();
 	for (char **reference = cached; *reference; reference++)

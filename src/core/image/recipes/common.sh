@@ -48,7 +48,7 @@ echo 'Acquire::Languages "none";' >/etc/apt/apt.conf.d/50languages
 printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d
 chmod 755 /usr/sbin/policy-rc.d
 
-groupadd --system docker
+groupadd --system --force docker
 useradd --uid 1000 --user-group --groups sudo,docker --create-home --shell /bin/bash agent
 chmod 755 /home/agent
 install -d -o agent -g agent /home/agent/{workspace,.local,.local/bin} /usr/local/share/npm-global

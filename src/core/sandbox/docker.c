@@ -1,0 +1,45 @@
+#include "core/sandbox/docker.h"
+
+#include <unistd.h>
+
+#include "core/sandbox/root.h"
+
+#define START_LABEL "com.docker.sandboxes.start-docker"
+
+static bool asks_by_label(const Sandbox *sandbox)
+{
+	const char *const *without = (const char *const *)sandbox->grants.without;
+	return g_strcmp0(root_label(sandbox, START_LABEL), "true") == 0 &&
+	       !(without && g_strv_contains(without, feature_type(FEATURE_DOCKERD)));
+}
+
+bool docker_starts(const Sandbox *sandbox, const Plan *plan)
+{
+	return plan->dockerd.granted ? plan->dockerd_starts : asks_by_label(sandbox);
+}
+
+static char *disk_path(const Sandbox *sandbox)
+{
+	return g_build_filename(sandbox->directory, "docker", NULL);
+}
+
+void docker_add_share(const Sandbox *sandbox, const Plan *plan, GArray *shares)
+{
+	if (!plan->dockerd.granted && !asks_by_label(sandbox))
+		return;
+	/* Beside a mere label, a kit may bring the storage itself. */
+	for (unsigned i = 0; i < shares->len; i++)
+		if (g_str_equal(g_array_index(shares, Share, i).target, PLAN_DOCKER_STORAGE))
+			return;
+	const Share share = { disk_path(sandbox), g_strdup(PLAN_DOCKER_STORAGE),
+			      .kind = SHARE_VOLUME };
+	g_array_append_val(shares, share);
+}
+
+bool docker_copy_disk(const Sandbox *source, const Sandbox *copy, const Backend *backend, Job *job,
+		      GError **error)
+{
+	g_autofree char *from = disk_path(source);
+	g_autofree char *to = disk_path(copy);
+	return access(from, F_OK) < 0 || backend->copy_volume(from, to, job, error);
+}

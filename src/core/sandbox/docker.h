@@ -1,0 +1,14 @@
+/* Which sandboxes have a Docker engine of their own, and where it keeps its data. */
+#pragma once
+
+#include "core/sandbox/sandbox.h"
+
+/* Whether each boot starts one: a kit has dockerd@1 with autoStart, or the image asks by label. */
+bool docker_starts(const Sandbox *sandbox, const Plan *plan);
+
+/* Adds the Share of its disk, if it has one, to @shares. The disk ends with the sandbox. */
+void docker_add_share(const Sandbox *sandbox, const Plan *plan, GArray *shares);
+
+/* Gives @copy a copy of that disk. */
+bool docker_copy_disk(const Sandbox *source, const Sandbox *copy, const Backend *backend, Job *job,
+		      GError **error);
