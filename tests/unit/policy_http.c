@@ -169,6 +169,15 @@ static void an_isolated_sandbox_has_only_its_own_allows(void **state)
 	assert_int_equal(judge_in(box, "global.test", NULL, NULL), REASON_NO_RULE);
 }
 
+static void a_global_allow_opens_no_private_address_to_an_isolated_sandbox(void **state)
+{
+	g_autoptr(Sandbox) box = record_store("box", "{runtime: {allow: ['localhost:443']}}");
+	add(RULE_ALLOW, "localhost:443", NULL, NULL);
+	assert_int_equal(judge_in(box, "localhost", NULL, NULL), REASON_ALLOW_RULE);
+	assert_true(policy_mode_set(box, (PolicyMode){ .isolated = true }, NULL));
+	assert_int_not_equal(judge_in(box, "localhost", NULL, NULL), REASON_ALLOW_RULE);
+}
+
 static void under_an_organisation_only_its_allows_count_and_every_deny(void **state)
 {
 	g_autoptr(Sandbox) box =
@@ -257,6 +266,7 @@ int main(void)
 		fixture_test(no_spelling_dodges_a_path_deny),
 		fixture_test(an_http_rule_opens_loopback_only_for_what_it_matches),
 		fixture_test(every_preset_is_well_formed_and_a_deny_beats_it),
+		fixture_test(a_global_allow_opens_no_private_address_to_an_isolated_sandbox),
 		fixture_test(an_isolated_sandbox_has_only_its_own_allows),
 		fixture_test(under_an_organisation_only_its_allows_count_and_every_deny),
 		fixture_test(repeats_share_a_question_and_an_answer_releases_them),

@@ -100,8 +100,8 @@ static void add_entry(Policy *policy, Entry *entry, const Rule *rule)
 		.phases = rule->kit ? 1U << rule->phase : ~0U,
 		.action = rule->action,
 		.inactive = rule->inactive,
-		.opens_private =
-			trusted && rule->action == RULE_ALLOW && host_pattern_is_private(&pattern),
+		.opens_private = trusted && !rule->ignored && rule->action == RULE_ALLOW &&
+				 host_pattern_is_private(&pattern),
 	};
 	if (rule->methods) {
 		add_http_entry(policy, entry, &pattern);

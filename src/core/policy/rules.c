@@ -87,21 +87,12 @@ static bool complete(GPtrArray *rules, bool isolated, bool *governed, GError **e
 		return false;
 	for (guint i = 0; i < rules->len; i++) {
 		Rule *rule = rules->pdata[i];
-		rule->inactive = rule->action == RULE_ALLOW &&
-				 rule->source != RULE_FROM_ORGANISATION &&
-				 (*governed || (isolated && !rule->sandbox));
+		const bool local =
+			rule->action == RULE_ALLOW && rule->source != RULE_FROM_ORGANISATION;
+		rule->ignored = local && isolated && !rule->sandbox;
+		rule->inactive = rule->ignored || (local && *governed);
 	}
 	return true;
-}
-
-/* Even an inactive allow opens a private address, which the user never meant for a recipe. */
-static void drop_global_allows(GPtrArray *rules)
-{
-	for (guint i = rules->len; i-- > 0;) {
-		const Rule *rule = rules->pdata[i];
-		if (rule->action == RULE_ALLOW && !rule->sandbox)
-			g_ptr_array_remove_index(rules, i);
-	}
 }
 
 bool rule_set_load(RuleSet *set, const Sandbox *record, const Plan *plan, GError **error)
@@ -110,12 +101,11 @@ bool rule_set_load(RuleSet *set, const Sandbox *record, const Plan *plan, GError
 	g_autoptr(GPtrArray) rules =
 		select_rules(SELECT_RULES "sandbox_id IS ?1 OR sandbox_id IS ?2 ORDER BY position",
 			     NULL, record ? record->id : NULL, error);
-	if (rules && record && root_is_builder(record))
-		drop_global_allows(rules);
 	if (!rules ||
 	    (record && (!add_kit_rules(rules, record, plan, error) ||
 			!policy_mode_get(record, &mode, error))) ||
-	    !complete(rules, mode.isolated, &set->governed, error))
+	    !complete(rules, mode.isolated || (record && root_is_builder(record)), &set->governed,
+		      error))
 		return false;
 	set->rules = g_steal_pointer(&rules);
 	set->ask = mode.ask && !set->governed;

@@ -40,6 +40,7 @@ typedef struct {
 	char *origin;	/* "global", "sandbox", "preset NAME", or "FILE:LINE" */
 	bool approved;	/* it answered a question */
 	bool inactive;	/* an allow that does not count, as under an organisation's policy */
+	bool ignored;	/* inactive, and no consent to a private address either */
 	char *problem;	/* from rules_add(): why a new allow has no effect, in words; or NULL */
 } Rule;
 
