@@ -10,6 +10,7 @@ import threading
 import harness
 import registry
 import samples
+import servers
 
 
 class Client(samples.Case):
@@ -51,6 +52,27 @@ class Client(samples.Case):
     def check_cache(self):
         for path in self.cache.glob("sources/blobs/*"):
             self.assertEqual(registry.digest(path.read_bytes()), f"sha256:{path.name}")
+
+    def test_the_proxy_settings_apply_to_registries_and_git(self):
+        kb, heads = self.kb, []
+
+        def converse(stream):
+            line, fields = servers.read_head(stream)
+            heads.append((line.split()[1], fields.get("proxy-authorization")))
+            stream.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            servers.join(stream, self.front.port)
+        kb.set("proxy", f"http://alice:open%20sesame@127.0.0.1:{servers.raw(kb, converse)}")
+        self.check_pull()
+        self.assertEqual(heads, [])
+
+        kb.set("network.hosts", {})
+        kb.ok("prune", "--cache")
+        self.check_pull()
+        self.assertEqual(set(heads), {("front.test:443", f"Basic {registry.BASIC}")})
+        heads.clear()
+        kb.fails("kit", "inspect", "git+https://front.test/acme/kits")
+        self.assertIn("/acme/kits/info/refs", self.front.requests[-1].path)
+        self.assertEqual(heads[0][0], "front.test:443")
 
     def test_a_token_is_fetched_with_the_login_and_neither_follows_a_redirect(self):
         def script(request):

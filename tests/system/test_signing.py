@@ -72,6 +72,18 @@ class Keys(Case):
         host.commit()
         self.assertIn("has changed", self.refusal(f"{host.https}#dir=billing"))
 
+    def test_a_commit_cannot_hide_files_from_the_listing(self):
+        self.kb.ok("kit", "sign", self.kit, "--key", "ours.key")
+        host = githost.GitHost(self.kb)
+        shutil.copytree(self.kb.work / "billing", host.work, dirs_exist_ok=True)
+        host.commit()
+        listing = host.git("ls-tree", "HEAD")
+        hidden = f"040000 tree {host.git('rev-parse', 'HEAD:bin')}\t.git"
+        tree = subprocess.check_output(["git", "mktree"], input=f"{listing}\n{hidden}\n",
+                                       cwd=host.work, text=True).strip()
+        host.git("update-ref", "HEAD", host.git("commit-tree", "-m", "Hide", tree))
+        self.assertIn('cannot hold ".git"', self.refusal(host.https))
+
     def test_a_registry(self):
         hub = registry.Registry(self.kb)
         name = "acme/billing:1"

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include "core/sandbox/settings.h"
+#include "core/source/proxy.h"
 #include "core/source/source.h"
 
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -110,9 +112,29 @@ static void a_bad_args_line_is_named(void **state)
 	assert_contains(error->message, "args:3: expected name=value");
 }
 
+static void check_proxy(const char *text, const char *expected)
+{
+	g_autoptr(GUri) url = g_uri_parse(text, G_URI_FLAGS_NONE, NULL);
+	g_autofree char *proxy = proxy_for(url, NULL);
+	assert_string_equal(proxy, expected);
+}
+
+static void downloads_take_the_proxy_settings(void **state)
+{
+	assert_true(settings_set(SETTING_PROXY, "socks5://me:a%40b@proxy.test", NULL));
+	assert_true(settings_set(SETTING_NO_PROXY, ".corp.test,192.0.2.0/24", NULL));
+	check_proxy("https://far.test/v2/", "socks5h://me:a%40b@proxy.test:1080");
+	check_proxy("https://hub.corp.test/v2/", "");
+	check_proxy("https://192.0.2.7:5000/v2/", "");
+	check_proxy("http://[::1]:5000/v2/", "");
+	assert_true(settings_set(SETTING_PROXY, "direct", NULL));
+	check_proxy("https://far.test/v2/", "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		fixture_test(downloads_take_the_proxy_settings),
 		fixture_test(v3_9_the_descriptor_is_found),
 		fixture_test(what_cannot_be_used_says_why),
 		fixture_test(a_descriptor_cannot_link_out_of_its_kit),

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "core/sandbox/settings.h"
 #include "core/source/directory.h"
+#include "core/source/proxy.h"
 #include "core/source/unpack.h"
 
 #define SECTION "git"
@@ -60,6 +61,23 @@ static bool trust_extra_ca(char ***environment, const char *scratch, GError **er
 	g_autofree char *path = g_build_filename(scratch, "authorities.pem", NULL);
 	*environment = g_environ_setenv(*environment, "GIT_SSL_CAINFO", path, TRUE);
 	return extra && files_create(path, both, error);
+}
+
+/* In the environment, since the proxy's URL may hold a password. */
+static bool set_proxy(char ***environment, const Reference *reference, GError **error)
+{
+	static const char *const names[] = { "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy",
+					     "NO_PROXY" };
+	if (!g_str_has_prefix(reference->url, "https://"))
+		return true;
+	g_autoptr(GUri) url = g_uri_parse(reference->url, G_URI_FLAGS_ENCODED, error);
+	g_autofree char *proxy = url ? proxy_for(url, error) : NULL;
+	if (!proxy)
+		return false;
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		*environment = g_environ_unsetenv(*environment, names[i]);
+	*environment = g_environ_setenv(*environment, "https_proxy", proxy, TRUE);
+	return true;
 }
 
 static char **make_environment(void)
@@ -243,7 +261,8 @@ static char *fetch(const char *known, void *data, Job *job, GError **error)
 {
 	g_autoptr(Scratch) scratch = cache_scratch_new(error);
 	g_auto(GStrv) environment = make_environment();
-	if (!scratch || !trust_extra_ca(&environment, scratch, error))
+	if (!scratch || !trust_extra_ca(&environment, scratch, error) ||
+	    !set_proxy(&environment, data, error))
 		return NULL;
 
 	g_autofree char *repository = g_build_filename(scratch, "repository", NULL);
@@ -281,6 +300,13 @@ static bool read_blob(Reader *reader, const git_tree_entry *entry, const char *p
 			   error);
 }
 
+/* git would not check it out, and a signature would not cover it. */
+static bool is_gits_own(const char *path)
+{
+	g_autofree char *enclosed = g_strconcat("/", path, "/", NULL);
+	return strstr(enclosed, "/.git/");
+}
+
 static bool read_tree(Reader *reader, const git_oid *id, const char *prefix, GError **error)
 {
 	g_autofree char *checked = fileset_clean_path(prefix, error);
@@ -295,6 +321,9 @@ static bool read_tree(Reader *reader, const git_oid *id, const char *prefix, GEr
 			sound = error_set(error, ERROR_INVALID,
 					  _("it has more than the limit of %d files"),
 					  FILESET_COUNT_LIMIT);
+		else if (is_gits_own(path))
+			sound = error_set(error, ERROR_INVALID, _("a commit cannot hold \"%s\""),
+					  path);
 		else if (git_tree_entry_type(entry) == GIT_OBJECT_TREE)
 			sound = read_tree(reader, git_tree_entry_id(entry), path, error);
 		else if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB)

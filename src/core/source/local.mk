@@ -17,6 +17,7 @@ libkitbox_a_SOURCES += \
 	src/core/source/oci.c src/core/source/oci.h \
 	src/core/source/oci_name.c src/core/source/oci_name.h \
 	src/core/source/pack.c \
+	src/core/source/proxy.c src/core/source/proxy.h \
 	src/core/source/publish.h \
 	src/core/source/published.c src/core/source/published.h \
 	src/core/source/published_set.c \

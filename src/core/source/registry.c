@@ -5,6 +5,7 @@
 
 #include "core/sandbox/settings.h"
 #include "core/source/login.h"
+#include "core/source/proxy.h"
 
 #define URL_FLAGS G_URI_FLAGS_ENCODED
 
@@ -133,12 +134,6 @@ const char *registry_place(const Registry *registry)
 char *registry_cache_key(const Registry *registry, const char *version)
 {
 	return g_strconcat(registry->place, strchr(version, ':') ? "@" : ":", version, NULL);
-}
-
-static int url_port(GUri *url)
-{
-	const int port = g_uri_get_port(url);
-	return port >= 0 ? port : g_str_equal(g_uri_get_scheme(url), "https") ? 443 : 80;
 }
 
 static bool same_origin(GUri *a, GUri *b)

@@ -7,6 +7,7 @@
 
 #include "core/match/address.h"
 #include "core/sandbox/settings.h"
+#include "core/source/proxy.h"
 
 #define LIBRARY "libcurl.so.4"
 
@@ -181,7 +182,17 @@ static int on_progress(void *data, curl_off_t to_get, curl_off_t got, curl_off_t
 	return attempt->error || !job_check(attempt->job, &attempt->error);
 }
 
-static void configure(Attempt *attempt, GUri *url)
+/* What network.hosts leads elsewhere needs no proxy. */
+static char *choose_proxy(const Transfer *transfer, GUri *url, GError **error)
+{
+	g_autofree char *start = g_strdup_printf("%s:%u:", g_uri_get_host(url), url_port(url));
+	for (const struct curl_slist *route = transfer->routes; route; route = route->next)
+		if (g_ascii_strncasecmp(route->data, start, strlen(start)) == 0)
+			return g_strdup("");
+	return proxy_for(url, error);
+}
+
+static void configure(Attempt *attempt, GUri *url, const char *proxy)
 {
 	const Transfer *transfer = attempt->transfer;
 	const TransferSpec *spec = attempt->spec;
@@ -205,8 +216,9 @@ static void configure(Attempt *attempt, GUri *url)
 	curl.easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, on_progress);
 	curl.easy_setopt(handle, CURLOPT_XFERINFODATA, attempt);
 	curl.easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
-	if (url_is_loopback(url))
-		curl.easy_setopt(handle, CURLOPT_NOPROXY, "*");
+	curl.easy_setopt(handle, CURLOPT_PROXY, proxy);
+	curl.easy_setopt(handle, CURLOPT_NOPROXY, "");
+	curl.easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
 	if (*transfer->extra_ca) {
 		curl.easy_setopt(handle, CURLOPT_SSL_CTX_FUNCTION, on_tls_context);
 		curl.easy_setopt(handle, CURLOPT_SSL_CTX_DATA, attempt);
@@ -264,6 +276,9 @@ static void explain(const Transfer *transfer, GUri *url, const char *detail, GEr
 Reply *transfer_run(Transfer *transfer, GUri *url, const char *authorization,
 		    const TransferSpec *spec, Job *job, GError **error)
 {
+	g_autofree char *proxy = choose_proxy(transfer, url, error);
+	if (!proxy)
+		return NULL;
 	g_autoptr(Reply) reply = g_new(Reply, 1);
 	*reply = (Reply){ 0, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 			  g_string_new(NULL) };
@@ -274,7 +289,7 @@ Reply *transfer_run(Transfer *transfer, GUri *url, const char *authorization,
 	struct curl_slist *headers = authorization ? curl.slist_append(NULL, proof) : NULL;
 	if (spec->header)
 		headers = curl.slist_append(headers, spec->header);
-	configure(&attempt, url);
+	configure(&attempt, url, proxy);
 	curl.easy_setopt(transfer->handle, CURLOPT_HTTPHEADER, headers);
 	curl.easy_setopt(transfer->handle, CURLOPT_ERRORBUFFER, detail);
 	transfer->result = curl.easy_perform(transfer->handle);

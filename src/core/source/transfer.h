@@ -1,6 +1,6 @@
 /*
  * Single HTTP exchanges through libcurl, which is loaded on first use. Redirects are not followed.
- * The settings tls.extraCAFile and network.hosts apply, as do the usual proxy variables.
+ * The settings tls.extraCAFile, network.hosts, proxy and no_proxy apply.
  */
 #pragma once
 
