@@ -108,7 +108,8 @@ make_value() {
 	make -s --no-print-directory -C "$build_dir" "print-$1"
 }
 
-# Makes the kernel and the shell image, unless they are in the cache.
+# Makes the kernel and the shell image, unless they are in the cache. Takes setup's arguments.
+# shellcheck disable=SC2120
 prepare_guest() {
-	"$build_dir/kitbox" setup </dev/null >/dev/null
+	"$build_dir/kitbox" setup "$@" </dev/null >/dev/null
 }

@@ -5,6 +5,8 @@ const Option build_options[] = {
 	  .repeatable = true },
 	{ "secret", 0, "id=ID,src=FILE", N_("Offer the recipe a secret; or id=ID,env=VARIABLE"),
 	  .repeatable = true },
+	{ "base", 0, "IMAGE", N_("Pull a base image with your login, and give it to the recipe"),
+	  .repeatable = true },
 	{ "no-cache", 0, NULL, N_("Build again, even if nothing has changed") },
 	{ 0 },
 };
@@ -12,5 +14,5 @@ const Option build_options[] = {
 BuildOptions build_options_read(const Call *call)
 {
 	return (BuildOptions){ call_values(call, "build-arg"), call_values(call, "secret"),
-			       call_has(call, "no-cache") };
+			       call_has(call, "no-cache"), call_values(call, "base") };
 }

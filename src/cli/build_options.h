@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "core/image/build.h"
 
-/* --build-arg, --secret and --no-cache */
+/* --build-arg, --secret, --base and --no-cache */
 extern const Option build_options[];
 
 /* Borrows from @call. */

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "core/image/collision.h"
 #include "core/image/inflater.h"
+#include "core/image/ledger.h"
 #include "core/image/packer.h"
 #include "fuzz/fuzz.h"
 
@@ -83,5 +84,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		g_free(rootfs_read(root, *name, 1 << 20));
 	}
 	collision_check(root, root, "itself", NULL);
+	g_autoptr(GString) remarks = g_string_new(NULL);
+	collision_check_workload(root, root, "itself", remarks, NULL);
+	g_autoptr(GPtrArray) roots = g_ptr_array_new();
+	g_ptr_array_add(roots, root);
+	g_ptr_array_add(roots, root);
+	g_autoptr(GBytes) joined = ledger_join(roots, NULL);
+	g_assert(joined);
 	return 0;
 }

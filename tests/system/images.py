@@ -1,5 +1,6 @@
 """Small root file systems from the host's own programs, and a cache that a test may empty."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -36,21 +37,17 @@ def programs(*names):
     return files
 
 
-def own_cache(kb, builder=False):
+def own_cache(kb):
     """Gives `kb` a cache of its own, with links to the kernel and images of the user's.
 
-    With `builder`, their whole directory is linked so that the builder image is made only once;
-    such a test must not prune.
+    scripts/test has made them. With no mirror, no test can make one that is missing.
     """
-    made = kb.json("setup")
+    kb.env["KITBOX_MIRROR"] = "none"
+    made = Path(kb.json("setup")["kernel"]).parent
     cache = kb.root / "cache"
-    cache.mkdir()
-    if builder:
-        (cache / "images").symlink_to(Path(made["kernel"]).parent)
-    else:
-        (cache / "images").mkdir()
-        for directory in (Path(made["kernel"]), Path(made["shell"]).parent):
-            (cache / "images" / directory.name).symlink_to(directory)
+    (cache / "images").mkdir(parents=True)
+    for directory in made.glob("*-" + "[0-9a-f]" * 16):
+        (cache / "images" / directory.name).symlink_to(directory)
     kb.env["KITBOX_CACHE"] = str(cache)
     return cache
 
@@ -61,6 +58,9 @@ def tool(kb, *argv):
     config.write_text(f'[storage]\ndriver = "vfs"\ngraphroot = "{kb.root}/storage"\n'
                       f'runroot = "{kb.root}/storage-run"\n')
     Path(kb.env["REGISTRY_AUTH_FILE"]).write_text("{}")
+    # skopeo gives root the files of an archive, which an ordinary user may not.
+    if argv[0] == "skopeo" and os.geteuid() != 0:
+        argv = ("unshare", "--map-root-user", *argv)
     result = subprocess.run([str(word) for word in argv], cwd=kb.work, capture_output=True,
                             text=True, env=kb.env | {"CONTAINERS_STORAGE_CONF": str(config)})
     assert result.returncode == 0, result.stderr

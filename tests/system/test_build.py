@@ -27,7 +27,7 @@ class Mirrored(harness.SharedCase):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        images.own_cache(cls.kb, builder=True)
+        images.own_cache(cls.kb)
         cls.hub = registry.Registry(cls.kb)
         cls.hub.mirror()
         cls.layers = [registry.layer(workload_files())]
@@ -106,25 +106,53 @@ class Recipes(Mirrored):
         self.assertEqual(pulled.out("cat /opt/tool/fetched; echo $PATH"),
                          "hello from files.test 2.0\n/bin:/opt/tool")
 
-    def test_a_comment_form_workload_with_a_secret(self):
+    def test_a_comment_form_workload(self):
+        """With a secret, HTTPS, ignored files and a base that needs a login."""
         kb = self.kb
-        kb.write("agent/agent.dockerfile", """
+        private = registry.Registry(kb, secure=True)
+        private.put_image("base:1", self.layers, {"Env": ["PATH=/bin"]})
+        secure = kb.origin("secure.test")
+        kb.write("agent/ca.pem", kb.authority.certificate.read_bytes())
+        kb.write("agent/.dockerignore", "*.env\n.dockerignore\n")
+        kb.write("agent/private.env", "")
+        kb.write("agent/agent.dockerfile", f"""
             # syntax=docker/sandbox-kit:3
             # kit:
             #   schemaVersion: "3"
             #   kind: workload
-            FROM tiny:1
-            RUN --mount=type=secret,id=token,required=true busybox wc -c < /run/secrets/token > /n
+            FROM {private.name("base:1")}
+            COPY . /in/
+            RUN --mount=type=secret,id=token,required=true --mount=type=secret,id=delay \\
+                (cat /run/secrets/delay || echo 0) | busybox xargs sleep && \\
+                busybox wc -c < /run/secrets/token > /n && ls /in >> /n && \\
+                curl -sS --cacert /in/ca.pem https://secure.test/ >> /n
             ENTRYPOINT ["cat"]
             CMD ["/n"]
             """)
-        self.assertIn("TOKEN is not set",
-                      kb.fails("kit", "build", "./agent", "--secret", "id=token,env=TOKEN"))
-        kb.ok("kit", "build", "./agent", "--secret", "id=token,env=TOKEN",
-              env={"TOKEN": "hunter2-hunter2"})
-        self.assertEqual(kb.ok("run", "--rm", "./agent").strip(), "15")
+        build = ["kit", "build", "./agent", "--secret", "id=token,env=TOKEN",
+                 "--base", private.name("base:1")]
+        token = {"TOKEN": "hunter2-hunter2"}
+        self.assertIn("TOKEN is not set", kb.fails(*build))
+        self.assertIn("needs a login", kb.fails(*build, env=token))
+        private.login()
+        kb.ok(*build, env=token)
+        self.assertEqual(kb.ok("run", "--rm", "./agent").splitlines(),
+                         ["15", "agent.dockerfile", "ca.pem", "hello from secure.test"])
+        self.assertEqual(len(secure.requests), 1)
         for path in (kb.root / "cache").glob("[bds]*/**/*"):
             self.assertFalse(path.is_file() and b"hunter2-hunter2" in path.read_bytes(), path)
+        self.check_a_killed_or_interrupted_build_leaves_no_builder(
+            [*build, "--no-cache", "--secret", "id=delay"], token | {"delay": "1000"})
+
+    def check_a_killed_or_interrupted_build_leaves_no_builder(self, build, env):
+        killed = self.kb.start(*build, env=env)
+        first = harness.wait_for(lambda: self.kb.json("ls"))
+        killed.kill()
+        process = self.kb.start(*build, env=env)
+        harness.wait_for(lambda: [row for row in self.kb.json("ls") if row["id"] != first[0]["id"]])
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(), 130)
+        self.assertEqual(self.kb.names(), [])
 
     def test_an_inline_recipe_is_under_the_users_denies(self):
         private = harness.Origin()
@@ -148,21 +176,6 @@ class Recipes(Mirrored):
         self.assertNotIn("the user's own", message)
         self.assertEqual(self.origin.requests[-1].headers["X-Key"], "stored-placeholder")
         self.assertEqual((private.requests, self.origin.seen("denied.test")), ([], []))
-        self.assertEqual(self.kb.names(), [])
-
-    def test_an_interrupted_or_killed_build_leaves_no_builder(self):
-        kit = self.kb.kit("slow", """
-            schemaVersion: "3"
-            kind: mixin
-            build: "FROM tiny:1\\nRUN sleep 1000"
-            """)
-        killed = self.kb.start("kit", "build", kit)
-        first = harness.wait_for(lambda: self.kb.json("ls"), timeout=600)
-        killed.kill()
-        process = self.kb.start("kit", "build", kit)
-        harness.wait_for(lambda: [row for row in self.kb.json("ls") if row["id"] != first[0]["id"]])
-        process.send_signal(signal.SIGINT)
-        self.assertEqual(process.wait(), 130)
         self.assertEqual(self.kb.names(), [])
 
 

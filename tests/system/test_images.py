@@ -1,5 +1,6 @@
 """Ordinary images, kits with layers, templates, `df` and `prune`."""
 
+import gzip
 import io
 import json
 import signal
@@ -141,9 +142,9 @@ class Refusals(harness.SharedCase):
 
     def test_files_that_collide(self):
         """V3-28 and V3-62."""
-        message = self.refused(*self.mixin("a", {"usr/bin/curl": b"", "home/agent/x": b""}))
+        message = self.refused(*self.mixin("a", {"bin/curl": b"", "home/agent/x": b""}))
         self.assertIn('kit "a": its files collide with those of kit "shell"', message)
-        self.assertIn("/usr/bin/curl: replaced", message)
+        self.assertIn("/bin: a directory replaces a link", message)
         self.assertIn("/home/agent: its owner changes", message)
         self.assertIn('kit "c": its files collide with those of kit "b"', self.refused(
             *self.mixin("b", {"opt/x": b"b"}), *self.mixin("c", {"opt/x": b"c"})))
@@ -181,6 +182,17 @@ class Refusals(harness.SharedCase):
                 self.assertIn(words, self.kb.fails("template", "load", "bad.tar"))
         self.assertEqual(self.kb.json("template", "ls"), [])
 
+    def test_an_archive_with_too_many_entries(self):
+        self.kb.write("many.tar", registry.layer(
+            {str(number): entry(tarfile.DIRTYPE) for number in range(10_001)}))
+        self.assertIn("more than 10000 entries", self.kb.fails("template", "load", "many.tar"))
+
+    def test_a_recipe_in_too_large_a_directory(self):
+        kit = self.kb.kit("large", json.dumps(MIXIN | {"build": "FROM scratch"}))
+        with self.kb.write("large/hole", "").open("wb") as hole:
+            hole.truncate((1 << 30) + 1)
+        self.assertIn("more than 1 GiB", self.kb.fails("kit", "build", kit))
+
     def test_an_interrupted_pull(self):
         self.hub.put_image("slow:1", [registry.layer({"slow": b""})])
         last = json.loads(self.hub.manifest("slow", "1"))["layers"][-1]["digest"]
@@ -202,10 +214,67 @@ class Refusals(harness.SharedCase):
         self.assertEqual(process.wait(), 130)
 
 
+class Packages(harness.Case):
+    def test_mixins_that_installed_packages_on_another_base(self):
+        """Each has its base's accounts and package list, and both have one dependency."""
+        kb = self.kb
+        images.own_cache(kb)
+        hub = registry.Registry(kb)
+        kits = []
+        for number, name in enumerate(("first", "second")):
+            status = "".join(f"Package: {package}\nStatus: install ok installed\nVersion: 1\n"
+                             "Architecture: all\nMaintainer: m\nDescription: d\n\n"
+                             for package in ("only-in-base", "common", name))
+            hub.put_image(f"{name}:1", [registry.layer({
+                "var/lib/dpkg/status": status.encode(), "var/log/dpkg.log": name.encode(),
+                f"var/lib/dpkg/info/{name}.list": b"", "var/lib/dpkg/info/common.list": b"",
+                "var/lib/apt/lists/.wh..wh..opq": b"", "usr/lib/common": b"same",
+                "etc/passwd": f"root:x:0:0:::\n{name}:x:{200 + number}:0::/:\n".encode(),
+                "etc/group": b"root:x:0:\nsudo:x:27:\n"} | (
+                    {"etc/issue": b"mine"} if number else {}))], None, MIXIN)
+            kits += ["--kit", hub.name(f"{name}:1")]
+        result = kb.run("create", "shell", "--name", "box", "--yes", *kits)
+        self.assertRegex(result.stderr, r'"second" changes files of kit "shell":\s+/etc/issue: rep')
+        self.assertNotIn('"first" changes', result.stderr)
+        self.assertEqual(kb.ok("exec", "box", "--", "sh", "-c", """
+            cat /etc/issue; echo; id -u first; id -u second; id -Gn; sudo stat -c %a /etc/passwd
+            dpkg-query -Wf '${Package} ' common first git only-in-base second; true""").split(),
+            "mine 200 201 agent sudo docker 644 common first git second".split())
+
+
+class Archives(harness.Case):
+    def test_the_layouts_of_dockers_engine(self):
+        """Before version 25, with a repeated layer as a link; and since, with blobs."""
+        images.own_cache(self.kb)
+        layer = registry.layer({"a": b"1"})
+        config = json.dumps({"architecture": "amd64", "os": "linux", "config": {}, "rootfs": {
+            "type": "layers", "diff_ids": [registry.digest(layer)] * 2}}).encode()
+        blob, described = ("blobs/" + registry.digest(data).replace(":", "/")
+                           for data in (layer, config))
+        layouts = {
+            "old:1": ("c.json", ["1/layer.tar", "2/layer.tar"], {
+                "1": entry(tarfile.DIRTYPE), "1/VERSION": b"1.0", "1/json": b"{}",
+                "2/layer.tar": entry(tarfile.SYMTYPE, linkname="../1/layer.tar"),
+                "1/layer.tar": layer}),
+            "new:1": (described, [blob, blob], {
+                "blobs": entry(tarfile.DIRTYPE), blob: layer, "oci-layout": b"{}",
+                "index.json": b'{"schemaVersion": 2, "manifests": null}'})}
+        for name, (path, layers, files) in layouts.items():
+            manifest = [{"Config": path, "RepoTags": [name], "Layers": layers}]
+            self.kb.write("saved.tgz", gzip.compress(registry.layer(files | {
+                path: config, "manifest.json": json.dumps(manifest).encode(),
+                "repositories": b"{}"})))
+            self.kb.ok("template", "load", "saved.tgz")
+        self.assertEqual({row["repository"]: row["id"] for row in self.kb.json("template", "ls")},
+                         {f"docker.io/library/{name}": registry.digest(config)[7:19]
+                          for name in ("old", "new")})
+
+
 class Space(harness.Case):
     def test_prune_frees_what_no_sandbox_needs(self):
         kb = self.kb
         cache = images.own_cache(kb)
+        kb.ok("prune", "--cache")  # the links to other releases' images
         hub = registry.Registry(kb)
         files = kb.write("busybox.tar", registry.layer(images.busybox()))
         container = tool(kb, "buildah", "from", "scratch")
@@ -248,4 +317,5 @@ class Space(harness.Case):
         kb.ok("rm", "-f", "kept")
         self.assertGreater(kb.json("prune")["cache_bytes"], 1_000_000)
         self.assertEqual(list(cache.glob("disks/*.sqfs")), [])
-        self.assertEqual(len(list(cache.glob("images/*/*.sqfs"))), 2)
+        for image in ("kernel", "shell"):
+            self.assertEqual(len(list(cache.glob(f"images/{image}-*/*.sqfs"))), 1)

@@ -8,6 +8,8 @@
 #include "base/json.h"
 #include "core/image/collision.h"
 #include "core/image/launch_config.h"
+#include "core/image/layer.h"
+#include "core/image/ledger.h"
 #include "core/image/packages.h"
 #include "core/image/packer.h"
 #include "core/image/tar.h"
@@ -275,6 +277,123 @@ static void kits_may_share_only_directories(void **state)
 	}
 }
 
+static void a_mixin_may_replace_the_workloads_files_with_a_remark(void **state)
+{
+	g_autoptr(Rootfs) workload = pack(
+		*state,
+		LAYERS("usr/bin/sh=1,usr/bin/same=1,bin->usr/bin,etc/conf=1,var/log/dpkg.log=1,var/"
+		       "lib/apt/lists/lock=,usr/share/sandbox/kit/a/kit.yaml=1"));
+	g_autoptr(Rootfs) mixin =
+		pack(*state, LAYERS("usr/bin/sh=2,usr/bin/same=1,etc/.wh.conf,var/log/"
+				    "dpkg.log=2,var/lib/apt/lists/.wh..wh..opq"));
+	g_autoptr(GString) remarks = g_string_new(NULL);
+	assert_true(collision_check_workload(mixin, workload, "base", remarks, NULL));
+	assert_string_equal(
+		remarks->str,
+		"\n  /usr/bin/sh: replaced\n  /etc/conf: stays, although the mixin removes it");
+
+	const char *const refused[] = { "bin/tool=2", "etc=2",
+					"usr/share/sandbox/kit/a/kit.yaml=2" };
+	for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
+		g_autoptr(Rootfs) upper = pack(*state, LAYERS(refused[i]));
+		assert_false(collision_check_workload(upper, workload, "base", remarks, NULL));
+	}
+}
+
+static void mixins_may_install_the_same_package(void **state)
+{
+	g_autoptr(Rootfs) first =
+		pack(*state, LAYERS("var/lib/dpkg/status=a,lib/z.1=z,lib/z->z.1"));
+	g_autoptr(Rootfs) second =
+		pack(*state, LAYERS("var/lib/dpkg/status=b,lib/z.1=z,lib/z->z.1"));
+	g_autoptr(Rootfs) newer = pack(*state, LAYERS("var/lib/dpkg/status=b,lib/z.1=y"));
+	g_autoptr(Rootfs) relinked = pack(*state, LAYERS("var/lib/dpkg/status=b,lib/z->z.2"));
+	g_autoptr(Rootfs) copied = pack(*state, LAYERS("lib/z.1=z"));
+	assert_true(collision_check(second, first, "first", NULL));
+	assert_false(collision_check(newer, first, "first", NULL));
+	assert_false(collision_check(relinked, first, "first", NULL));
+	assert_false(collision_check(copied, first, "first", NULL));
+}
+
+static void accounts_and_packages_are_joined(void **state)
+{
+	g_autoptr(Rootfs) workload =
+		pack(*state, LAYERS("etc/passwd=root:x:0\nagent:x:1000,etc/"
+				    "group=sudo:x:27:agent\nvideo:x:44:\n,etc/shadow=alone,"
+				    "lib/apk/db/installed=P:musl\n\n,"
+				    "var/lib/dpkg/status=Package: libc\nVersion: 2\n\nPackage: "
+				    "git\nVersion: 1\n"));
+	g_autoptr(Rootfs) mixin = pack(
+		*state, LAYERS("etc/passwd=root:*:0\nredis:x:100\n,etc/"
+			       "group=sudo:x:27:redis\nvideo:x:44:redis\nredis:x:100:\n,"
+			       "lib/apk/db/installed=P:musl\n\nP:jq\n\n,"
+			       "var/lib/dpkg/info/git.list=,var/lib/dpkg/info/redis:amd64.list=,"
+			       "var/lib/dpkg/status=Package: libc\nVersion: 1\n\nPackage: "
+			       "git\nVersion: 2\n\n"
+			       "Package: absent\n\nPackage: redis\nArchitecture: amd64\n\n"));
+	g_autoptr(GPtrArray) roots = g_ptr_array_new();
+	g_ptr_array_add(roots, workload);
+	g_autoptr(GBytes) nothing = ledger_join(roots, NULL);
+	assert_int_equal(g_bytes_get_size(nothing), 0);
+
+	g_ptr_array_add(roots, mixin);
+	g_autoptr(GBytes) layer = ledger_join(roots, NULL);
+	const char *disk = fresh_path(*state);
+	auto_fd int fd = open(disk, O_WRONLY | O_CREAT, 0600);
+	g_autoptr(Packer) packer = packer_new(fd);
+	add_bytes(*state, packer, layer, g_bytes_get_size(layer), layer);
+	assert_true(packer_finish(packer, NULL, NULL));
+	g_autoptr(Rootfs) joined = rootfs_open(disk, NULL);
+	check_list(joined, "/etc", "group passwd");
+	check_file(joined, "/etc/passwd", "root:x:0\nagent:x:1000\nredis:x:100\n");
+	check_file(joined, "/etc/group", "sudo:x:27:agent,redis\nvideo:x:44:redis\nredis:x:100:\n");
+	check_file(joined, "/lib/apk/db/installed", "P:musl\n\nP:jq\n\n");
+	check_file(joined, "/var/lib/dpkg/status",
+		   "Package: libc\nVersion: 2\n\nPackage: git\nVersion: 2\n\n"
+		   "Package: redis\nArchitecture: amd64\n\n");
+}
+
+/* Thousands of entries, each with an owner of its own. */
+static void too_many_owners_are_refused(void **state)
+{
+	const char *path = fresh_path(*state);
+	auto_fd int fd = open(path, O_WRONLY | O_CREAT, 0600);
+	g_autoptr(TarWriter) tar = tar_writer_new(fd);
+	for (int owner = 1; owner <= 4096; owner++) {
+		g_autofree char *name = g_strdup_printf("%d", owner);
+		g_autoptr(TarHeader) header = tar_header_new(name, AE_IFREG | 0644);
+		archive_entry_set_uid(header, owner);
+		assert_true(tar_add_content(tar, header, NULL, 0, NULL));
+	}
+	assert_true(tar_finish(tar, NULL));
+	size_t size = 0;
+	char *data = files_read(path, (size_t)16 * ROOM, &size, NULL);
+	g_autoptr(GBytes) layer = g_bytes_new_take(data, size);
+	check_bytes_refused(*state, layer, size, layer, "more than 4096 owners");
+}
+
+static void a_layer_stops_at_the_images_limits(void **state)
+{
+	g_autoptr(GBytes) plain = make_tar("first=12,second=34", ARCHIVE_FILTER_NONE);
+	const char *path = fresh_path(*state);
+	assert_true(files_write(path, g_bytes_get_data(plain, NULL),
+				(gssize)g_bytes_get_size(plain), 0600, NULL));
+	auto_fd int fd = open("/dev/null", O_WRONLY);
+	struct {
+		LayerSink sink;
+		const char *words;
+	} cases[] = {
+		{ { fd, .end = IMAGE_SIZE_LIMIT - 3 }, "its limit of 64.0" },
+		{ { fd, .entries = IMAGE_ENTRY_LIMIT - 1 }, "more than 2000000 entries" },
+		{ { fd, .names = IMAGE_NAMES_LIMIT - 8 }, "more than 512 MiB of names" },
+	};
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(GError) error = NULL;
+		assert_null(layer_read(path, "", &cases[i].sink, &error));
+		assert_contains(error->message, cases[i].words);
+	}
+}
+
 /* V3-68 and V3-69 */
 static void installed_packages_are_listed(void **state)
 {
@@ -348,6 +467,11 @@ int main(void)
 		fixture_test(a_bomb_is_refused_at_its_header),
 		fixture_test(a_full_disk_is_named),
 		fixture_test(kits_may_share_only_directories),
+		fixture_test(a_mixin_may_replace_the_workloads_files_with_a_remark),
+		fixture_test(mixins_may_install_the_same_package),
+		fixture_test(accounts_and_packages_are_joined),
+		fixture_test(too_many_owners_are_refused),
+		fixture_test(a_layer_stops_at_the_images_limits),
 		fixture_test(installed_packages_are_listed),
 		cmocka_unit_test(a_mixin_adds_to_the_config),
 		cmocka_unit_test(a_mixin_keeps_only_its_own_config),

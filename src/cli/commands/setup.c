@@ -4,6 +4,19 @@
 #include "core/diagnose/diagnose.h"
 #include "core/image/image.h"
 
+static const Option setup_options[] = {
+	{ "builder", 0, NULL, N_("Also make the image that recipes are built in") },
+	{ 0 },
+};
+
+static bool prepare_builder(const Call *call, Job *job, GError **error)
+{
+	if (!call_has(call, "builder"))
+		return true;
+	g_autofree char *builder = image_builder_ensure(job, error);
+	return builder != NULL;
+}
+
 static bool run_setup(Call *call, GError **error)
 {
 	MixinSet mixins = 0;
@@ -16,7 +29,7 @@ static bool run_setup(Call *call, GError **error)
 	Job *job = progress_job(call);
 	g_autofree char *kernel = image_kernel_ensure(job, error);
 	g_autofree char *shell = kernel ? image_shell_ensure(mixins, job, error) : NULL;
-	if (!shell)
+	if (!shell || !prepare_builder(call, job, error))
 		return false;
 
 	if (output_format(call) == OUTPUT_TEXT) {
@@ -69,7 +82,7 @@ const Command setup_commands[] = {
 			N_("Both come from the Debian mirror in apt's sources, and need no root. "
 			   "What is already in the cache is kept. With any of docker, node and "
 			   "python, it makes the image for that combination of built-in mixins."),
-		.options = { output_options, progress_options },
+		.options = { setup_options, output_options, progress_options },
 		.run = run_setup,
 	},
 	{

@@ -145,9 +145,9 @@ static json_t *store_json(const json_t *json, const char *media_type, GError **e
 	return digest ? oci_blob_json(&(OciBlob){ media_type, digest, strlen(text) }) : NULL;
 }
 
-OciImage *image_assemble(const json_t *config, json_t *layers, GError **error)
+/* Takes @described, the descriptor of a stored config, which is NULL after a failure. */
+static OciImage *store_manifest(json_t *described, json_t *layers, GError **error)
 {
-	json_t *described = store_json(config, OCI_TYPE_CONFIG, error);
 	if (!described)
 		return NULL;
 	g_autoptr(json_t) manifest =
@@ -157,24 +157,45 @@ OciImage *image_assemble(const json_t *config, json_t *layers, GError **error)
 	return stored ? oci_image_open(json_get_string(stored, "digest"), error) : NULL;
 }
 
+OciImage *image_assemble(const json_t *config, json_t *layers, GError **error)
+{
+	return store_manifest(store_json(config, OCI_TYPE_CONFIG, error), layers, error);
+}
+
+OciImage *image_of_layer(const char *digest, uint64_t size, json_t *config, GError **error)
+{
+	g_autoptr(json_t) whole =
+		json_pack("{ss ss sO* s{ss s[s]}}", "architecture", "amd64", "os", "linux",
+			  "config", config, "rootfs", "type", "layers", "diff_ids", digest);
+	g_autoptr(json_t) layers =
+		json_pack("[o]", oci_blob_json(&(OciBlob){ OCI_TYPE_LAYER, digest, size }));
+	return image_assemble(whole, layers, error);
+}
+
+static json_t *describe_file(const ImageArchive *archive, const char *name, const char *media_type,
+			     GError **error)
+{
+	const char *digest = find_file(archive, name, error);
+	if (!digest)
+		return NULL;
+	g_autofree char *path = blob_path(digest);
+	struct stat status = { 0 };
+	stat(path, &status);
+	return oci_blob_json(&(OciBlob){ media_type, digest, (uint64_t)status.st_size });
+}
+
+/* The config keeps its bytes, so that the image has the id that Docker shows. */
 static OciImage *open_docker_image(const ImageArchive *archive, const json_t *entry, GError **error)
 {
 	g_autoptr(json_t) layers = json_array();
 	g_auto(GStrv) names = json_to_strv(json_object_get(entry, "Layers"));
-	for (char **name = names; *name; name++) {
-		const char *digest = find_file(archive, *name, error);
-		g_autofree char *path = digest ? blob_path(digest) : NULL;
-		struct stat status = { 0 };
-		if (!path)
+	for (char **name = names; *name; name++)
+		if (json_array_append_new(layers,
+					  describe_file(archive, *name, OCI_TYPE_LAYER, error)) < 0)
 			return NULL;
-		stat(path, &status);
-		json_array_append_new(layers,
-				      oci_blob_json(&(OciBlob){ OCI_TYPE_LAYER, digest,
-								(uint64_t)status.st_size }));
-	}
-	g_autoptr(json_t) config =
-		image_archive_json(archive, json_get_string(entry, "Config"), error);
-	return config ? image_assemble(config, layers, error) : NULL;
+	return store_manifest(
+		describe_file(archive, json_get_string(entry, "Config"), OCI_TYPE_CONFIG, error),
+		layers, error);
 }
 
 static OciImage *open_oci_image(const json_t *entry, GError **error)

@@ -24,5 +24,8 @@ json_t *image_archive_json(const ImageArchive *archive, const char *name, GError
 /* Writes @image, whose blobs are in the cache, as a file that is both kinds of archive. */
 bool image_archive_write(const OciImage *image, const char *name, const char *path, GError **error);
 
+/* Stores an image whose one layer is the uncompressed blob @digest. @config may be NULL. */
+OciImage *image_of_layer(const char *digest, uint64_t size, json_t *config, GError **error);
+
 /* Stores an image of @config and of @layers, descriptors of blobs that are in the cache. */
 OciImage *image_assemble(const json_t *config, json_t *layers, GError **error);

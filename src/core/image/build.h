@@ -16,6 +16,7 @@ typedef struct {
 	const char *const *arguments; /* --build-arg: NAME=value, by the kit's name for it */
 	const char *const *secrets;   /* --secret: id=ID,src=FILE or id=ID,env=VARIABLE */
 	bool no_cache;
+	const char *const *bases; /* --base: images to pull on the host, with the user's logins */
 } BuildOptions;
 
 typedef struct {

@@ -233,8 +233,7 @@ OciImage *builder_ensure(const PlanLayer *layer, const BuildOptions *options, js
 			 Job *job, GError **error)
 {
 	auto_fd int hold = cache_hold(error);
-	g_autoptr(BuildContext) context =
-		hold < 0 ? NULL : context_new(layer, options ? options->secrets : NULL, job, error);
+	g_autoptr(BuildContext) context = hold < 0 ? NULL : context_new(layer, options, job, error);
 	auto_fd int lock = context ? shelf_lock(SHELF_BUILDS, context->key, job, error) : -1;
 	g_autoptr(json_t) log = NULL;
 	OciImage *image = lock < 0 ? NULL

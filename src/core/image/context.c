@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "core/image/archive.h"
 #include "core/image/tar.h"
 #include "core/match/host.h"
 #include "core/sandbox/settings.h"
@@ -50,7 +51,7 @@ static bool add_path(Packing *packing, const char *path, const char *name, GErro
 	packing->size += S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
 	if (packing->size > CONTEXT_SIZE_LIMIT || ++packing->entries > CONTEXT_ENTRY_LIMIT)
 		return error_set(error, ERROR_INVALID,
-				 _("the kit's directory holds more than 1 GiB or %d files"),
+				 _("the build's files are more than 1 GiB or %d in number"),
 				 CONTEXT_ENTRY_LIMIT);
 
 	g_autoptr(TarHeader) header = tar_header_new(name, status.st_mode);
@@ -159,6 +160,35 @@ static bool add_secret(Packing *packing, const char *spec, GError **error)
 	return value && tar_add_bytes(packing->tar, name, value, size, error);
 }
 
+/* The builder gets the image, and never the login that it took. */
+static bool add_base(Packing *packing, const char *text, GError **error)
+{
+	g_autoptr(OciImage) image = oci_image_resolve(text, PULL_DEFAULT, packing->job, error);
+	if (image && (!image->config || image->name->digest))
+		return error_set(error, ERROR_INVALID, _("--base takes a Linux image, by its tag"));
+	g_autoptr(Scratch) scratch = image && oci_image_fetch(image, packing->job, error)
+					     ? cache_scratch_new(error)
+					     : NULL;
+	if (!scratch)
+		return false;
+	g_autofree char *name = oci_name_format(image->name);
+	g_autofree char *path = g_build_filename(scratch, "base.tar", NULL);
+	g_autofree char *sent = g_strdup_printf("bases/%u.tar", packing->entries);
+	return image_archive_write(image, name, path, error) &&
+	       add_path(packing, path, sent, error);
+}
+
+static bool add_given(Packing *packing, const BuildOptions *given, GError **error)
+{
+	for (const char *const *secret = given->secrets; secret && *secret; secret++)
+		if (!add_secret(packing, *secret, error))
+			return false;
+	for (const char *const *base = given->bases; base && *base; base++)
+		if (!add_base(packing, *base, error))
+			return false;
+	return true;
+}
+
 /* The digest of the tar so far, and of what else shapes the result. */
 static char *compute_key(int fd, const PlanLayer *layer, GError **error)
 {
@@ -173,7 +203,7 @@ static char *compute_key(int fd, const PlanLayer *layer, GError **error)
 	return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
-BuildContext *context_new(const PlanLayer *layer, const char *const *secrets, Job *job,
+BuildContext *context_new(const PlanLayer *layer, const BuildOptions *given, Job *job,
 			  GError **error)
 {
 	g_autoptr(BuildContext) context = g_new0(BuildContext, 1);
@@ -192,9 +222,8 @@ BuildContext *context_new(const PlanLayer *layer, const char *const *secrets, Jo
 		(!layer->context || add_directory(&packing, layer->context, "context", error)) &&
 		tar_add_bytes(tar, "Dockerfile", layer->recipe, strlen(layer->recipe), error) &&
 		add_registries(&packing, context, error) &&
-		(context->key = compute_key(context->fd, layer, error));
-	for (; packed && secrets && *secrets; secrets++)
-		packed = add_secret(&packing, *secrets, error);
+		(context->key = compute_key(context->fd, layer, error)) &&
+		(!given || add_given(&packing, given, error));
 	if (!packed || !tar_finish(tar, error))
 		return NULL;
 	lseek(context->fd, 0, SEEK_SET);

@@ -10,6 +10,7 @@ libkitbox_a_SOURCES += \
 	src/core/image/image.c src/core/image/image.h \
 	src/core/image/inflater.c src/core/image/inflater.h \
 	src/core/image/layer.c src/core/image/layer.h \
+	src/core/image/ledger.c src/core/image/ledger.h \
 	src/core/image/mirror.c src/core/image/mirror.h \
 	src/core/image/mixins.c src/core/image/mixins.h \
 	src/core/image/packages.c src/core/image/packages.h \

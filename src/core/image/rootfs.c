@@ -12,6 +12,7 @@
 
 enum {
 	LINK_LIMIT = 40,
+	CHUNK = 1 << 20,
 };
 
 typedef sqfs_inode_generic_t Record;
@@ -81,6 +82,11 @@ static Record *find(Rootfs *rootfs, const char *path)
 	return record;
 }
 
+static char *link_target(const Record *record)
+{
+	return g_strndup((const char *)record->extra, record->data.slink.target_size);
+}
+
 /* @path with its first link replaced by that link's target, or NULL if it has none. */
 static char *replace_link(Rootfs *rootfs, const char *path)
 {
@@ -92,8 +98,7 @@ static char *replace_link(Rootfs *rootfs, const char *path)
 			break;
 		if (!S_ISLNK(record->base.mode))
 			continue;
-		g_autofree char *target =
-			g_strndup((const char *)record->extra, record->data.slink.target_size);
+		g_autofree char *target = link_target(record);
 		g_autofree char *directory = g_path_get_dirname(prefix);
 		g_autofree char *joined = g_strconcat(target, end, NULL);
 		return g_canonicalize_filename(joined, directory);
@@ -120,7 +125,40 @@ bool rootfs_stat(Rootfs *rootfs, const char *path, RootfsStatus *status)
 	if (!record)
 		return false;
 	status->mode = record->base.mode;
-	return sqfs_id_table_index_to_id(rootfs->ids, record->base.uid_idx, &status->uid) == 0;
+	return sqfs_id_table_index_to_id(rootfs->ids, record->base.uid_idx, &status->uid) == 0 &&
+	       sqfs_id_table_index_to_id(rootfs->ids, record->base.gid_idx, &status->gid) == 0;
+}
+
+static bool same_content(Rootfs *one, const Record *first, Rootfs *other, const Record *second)
+{
+	sqfs_u64 size = 0, other_size = 0;
+	if (sqfs_inode_get_file_size(first, &size) ||
+	    sqfs_inode_get_file_size(second, &other_size) || size != other_size)
+		return false;
+	g_autofree char *left = g_malloc(MIN(size, CHUNK));
+	g_autofree char *right = g_malloc(MIN(size, CHUNK));
+	for (sqfs_u64 at = 0; at < size; at += CHUNK) {
+		const sqfs_u32 count = (sqfs_u32)MIN(size - at, CHUNK);
+		if (sqfs_data_reader_read(one->data, first, at, left, count) != (sqfs_s32)count ||
+		    sqfs_data_reader_read(other->data, second, at, right, count) !=
+			    (sqfs_s32)count ||
+		    memcmp(left, right, count) != 0)
+			return false;
+	}
+	return true;
+}
+
+bool rootfs_same(Rootfs *one, Rootfs *other, const char *path)
+{
+	g_autofree Record *first = find(one, path);
+	g_autofree Record *second = find(other, path);
+	if (!first || !second || first->base.mode != second->base.mode)
+		return false;
+	if (!S_ISLNK(first->base.mode))
+		return same_content(one, first, other, second);
+	g_autofree char *target = link_target(first);
+	g_autofree char *other_target = link_target(second);
+	return g_str_equal(target, other_target);
 }
 
 char **rootfs_list(Rootfs *rootfs, const char *path)

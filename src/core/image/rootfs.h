@@ -10,6 +10,7 @@ typedef struct Rootfs Rootfs;
 typedef struct {
 	mode_t mode;
 	uid_t uid;
+	gid_t gid;
 } RootfsStatus;
 
 Rootfs *rootfs_open(const char *disk, GError **error);
@@ -18,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rootfs, rootfs_free)
 
 /* Whether @path exists, following no link at all. */
 bool rootfs_stat(Rootfs *rootfs, const char *path, RootfsStatus *status);
+
+/* Whether @path is in both the same link, or a file of the same mode and content. */
+bool rootfs_same(Rootfs *one, Rootfs *other, const char *path);
 
 /* The sorted names in the directory at @path, following no link. Empty if it is no directory. */
 char **rootfs_list(Rootfs *rootfs, const char *path);

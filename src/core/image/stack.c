@@ -2,11 +2,13 @@
 
 #include "backend/channel/protocol.h"
 #include "base/files.h"
+#include "core/image/archive.h"
 #include "core/image/builder.h"
 #include "core/image/collision.h"
 #include "core/image/contract.h"
 #include "core/image/image.h"
 #include "core/image/launch_config.h"
+#include "core/image/ledger.h"
 #include "core/image/templates.h"
 #include "core/image/unpack.h"
 #include "core/source/cache.h"
@@ -126,21 +128,61 @@ static bool choose_launch(Stack *stack, const PlanLayer *layer, bool template, G
 			 _("the image of a workload needs ENTRYPOINT or CMD"));
 }
 
-/* @owners has the kit of each disk so far. */
-static bool add_mixin(Stack *stack, Part *part, const GPtrArray *owners, Job *job, GError **error)
+/* The disks so far, opened once a mixin needs them, and the kit of each. */
+typedef struct {
+	GPtrArray *roots, *owners;
+} Below;
+
+static bool open_disks(const Stack *stack, GPtrArray *roots, Job *job, GError **error)
+{
+	while (roots->len < stack->disks->len) {
+		Rootfs *root = open_disk(stack, roots->len, job, error);
+		if (!root)
+			return false;
+		g_ptr_array_add(roots, root);
+	}
+	return true;
+}
+
+static bool add_mixin(Stack *stack, Part *part, const char *kit, const Below *below, Job *job,
+		      GError **error)
 {
 	if (!config_add_mixin(stack->config, part->config, error))
 		return false;
 	if (!part->disk)
 		return true;
-	g_autoptr(Rootfs) upper = rootfs_open(part->disk, error);
-	for (unsigned i = 0; upper && i < stack->disks->len; i++) {
-		g_autoptr(Rootfs) lower = open_disk(stack, i, job, error);
-		if (!lower || !collision_check(upper, lower, owners->pdata[i], error))
-			return false;
-	}
 	g_ptr_array_add(stack->disks, g_steal_pointer(&part->disk));
-	return upper;
+	if (!open_disks(stack, below->roots, job, error))
+		return false;
+
+	const unsigned top = below->roots->len - 1;
+	Rootfs *upper = below->roots->pdata[top];
+	const char *workload = below->owners->pdata[0];
+	g_autoptr(GString) remarks = g_string_new(NULL);
+	bool fits =
+		collision_check_workload(upper, below->roots->pdata[0], workload, remarks, error);
+	for (unsigned i = 1; fits && i < top; i++)
+		fits = collision_check(upper, below->roots->pdata[i], below->owners->pdata[i],
+				       error);
+	if (fits && remarks->len > 0)
+		job_report(job, JOB_WARNING, _("kit \"%s\" changes files of kit \"%s\":%s"), kit,
+			   workload, remarks->str);
+	return fits;
+}
+
+static bool add_ledgers(Stack *stack, const GPtrArray *roots, Job *job, GError **error)
+{
+	g_autoptr(GBytes) layer = ledger_join(roots, error);
+	const size_t size = layer ? g_bytes_get_size(layer) : 0;
+	if (size == 0)
+		return layer != NULL;
+	g_autofree char *digest = blob_add(g_bytes_get_data(layer, NULL), size, error);
+	g_autoptr(OciImage) image = digest ? image_of_layer(digest, size, NULL, error) : NULL;
+	char *disk = image ? unpack_image(image, _("the kits' packages and accounts"), job, error)
+			   : NULL;
+	if (disk)
+		g_ptr_array_add(stack->disks, disk);
+	return disk != NULL;
 }
 
 Stack *stack_new(const Plan *plan, const StackOptions *options, Job *job, GError **error)
@@ -153,6 +195,8 @@ Stack *stack_new(const Plan *plan, const StackOptions *options, Job *job, GError
 			  .mixins = mixins_of(plan),
 			  .hold = cache_hold(NULL) };
 	g_autoptr(GPtrArray) owners = g_ptr_array_new();
+	g_autoptr(GPtrArray) roots = g_ptr_array_new_with_free_func((GDestroyNotify)rootfs_free);
+	const Below below = { roots, owners };
 
 	LIST_EACH(layer, plan->layers) {
 		g_auto(Part) part = { 0 };
@@ -161,13 +205,15 @@ Stack *stack_new(const Plan *plan, const StackOptions *options, Job *job, GError
 		if (layer->base ? !add_base(stack, &part, plan->sbx.granted && !options->template,
 					    error) ||
 					  !choose_launch(stack, layer, options->template, error)
-				: !add_mixin(stack, &part, owners, job, error)) {
+				: !add_mixin(stack, &part, layer->kit, &below, job, error)) {
 			g_prefix_error(error, _("kit \"%s\": "), layer->kit);
 			return NULL;
 		}
 		if (owners->len < stack->disks->len)
 			g_ptr_array_add(owners, (char *)layer->kit);
 	}
+	if (roots->len > 0 && !add_ledgers(stack, roots, job, error))
+		return NULL;
 	stack->variables = json_to_strv(json_object_get(stack->config, "Env"));
 	return g_steal_pointer(&stack);
 }

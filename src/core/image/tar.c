@@ -131,11 +131,17 @@ bool tar_add(TarWriter *tar, TarHeader *header, const char *path, GError **error
 	return count == 0 || error_set_errno(error, _("cannot read %s"), path);
 }
 
+bool tar_add_content(TarWriter *tar, TarHeader *header, const void *data, size_t size,
+		     GError **error)
+{
+	archive_entry_set_size(header, (la_int64_t)size);
+	return add_header(tar, header, error) && add_data(tar, data, size, error);
+}
+
 bool tar_add_bytes(TarWriter *tar, const char *name, const void *data, size_t size, GError **error)
 {
 	g_autoptr(TarHeader) header = tar_header_new(name, AE_IFREG | 0644);
-	archive_entry_set_size(header, (la_int64_t)size);
-	return add_header(tar, header, error) && add_data(tar, data, size, error);
+	return tar_add_content(tar, header, data, size, error);
 }
 
 bool tar_finish(TarWriter *tar, GError **error)

@@ -33,5 +33,7 @@ TarHeader *tar_header_new(const char *name, mode_t mode);
 
 /* Adds @header, and for a regular file the content of the file at @path. */
 bool tar_add(TarWriter *tar, TarHeader *header, const char *path, GError **error);
+bool tar_add_content(TarWriter *tar, TarHeader *header, const void *data, size_t size,
+		     GError **error);
 bool tar_add_bytes(TarWriter *tar, const char *name, const void *data, size_t size, GError **error);
 bool tar_finish(TarWriter *tar, GError **error);

@@ -183,16 +183,9 @@ static OciImage *snapshot(const Sandbox *sandbox, Job *job, GError **error)
 		return NULL;
 	const uint64_t size = blob_writer_size(writer);
 	g_autofree char *digest = blob_writer_commit(writer, NULL, error);
-	if (!digest)
-		return NULL;
-
-	g_autoptr(json_t) config =
-		json_pack("{ss ss sO* s{ss s[s]}}", "architecture", "amd64", "os", "linux",
-			  "config", json_object_get(sandbox->image, "config"), "rootfs", "type",
-			  "layers", "diff_ids", digest);
-	g_autoptr(json_t) layers =
-		json_pack("[o]", oci_blob_json(&(OciBlob){ OCI_TYPE_LAYER, digest, size }));
-	return image_assemble(config, layers, error);
+	return digest ? image_of_layer(digest, size, json_object_get(sandbox->image, "config"),
+				       error)
+		      : NULL;
 }
 
 Template *templates_save(const Sandbox *sandbox, const char *name, const char *output, Job *job,

@@ -2,7 +2,7 @@
 # One build, as root of a builder sandbox. The arguments are options for buildah; for a mixin, the
 # first is --layers=true.
 #
-#   stdin    a tar of Dockerfile, registries.conf, context/ and secrets/
+#   stdin    a tar of Dockerfile, registries.conf, context/, secrets/ and bases/
 #   stdout   a tar of an OCI layout, and of base.json: the config of a mixin's base, if any
 set -euo pipefail
 exec 3>&1 1>&2
@@ -19,6 +19,10 @@ printf '[storage]\ndriver = "overlay"\ngraphroot = "%s"\nrunroot = "%s"\n' \
 # Under emulation, buildah starts its many helpers much sooner at the same addresses each time.
 echo 0 >/proc/sys/kernel/randomize_va_space
 export TMPDIR=$PWD/tmp BUILDAH_ISOLATION=chroot
+
+for archive in bases/*.tar; do
+	[[ ! -f $archive ]] || buildah pull --quiet "docker-archive:$archive"
+done
 
 buildah build --file "$PWD/Dockerfile" --timestamp 0 --identity-label=false \
 	--disable-compression --tag "oci:$PWD/out" "$@" context | tee log
