@@ -236,10 +236,11 @@ class Packages(harness.Case):
         result = kb.run("create", "shell", "--name", "box", "--yes", *kits)
         self.assertRegex(result.stderr, r'"second" changes files of kit "shell":\s+/etc/issue: rep')
         self.assertNotIn('"first" changes', result.stderr)
-        self.assertEqual(kb.ok("exec", "box", "--", "sh", "-c", """
+        output = kb.ok("exec", "box", "--", "sh", "-c", """
             cat /etc/issue; echo; id -u first; id -u second; id -Gn; sudo stat -c %a /etc/passwd
-            dpkg-query -Wf '${Package} ' common first git only-in-base second; true""").split(),
-            "mine 200 201 agent sudo docker 644 common first git second".split())
+            dpkg-query -Wf '${Package} ' common first git only-in-base second; true""")
+        self.assertEqual(" ".join(output.split()),
+                         "mine 200 201 agent sudo docker 644 common first git second")
 
 
 class Archives(harness.Case):
