@@ -68,8 +68,8 @@ class Together(harness.SharedCase):
                                       "findmnt -no FSTYPE /var/lib/docker"), "OK agent\next4")
         self.kb.ok("fork", "box", "copy")
         copy = harness.Sandbox(self.kb, "copy")
-        self.assertEqual(copy.out("cat ~/pings; docker images --format ' {{.Repository}}'"),
-                         "OKOK images.test/tools")
+        self.assertEqual(copy.out("cat ~/pings; docker images --format {{.Repository}}"),
+                         "OKOKimages.test/tools")
         self.assertEqual(len(list(self.kb.home.rglob("docker"))), 2)
         self.kb.ok("rm", "--force", "copy")
         self.assertEqual(len(list(self.kb.home.rglob("docker"))), 1)
