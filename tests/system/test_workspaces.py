@@ -61,6 +61,7 @@ class Direct(harness.SharedCase):
         result = self.box.sh("""set -e
             git config core.fsmonitor false; git config 'includeIf.onbranch:x.path' ../more
             printf '[alias]\\n\\tst = !true\\n' > more
+            git init -q --bare .git/objects/aside
             git init -q docs/nested; git init -q --bare .git/modules/lib
             git config -f .git/modules/lib/config filter.x.clean cat
             mkdir linked; echo 'gitdir: ../.git/modules/lib' > linked/.git
@@ -73,13 +74,15 @@ class Direct(harness.SharedCase):
                              "more: alias.st=!true", "docs/nested/.git: a nested repository",
                              ".git/modules/lib: a new submodule folder",
                              ".git/modules/lib/config: filter.x.clean=cat",
+                             ".git/objects/aside: a nested repository",
                              "linked/.git: sends git elsewhere",
                              ".git/commondir: sends git elsewhere"):
                     self.assertIn(line, report)
                 self.assertNotIn("core.pager", report)
         finally:
             (self.top / ".git/config").write_text(config)
-            self.box.sh("rm -rf more linked docs/nested .git/modules .git/commondir")
+            self.box.sh("rm -rf more linked docs/nested .git/modules .git/commondir"
+                        " .git/objects/aside")
         terminal.wait_gone("! box")
 
     def test_the_workbench_warns_while_the_session_goes_on(self):

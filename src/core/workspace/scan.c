@@ -225,7 +225,6 @@ static bool list(Scan *scan, const char *directory, GQueue *queue)
 			note(scan, directory, "unreadable", _("cannot be checked"));
 		return false;
 	}
-	const bool in_git = g_str_has_suffix(directory, "/.git");
 	bool has_head = false;
 	for (const struct dirent *entry = NULL; (entry = readdir(stream));) {
 		const char *name = entry->d_name;
@@ -238,8 +237,7 @@ static bool list(Scan *scan, const char *directory, GQueue *queue)
 		has_head |= g_str_equal(name, "HEAD");
 		if (!is_directory && g_str_equal(name, ".git"))
 			scan_pointer(scan, directory, name);
-		if (is_directory && !g_str_equal(name, ".") && !g_str_equal(name, "..") &&
-		    !(in_git && g_str_equal(name, "objects")))
+		if (is_directory && !g_str_equal(name, ".") && !g_str_equal(name, ".."))
 			g_queue_push_tail(queue, g_build_filename(directory, name, NULL));
 	}
 	closedir(stream);
