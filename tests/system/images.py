@@ -59,7 +59,7 @@ def tool(kb, *argv):
                       f'runroot = "{kb.root}/storage-run"\n')
     Path(kb.env["REGISTRY_AUTH_FILE"]).write_text("{}")
     # skopeo gives root the files of an archive, which an ordinary user may not.
-    if argv[0] == "skopeo" and os.geteuid() != 0:
+    if os.geteuid() != 0 and any(str(word).startswith("oci-archive:") for word in argv[:-1]):
         argv = ("unshare", "--map-root-user", *argv)
     result = subprocess.run([str(word) for word in argv], cwd=kb.work, capture_output=True,
                             text=True, env=kb.env | {"CONTAINERS_STORAGE_CONF": str(config)})
