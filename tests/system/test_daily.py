@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import socket
 import time
@@ -67,6 +68,18 @@ class Copy(harness.SharedCase):
             self.assertIn("link out of the workspace",
                           self.kb.fails("cp", "box:/tmp/t/file", destination))
         self.assertEqual([path.read_text() for path in outside.iterdir()], ["mine"])
+        self.assertIn("link out of the workspace",
+                      self.kb.fails("cp", "project/out/file", "box:/tmp"))
+
+    def test_a_copy_replaces_no_special_file(self):
+        os.mkfifo(self.kb.work / "pipe")
+        self.assertIn("pipe", self.kb.fails("cp", "box:/etc/hostname", "pipe"))
+        self.assertTrue((self.kb.work / "pipe").is_fifo())
+
+    def test_v2_52_the_places_that_kits_assume(self):
+        places = '"$NPM_CONFIG_PREFIX" "$XDG_RUNTIME_DIR" /run/secrets'
+        self.assertEqual(self.box.out(f"stat -c %U {places}; stat -fc %T /run/secrets").split(),
+                         ["agent"] * 3 + ["tmpfs"])
 
 
 class Ports(harness.Case):
@@ -102,6 +115,20 @@ class Ports(harness.Case):
         self.assertRaises(ConnectionRefusedError, self.shout, fixed)
         self.assertEqual([port["sandbox_port"] for port in self.kb.json("ports", "box")], [3001])
 
+    def test_stop_writes_out_files_even_when_connections_take_every_stream(self):
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        server = r"""perl -MIO::Socket::INET -e '
+            $tcp = IO::Socket::INET->new(LocalPort => 3000, Listen => 2000); sleep if !fork'"""
+        box = self.kb.create("box", "-p", "3000")
+        box.out(f"{server}; echo kept >~/note")
+        address = "127.0.0.1", self.kb.json("port", "ls", "box")[0]["host_port"]
+        connections = [self.enterContext(socket.create_connection(address)) for _ in range(1025)]
+        self.assertEqual(connections[-1].recv(1), b"")
+        self.assertIn("limit of 1008", box.sh("true").stderr)
+        self.kb.ok("stop", "box")
+        self.assertEqual(box.out("cat ~/note"), "kept")
+
 
 class Watching(harness.Case):
     def test_events_give_the_state_and_then_each_change(self):
@@ -131,3 +158,6 @@ class Watching(harness.Case):
         os.kill(qemu, signal.SIGCONT)
         harness.wait_for(lambda: "running" in self.kb.ok("ls"))
         harness.wait_for(lambda: abs(int(box.out("date +%s")) - time.time()) < 4)
+        os.kill(qemu, signal.SIGSTOP)
+        self.kb.ok("stop", "box")
+        self.assertEqual(self.kb.processes(), {})

@@ -36,11 +36,12 @@ class Hooks(harness.Case):
         kit = self.kit(install=[
             {"command": "curl -s http://earlier.test; true"},
             {"command": r"printf 'last \033[2Jwords\n'; curl -fs http://needed.test"},
-            {"command": "true", "description": "Never reached"}])
+            {"command": "true", "description": "Never reached"}], startup=[{"command": "true"}])
         said = self.kb.fails("create", "shell", "--name", "box", "--kit", kit)
         said = said.partition("error:")[2]
         self.assertRegex(said, r'(?s)install hook 1 of kit "hooks".*exit code 22.*last \[2Jwords.*'
-                               r"Blocked while it ran:\s+needed.test:80\s+Skipped:.*Never")
+                               r"Blocked while it ran:\s+needed.test:80\s+Skipped:.*Never.*"
+                               "startup hook 0")
         self.assertNotIn("earlier.test", said)
 
         self.assertEqual((self.kb.names(), self.kb.processes()), ([], {}))

@@ -72,6 +72,15 @@ class SshAgent(harness.SharedCase):
         box = self.adapter("create", kit, "--ssh-agent", self.socket)
         self.assertIn("refused", self.adapter.sh(box, "ssh-add -l", code=1))
 
+    def test_a_restricted_grant_whose_group_is_skipped_leaves_no_grant(self):
+        self.kb.set("git.identity", False)
+        kit = mixin(self.kb, "group", {"group": {"name": "git", "optional": True, "capabilities": [
+            capability("ssh-agent@1", {"phase": "runtime", "unrestricted": False, "sign": ["git"]}),
+            capability("git-identity@1")]}})
+        box = self.kb.create("grouped", "--kit", kit, "--yes",
+                             env={"SSH_AUTH_SOCK": str(self.socket)})
+        self.assertEqual(box.sh("test -e /run/ssh-agent.sock").returncode, 1)
+
     def test_cap_55_a_restricted_grant_signs_only_what_it_lists(self):
         keys = {kind: self.key(f"host-{kind}", kind) for kind in ("ed25519", "ecdsa", "rsa")}
         stranger = self.kb.root / "stranger"

@@ -364,7 +364,12 @@ void channel_free(Channel *channel)
 
 Stream *channel_open(Channel *channel)
 {
-	for (size_t id = channel->side; channel->transport && id < ID_COUNT; id += 2) {
+	return channel_open_sparing(channel, 0);
+}
+
+Stream *channel_open_sparing(Channel *channel, unsigned spare)
+{
+	for (size_t id = channel->side; channel->transport && id < ID_COUNT - 2 * spare; id += 2) {
 		if (channel->lanes[id])
 			continue;
 		Lane *lane = lane_new(channel, (uint16_t)id);

@@ -35,3 +35,6 @@ void channel_free(Channel *channel);
 
 /* A new stream, writable at once. NULL if the channel has ended or is full. */
 Stream *channel_open(Channel *channel);
+
+/* The same, but the last @spare streams count as taken. */
+Stream *channel_open_sparing(Channel *channel, unsigned spare);

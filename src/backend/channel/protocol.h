@@ -9,6 +9,9 @@
 #define GUEST_CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
 #define GUEST_DOCKER_LOG "/var/log/dockerd.log"
 
+#define GUEST_PERSISTENT_SCRIPT "/etc/sandbox-persistent.sh"
+#define GUEST_RUNTIME_DIRECTORY "/run/user/1000"
+
 #define GUEST_PROXY_HOST "gateway.docker.internal"
 #define GUEST_PROXY_PORT 3128
 #define GUEST_GATEWAY_ADDRESS "198.18.0.1" /* also the name server's */
@@ -33,8 +36,8 @@ typedef enum {
 	REPLY_DETAIL,
 	REPLY_WARNING,
 
-	/* hostname, time (ns), seed, disk, layer* (topmost first), mount* ("TYPE SOURCE TARGET"),
-	 * share-files (how many the host can hold open) */
+	/* hostname, user, directory, time (ns), seed, disk, layer* (topmost first), mount* ("TYPE
+	 * SOURCE TARGET"), share-files (how many the host can hold open) */
 	CALL_BOOT = 32,
 	/* arg*, env*, user, directory, session, rows and columns (for a terminal) -> code. In place
 	 * of a program: send (a path) and follow, or receive (a path), name and owner; or survey (a
@@ -56,6 +59,8 @@ typedef enum {
 	CALL_DIAL,
 	/* address, port, udp, user; each connection makes the call `request` with `number` */
 	CALL_LISTEN,
+	/* step (a JournalStep): while one is open, what CALL_FILE does can be undone */
+	CALL_JOURNAL,
 
 	/* For the supervisor itself. Every request on its socket has the field protocol. */
 	CALL_WAIT_READY = 64,
@@ -83,6 +88,12 @@ typedef enum {
 	FILE_REMOVE, /* if it has that content, and is not the user's own */
 	FILE_ANEW,   /* replaces a link, where FILE_REPLACE follows it */
 } FileWhen;
+
+typedef enum {
+	JOURNAL_OPEN,
+	JOURNAL_KEEP,
+	JOURNAL_UNDO,
+} JournalStep;
 
 enum {
 	MESSAGE_MAX_SIZE = 4 * 1024 * 1024, /* twice what Linux lets one exec carry */

@@ -223,6 +223,12 @@ static bool receive_entry(Receiver *receiver, int parent, const char *name, cons
 	if (S_ISDIR(entry->mode))
 		return receive_directory(receiver, parent, name, entry);
 
+	/* Or a copy to /dev/null would put a file in the device's place. */
+	struct stat present;
+	if (fstatat(parent, name, &present, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    !S_ISREG(present.st_mode) && !S_ISLNK(present.st_mode) && !S_ISDIR(present.st_mode))
+		return fail(ENOTSUP);
+
 	char partial[32];
 	snprintf(partial, sizeof partial, ".kitbox-cp-%d", getpid());
 	if ((S_ISLNK(entry->mode) ? make_link : make_file)(receiver, parent, partial, entry) &&

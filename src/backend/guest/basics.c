@@ -39,10 +39,30 @@ static void add_agent(void)
 		perror(HOME);
 }
 
-void basics_provide(const char *directory)
+static void give(const char *path, const Account *owner)
+{
+	if (chown(path, owner->uid, owner->gid) < 0)
+		perror(path);
+}
+
+static void add_places(const Account *owner)
+{
+	static const char *const in_memory[] = { GUEST_RUNTIME_DIRECTORY, "/run/secrets" };
+	mkdir("/run/user", 0755);
+	for (size_t i = 0; i < sizeof in_memory / sizeof *in_memory; i++)
+		if (mkdir(in_memory[i], 0700) == 0)
+			give(in_memory[i], owner);
+	if (mknod(GUEST_PERSISTENT_SCRIPT, S_IFREG | 0644, 0) == 0)
+		give(GUEST_PERSISTENT_SCRIPT, owner);
+}
+
+void basics_provide(const char *user, const char *directory)
 {
 	if (!account_find("agent", &(Account){ 0 }))
 		add_agent();
+	Account owner;
+	if (user && account_find(user, &owner))
+		add_places(&owner);
 	if (mkdir("/tmp", 0700) == 0)
 		chmod("/tmp", 01777);
 	if (directory)

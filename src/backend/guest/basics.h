@@ -2,7 +2,8 @@
 #pragma once
 
 /*
- * Adds user agent with its home, /tmp and the working @directory, each only if it is missing. What
- * cannot be added shows later, in the error of the command that needs it.
+ * Adds user agent with its home, /tmp, the working @directory and the places that are @user's, each
+ * only if it is missing. What cannot be added shows later, in the error of the command that needs
+ * it.
  */
-void basics_provide(const char *directory);
+void basics_provide(const char *user, const char *directory);

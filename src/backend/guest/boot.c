@@ -219,7 +219,8 @@ void boot_call(Call *call)
 {
 	if (!take_identity(call) || !mount_root(call) || !enter_root(call))
 		return;
-	basics_provide(message_field(&call->request, "directory"));
+	basics_provide(message_field(&call->request, "user"),
+		       message_field(&call->request, "directory"));
 	if (mount_others(call))
 		call_done(call, NULL, 0);
 }

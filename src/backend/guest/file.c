@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -15,6 +16,7 @@
 enum {
 	CHUNK = 64 * 1024,
 	MAX_READ = 4 * 1024 * 1024,
+	MAX_REMEMBERED = 64 * 1024 * 1024,
 };
 
 bool make_directories(const char *path, size_t length)
@@ -105,7 +107,7 @@ static bool find_place(Call *call, Place *place)
 	       call_fail(call, "cannot use %s", path);
 }
 
-static bool store(const Call *call, const Place *place, FileWhen when)
+static bool store(const Buffer *content, const Place *place, FileWhen when)
 {
 	const char *path = place->path;
 	const char *name = strrchr(path, '/');
@@ -119,7 +121,84 @@ static bool store(const Call *call, const Place *place, FileWhen when)
 		fd, fd >= 0 &&
 			    (place->uid == (uid_t)-1 || fchown(fd, place->uid, place->gid) == 0) &&
 			    (place->mode < 0 || fchmod(fd, (mode_t)place->mode) == 0) &&
-			    write_all(fd, buffer_data(&call->input), buffer_size(&call->input)));
+			    write_all(fd, buffer_data(content), buffer_size(content)));
+}
+
+/* What was at a path before a request changed it. */
+typedef struct Former {
+	Place place;
+	size_t present; /* the length of the part of the path that existed */
+	Buffer content;
+	struct Former *earlier;
+} Former;
+
+static bool journal_is_open;
+static Former *journal;
+
+static bool read_whole(const char *path, Buffer *content)
+{
+	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	ssize_t count = -1;
+	while (fd >= 0 && buffer_size(content) <= MAX_REMEMBERED &&
+	       (count = read(fd, buffer_reserve(content, CHUNK), CHUNK)) > 0)
+		buffer_commit(content, (size_t)count);
+	if (count > 0)
+		errno = EFBIG;
+	return close_with(fd, count == 0);
+}
+
+/* False if the file could not be put back afterwards. Sets errno. */
+static bool remember(const char *path)
+{
+	if (!journal_is_open)
+		return true;
+	char part[PATH_MAX];
+	struct stat status = { 0 };
+	snprintf(part, sizeof part, "%s", path);
+	for (char *slash; stat(part, &status) < 0 && (slash = strrchr(part, '/'));)
+		*slash = '\0';
+
+	Buffer content = { 0 };
+	if (strcmp(part, path) == 0 && !read_whole(path, &content)) {
+		buffer_clear(&content);
+		return false;
+	}
+	Former *former = allocate(sizeof *former);
+	*former = (Former){ { "", status.st_uid, status.st_gid, status.st_mode & ALLPERMS },
+			    strlen(part),
+			    content,
+			    journal };
+	snprintf(former->place.path, PATH_MAX, "%s", path);
+	journal = former;
+	return true;
+}
+
+static bool put_back(Former *former)
+{
+	char *path = former->place.path;
+	if (former->present == strlen(path))
+		return store(&former->content, &former->place, FILE_REPLACE);
+	/* The file, and then each directory that was made for it. */
+	for (char *slash; strlen(path) > former->present && (slash = strrchr(path, '/'));
+	     *slash = '\0')
+		remove(path);
+	return true;
+}
+
+void file_journal_call(Call *call)
+{
+	const JournalStep step = (JournalStep)message_number(&call->request, "step", JOURNAL_KEEP);
+	bool whole = true;
+	for (Former *former; (former = journal); free(former)) {
+		journal = former->earlier;
+		whole &= step != JOURNAL_UNDO || put_back(former);
+		buffer_clear(&former->content);
+	}
+	journal_is_open = step == JOURNAL_OPEN;
+	if (whole)
+		call_done(call, NULL, 0);
+	else
+		call_fail(call, "cannot put a file back");
 }
 
 static void receive_content(void *data)
@@ -142,13 +221,13 @@ static void receive_content(void *data)
 	const bool exists = statfs(path, &holder) == 0;
 
 	if (exists && when == FILE_REMOVE && holder.f_type != FUSE_SUPER_MAGIC &&
-	    has_content(path, &call->input))
+	    has_content(path, &call->input) && remember(path))
 		unlink(path);
 	if (when == FILE_REMOVE || (exists && when == FILE_IF_MISSING))
 		call_done(call, NULL, 0);
 	else if (exists && holder.f_type == FUSE_SUPER_MAGIC) /* The user's own file. */
 		call_done(call, "skipped", !has_content(path, &call->input));
-	else if (count == 0 && store(call, &place, when))
+	else if (count == 0 && remember(path) && store(&call->input, &place, when))
 		call_done(call, NULL, 0);
 	else
 		call_fail(call, "cannot write %s", path);

@@ -4,6 +4,7 @@
 #include "backend/channel/call.h"
 
 void file_call(Call *call);
+void file_journal_call(Call *call);
 void file_read_call(Call *call);
 void file_directory_call(Call *call);
 

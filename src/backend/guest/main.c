@@ -25,6 +25,7 @@ static const struct {
 	{ CALL_EXEC, exec_call },
 	{ CALL_SIGNAL, exec_signal_call },
 	{ CALL_FILE, file_call },
+	{ CALL_JOURNAL, file_journal_call },
 	{ CALL_SYNC, boot_sync_call },
 	{ CALL_CLOCK, boot_clock_call },
 	{ CALL_DIRECTORY, file_directory_call },

@@ -55,7 +55,8 @@ bool disk_ensure(const char *path, uint64_t size, Job *job, GError **error)
 	if (access(path, F_OK) == 0)
 		return true;
 	g_autofree char *parent = g_path_get_dirname(path);
-	g_autofree char *partial = g_strconcat(path, ".new", NULL);
+	/* No volume's own name has a comma. */
+	g_autofree char *partial = g_strconcat(path, ",new", NULL);
 	if (!files_make_directory(parent, error))
 		return false;
 	auto_fd int fd = open(partial, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);

@@ -176,8 +176,9 @@ SandboxChange *change_new(const Sandbox *sandbox, const ChangeRequest *request, 
 			  GError **error)
 {
 	g_autoptr(SandboxChange) change = g_new(SandboxChange, 1);
-	*change = (SandboxChange){ sandbox, .claim = sandbox_claim(sandbox->id, false, error) };
-	change->before = change->claim < 0 ? NULL : sandbox_load_plan(sandbox, error);
+	*change = (SandboxChange){ .claim = sandbox_claim(sandbox->id, false, error) };
+	change->sandbox = change->claim < 0 ? NULL : undo_settle(sandbox, error);
+	change->before = change->sandbox ? sandbox_load_plan(change->sandbox, error) : NULL;
 	g_autoptr(GPtrArray) kits =
 		change->before ? gather_kits(change->before, request, job, error) : NULL;
 	if (!kits)
@@ -185,11 +186,13 @@ SandboxChange *change_new(const Sandbox *sandbox, const ChangeRequest *request, 
 
 	g_autoptr(KitValues) values = gather_values(change->before, kits, request->values);
 	const SandboxRequest revised = { .values = values,
-					 .env = request->env ? request->env
-							     : (const char *const *)sandbox->env,
+					 .env = request->env
+							? request->env
+							: (const char *const *)change->sandbox->env,
 					 .ssh_agent = request->ssh_agent,
 					 .unattended = request->unattended };
-	change->draft = sandbox_draft_revise(sandbox, change->before, kits, &revised, job, error);
+	change->draft =
+		sandbox_draft_revise(change->sandbox, change->before, kits, &revised, job, error);
 	if (!change->draft)
 		return NULL;
 	judge(change);
@@ -198,6 +201,7 @@ SandboxChange *change_new(const Sandbox *sandbox, const ChangeRequest *request, 
 
 void change_free(SandboxChange *change)
 {
+	g_clear_pointer(&change->sandbox, sandbox_free);
 	g_clear_pointer(&change->before, plan_free);
 	g_clear_pointer(&change->draft, sandbox_draft_free);
 	g_clear_pointer(&change->diff, plan_diff_free);
@@ -222,19 +226,27 @@ bool change_confirm(const SandboxChange *change, Job *job, GError **error)
 	return true;
 }
 
+/* Or the next start would apply what a supervisor never came to. */
+static void take_back(const SandboxChange *change)
+{
+	g_autoptr(GError) ignored = NULL;
+	g_autoptr(Sandbox) settled = undo_settle(change->sandbox, &ignored);
+}
+
 /* The sandbox ends up running or stopped as it was. */
 static bool carry_out(const SandboxChange *change, Job *job, GError **error)
 {
 	const Sandbox *sandbox = change->draft->sandbox;
 	const bool running = sandbox_is_running(sandbox);
-	if (running && !change->restarts)
-		return supervisor_change(sandbox->directory, error);
-
+	const bool live = running && !change->restarts;
 	const bool applied =
-		sandbox_stop(sandbox, NULL, error) && sandbox_start(sandbox, job, error);
-	if (!applied || !running)
+		live ? supervisor_change(sandbox->directory, error)
+		     : sandbox_stop(sandbox, NULL, error) && sandbox_start(sandbox, job, error);
+	if (!live && (!applied || !running))
 		sandbox_stop(sandbox, NULL, NULL);
-	if (!applied && running)
+	if (!applied)
+		take_back(change);
+	if (!applied && !live && running)
 		sandbox_start(change->sandbox, NULL, NULL);
 	return applied;
 }
@@ -247,17 +259,25 @@ static bool took_effect(const SandboxChange *change, GError **error)
 				    _("another command stopped the sandbox during the change")));
 }
 
+static bool apply_whole(const SandboxChange *change, Job *job, GError **error)
+{
+	const SandboxDraft *draft = change->draft;
+	const Sandbox *sandbox = draft->sandbox;
+	return secrets_review_kits(sandbox, draft->plan, draft->unattended, job, error) &&
+	       (!draft->stack || root_link_mixins(sandbox, draft->stack, job, error)) &&
+	       undo_begin(sandbox, draft->plan, error) && carry_out(change, job, error) &&
+	       took_effect(change, error);
+}
+
 bool change_apply(const SandboxChange *change, Job *job, GError **error)
 {
 	const SandboxDraft *draft = change->draft;
 	const Sandbox *sandbox = draft->sandbox;
 	if (change->is_empty)
 		return true;
-	if (!secrets_review_kits(sandbox, draft->plan, draft->unattended, job, error) ||
-	    (draft->stack && !root_link_mixins(sandbox, draft->stack, job, error)) ||
-	    !undo_begin(sandbox, draft->plan, error))
-		return false;
-	if (!carry_out(change, job, error) || !took_effect(change, error)) {
+	const bool applied = apply_whole(change, job, error);
+	secrets_trim_passthroughs(sandbox, applied ? draft->plan : change->before);
+	if (!applied) {
 		g_prefix_error(error, _("nothing was changed: "));
 		return false;
 	}

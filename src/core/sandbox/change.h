@@ -16,7 +16,7 @@ typedef struct {
 } ChangeRequest;
 
 typedef struct {
-	const Sandbox *sandbox; /* borrowed */
+	Sandbox *sandbox; /* as it is before the change */
 	Plan *before;
 	SandboxDraft *draft;
 	PlanDiff *diff;
@@ -35,5 +35,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SandboxChange, change_free)
 /* For a caller that has shown the change: asks if access widens, or if sessions would end. */
 bool change_confirm(const SandboxChange *change, Job *job, GError **error);
 
-/* After a failure the sandbox is as it was, apart from what hooks did in workspaces and volumes. */
+/* After a failure the sandbox is as it was, apart from what hooks did in the host's directories. */
 bool change_apply(const SandboxChange *change, Job *job, GError **error);

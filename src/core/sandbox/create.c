@@ -139,7 +139,13 @@ static Plan *plan_granted(SandboxDraft *draft, const GPtrArray *kits, const Sand
 	if (!refused)
 		return NULL;
 	context.refused = (const char *const *)refused;
-	return plan_with_images(draft, asked, kits, request, context, job, error);
+	Plan *plan = plan_with_images(draft, asked, kits, request, context, job, error);
+
+	/* With no capability left to restrict it, as when its group is skipped, a grant would be
+	 * whole. */
+	if (plan && asked->ssh_agents.count > 0 && plan->ssh_agents.count == 0)
+		g_clear_pointer(&sandbox->grants.ssh_agent, g_free);
+	return plan;
 }
 
 /* @kits is NULL if they could not be had. */

@@ -8,6 +8,7 @@
 #include "core/sandbox/root.h"
 #include "core/sandbox/storage.h"
 #include "core/sandbox/store.h"
+#include "core/sandbox/undo.h"
 #include "core/supervisor/client.h"
 #include "core/workspace/hazards.h"
 
@@ -75,23 +76,25 @@ static bool copy_files(const Sandbox *source, const Sandbox *copy, Job *job, GEr
 	return hold >= 0 && backend->copy(source->directory, copy->directory, job, error) &&
 	       storage_copy_volumes(source, copy, backend, job, error) &&
 	       docker_copy_disk(source, copy, backend, job, error) &&
+	       supervisor_check_held(source->directory, hold, error) &&
 	       root_link_same(source, copy, job, error);
 }
 
-Sandbox *sandbox_fork(const Sandbox *source, const char *name, Job *job, GError **error)
+Sandbox *sandbox_fork(const Sandbox *original, const char *name, Job *job, GError **error)
 {
 	sandbox_sweep();
 	if (!request_check_name(name, error))
 		return NULL;
-	if (source->setup.mode != WORKSPACE_DIRECT) {
+	if (original->setup.mode != WORKSPACE_DIRECT) {
 		error_set(error, ERROR_UNSUPPORTED,
 			  _("sandbox '%s' cannot be forked, as it was created with %s"),
-			  source->name,
-			  source->setup.mode == WORKSPACE_CLONE ? "--clone" : "--branch");
+			  original->name,
+			  original->setup.mode == WORKSPACE_CLONE ? "--clone" : "--branch");
 		return NULL;
 	}
-	auto_fd int source_claim = sandbox_claim(source->id, false, error);
-	g_autoptr(Sandbox) copy = source_claim < 0 ? NULL : record_for(source, name, error);
+	auto_fd int source_claim = sandbox_claim(original->id, false, error);
+	g_autoptr(Sandbox) source = source_claim < 0 ? NULL : undo_settle(original, error);
+	g_autoptr(Sandbox) copy = source ? record_for(source, name, error) : NULL;
 	g_autoptr(Plan) plan = copy ? sandbox_load_plan(source, error) : NULL;
 	auto_fd int claim = plan ? sandbox_claim(copy->id, true, error) : -1;
 	if (claim < 0 || !sandbox_insert(copy, plan, error))

@@ -50,6 +50,27 @@ static bool refuse(const Decision *decision, Feature feature, const char *reason
 	return true;
 }
 
+static bool went_without(const Plan *before, const PlanChoice *asked)
+{
+	LIST_EACH(choice, before->choices)
+		if (g_str_equal(choice->type, asked->type) &&
+		    g_str_equal(choice->origin.kit, asked->origin.kit))
+			return !choice->taken;
+	return false;
+}
+
+/* The --yes of a later change is no answer to what the same kits were refused before. */
+static bool may_ask(const Decision *decision, Feature feature)
+{
+	if (!decision->before || !decision->request->unattended)
+		return true;
+	LIST_EACH(choice, decision->plan->choices)
+		if (g_str_equal(choice->type, feature_type(feature)) &&
+		    (!choice->optional || !went_without(decision->before, choice)))
+			return true;
+	return false;
+}
+
 char *grants_find_ssh_agent(void)
 {
 	g_autofree char *chosen = settings_get_string(SETTING_SSH_AGENT_SOCKET, NULL);
@@ -93,7 +114,7 @@ static bool decide_ssh_agent(const Decision *decision, GError **error)
 
 	/* --yes answers what a kit has declared, but not a guess of ours. */
 	if (decision->request->ssh_agent ||
-	    ((declared || !decision->request->unattended) &&
+	    ((declared || !decision->request->unattended) && may_ask(decision, FEATURE_SSH_AGENT) &&
 	     job_confirm(decision->job,
 			 _("Kit \"%s\" uses your SSH agent. Let the sandbox sign with your keys?"),
 			 user->handle))) {
@@ -119,6 +140,11 @@ static bool had_host_port(const Plan *before, const PlanPort *port)
 
 static bool decide_host_ports(const Decision *decision, GError **error)
 {
+	if (decision->plan->host_ports.count > 0 && !may_ask(decision, FEATURE_HOST_PORT))
+		return refuse(decision, FEATURE_HOST_PORT,
+			      _("it was refused before; answer on a terminal, or remove the kit "
+				"and add it again"),
+			      error);
 	LIST_EACH(port, decision->plan->host_ports) {
 		if (had_host_port(decision->before, port) ||
 		    job_confirm(decision->job,

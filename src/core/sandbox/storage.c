@@ -64,6 +64,30 @@ bool storage_copy_volumes(const Sandbox *source, const Sandbox *copy, const Back
 	return true;
 }
 
+bool storage_save_volumes(const Sandbox *sandbox, const char *directory, const Backend *backend,
+			  GError **error)
+{
+	g_autofree char *kept = kept_directory(sandbox->name);
+	g_autofree char *saved = g_build_filename(directory, VOLUMES, NULL);
+	g_auto(GStrv) files = files_list(kept);
+	bool copied = files_make_directory(saved, error);
+	for (char **file = files; copied && *file; file++) {
+		g_autofree char *from = g_build_filename(kept, *file, NULL);
+		g_autofree char *to = g_build_filename(saved, *file, NULL);
+		copied = backend->copy_volume(from, to, NULL, error);
+	}
+	return copied;
+}
+
+bool storage_restore_volumes(const Sandbox *sandbox, const char *directory, GError **error)
+{
+	g_autofree char *kept = kept_directory(sandbox->name);
+	g_autofree char *saved = g_build_filename(directory, VOLUMES, NULL);
+	return access(saved, F_OK) < 0 || (files_remove_tree(kept, error) &&
+					   (rmdir(saved) == 0 || rename(saved, kept) == 0 ||
+					    error_set_errno(error, _("cannot restore %s"), kept)));
+}
+
 /* Where the kit came from, without its version: nothing that the kit itself can say. */
 static char *kit_identity(const KitSource *kit)
 {

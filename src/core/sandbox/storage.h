@@ -26,6 +26,12 @@ bool storage_keep_volumes(const Sandbox *sandbox, GError **error);
 bool storage_copy_volumes(const Sandbox *source, const Sandbox *copy, const Backend *backend,
 			  Job *job, GError **error);
 
+/* Copies the volumes into @directory. A restore moves them back, and may be repeated if cut short.
+ */
+bool storage_save_volumes(const Sandbox *sandbox, const char *directory, const Backend *backend,
+			  GError **error);
+bool storage_restore_volumes(const Sandbox *sandbox, const char *directory, GError **error);
+
 /* The names that have volumes but no sandbox, and the guest paths stored for one name. */
 char **storage_list_unused(void);
 char **storage_list_volumes(const char *name);

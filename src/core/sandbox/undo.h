@@ -11,6 +11,12 @@
 bool undo_begin(const Sandbox *sandbox, const Plan *plan, GError **error);
 
 /*
+ * For the holder of the sandbox's claim: undoes a change that no supervisor is at work on, and
+ * gives the record as it is then.
+ */
+Sandbox *undo_settle(const Sandbox *sandbox, GError **error);
+
+/*
  * The rest is for the supervisor. This sets *@before to the old plan if a change waits to be
  * applied. With the machine off (@backend given), it first undoes a change that was cut short, and
  * saves the sandbox's files for one that waits.

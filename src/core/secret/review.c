@@ -93,6 +93,21 @@ bool secrets_set_passthrough(const Sandbox *record, const char *service, bool on
 			 service);
 }
 
+void secrets_trim_passthroughs(const Sandbox *record, const Plan *plan)
+{
+	g_autoptr(json_t) asked = json_array();
+	LIST_EACH(credential, plan->credentials)
+		if (credential->oauth.passthrough)
+			json_array_append_new(asked, json_string(credential->service));
+	g_autofree char *services = json_format(asked, JSON_COMPACT);
+	g_autoptr(sqlite3) db = store_open(NULL);
+	if (db)
+		database_run(db, NULL,
+			     "DELETE FROM passthroughs WHERE sandbox_id = ?"
+			     " AND service NOT IN (SELECT value FROM json_each(?))",
+			     "ss", record->id, services);
+}
+
 static bool review(const Sandbox *record, Want *want, bool asks, Job *job, GError **error)
 {
 	const PlanCredential *credential = &want->credential;

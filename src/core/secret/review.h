@@ -14,3 +14,6 @@ bool secrets_review_kits(const Sandbox *record, const Plan *plan, bool unattende
 
 /* Gives or withdraws consent to a kit's oauth.passthrough. */
 bool secrets_set_passthrough(const Sandbox *record, const char *service, bool on, GError **error);
+
+/* Forgets each such consent that @plan does not ask for, so that a later kit must ask again. */
+void secrets_trim_passthroughs(const Sandbox *record, const Plan *plan);

@@ -1,5 +1,6 @@
 #include "core/supervisor/client.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
@@ -186,14 +187,29 @@ bool supervisor_change(const char *directory, GError **error)
 	return fd >= 0;
 }
 
-int supervisor_hold_still(const char *directory, GError **error)
+int supervisor_lock_out(const char *directory)
 {
-	/* With its lock we keep a stopped sandbox from starting. The pid in it is nobody's now. */
+	/* The pid in it is nobody's now. */
 	g_autofree char *path = lock_path(directory);
 	auto_fd int lock = files_lock(path, false, NULL);
-	if (lock >= 0 && ftruncate(lock, 0) == 0)
-		return g_steal_fd(&lock);
-	return call_and_wait(directory, CALL_FREEZE, error);
+	return lock >= 0 && ftruncate(lock, 0) == 0 ? g_steal_fd(&lock) : -1;
+}
+
+int supervisor_hold_still(const char *directory, GError **error)
+{
+	const int lock = supervisor_lock_out(directory);
+	return lock >= 0 ? lock : call_and_wait(directory, CALL_FREEZE, error);
+}
+
+bool supervisor_check_held(const char *directory, int hold, GError **error)
+{
+	/* A supervisor stops listening before it lets its guest write again. */
+	auto_fd int fd = socket_connect(directory, SUPERVISOR_SOCKET, NULL);
+	char byte = 0;
+	return (recv(hold, &byte, 1, MSG_DONTWAIT) < 0 &&
+		(errno == ENOTSOCK || (errno == EAGAIN && fd >= 0))) ||
+	       error_set(error, ERROR_FAILED,
+			 _("the sandbox stopped while its files were being copied"));
 }
 
 bool supervisor_status(const char *directory, SupervisorStatus *status, GError **error)

@@ -37,6 +37,12 @@ bool supervisor_change(const char *directory, GError **error);
 /* Gives a descriptor, or -1. Until it is closed, nothing writes to the sandbox's disks. */
 int supervisor_hold_still(const char *directory, GError **error);
 
+/* False if the files may have changed since @hold, from the above, was taken. */
+bool supervisor_check_held(const char *directory, int hold, GError **error);
+
+/* A descriptor that keeps a stopped sandbox from starting until it is closed, or -1 if it runs. */
+int supervisor_lock_out(const char *directory);
+
 /* Returns once the supervisor, if there is one, listens on the stored ports. */
 bool supervisor_publish(const char *directory, GError **error);
 

@@ -48,17 +48,19 @@ static bool in_writable_workspace(const Sandbox *sandbox, const char *path)
 	return false;
 }
 
-/* A link in a workspace may be the guest's work, put there to send the copy elsewhere. */
-static bool check_links(const Sandbox *sandbox, const char *destination, GError **error)
+/* A link in a workspace may be the guest's work, put there to lead the copy elsewhere. */
+static bool check_links(const Sandbox *sandbox, const CopySpec *spec, GError **error)
 {
-	g_auto(GStrv) parts = g_strsplit(destination, "/", -1);
-	g_autofree char *above = g_strdup(*destination == '/' ? "/" : ".");
+	const char *path = spec->to_guest ? spec->source : spec->destination;
+	g_auto(GStrv) parts = g_strsplit(path, "/", -1);
+	g_autofree char *above = g_strdup(*path == '/' ? "/" : ".");
 
 	for (char **part = parts; *part; part++) {
 		g_autofree char *parent = g_steal_pointer(&above);
 		above = g_build_filename(parent, *part, NULL);
-		if (g_file_test(above, G_FILE_TEST_IS_SYMLINK) &&
-		    g_file_test(above, G_FILE_TEST_IS_DIR) &&
+		const bool followed = spec->to_guest ? part[1] || spec->follow
+						     : g_file_test(above, G_FILE_TEST_IS_DIR);
+		if (followed && g_file_test(above, G_FILE_TEST_IS_SYMLINK) &&
 		    in_writable_workspace(sandbox, parent) &&
 		    !in_writable_workspace(sandbox, above))
 			return error_set(error, ERROR_INVALID,
@@ -79,7 +81,7 @@ static char *name_of(const char *source)
 
 bool copy_run(const Sandbox *sandbox, const CopySpec *spec, GError **error)
 {
-	if (!spec->to_guest && !check_links(sandbox, spec->destination, error))
+	if (!check_links(sandbox, spec, error))
 		return false;
 	auto_fd int complaints = files_new_log(MAX_COMPLAINT, error);
 	int ends[2];

@@ -19,7 +19,7 @@ typedef struct {
 static const Variable defaults[] = {
 	{ "PATH", PLAN_DEFAULT_PATH },
 	{ "LANG", "C.UTF-8" },
-	{ "BASH_ENV", "/etc/sandbox-persistent.sh" },
+	{ "BASH_ENV", GUEST_PERSISTENT_SCRIPT },
 	{ "SSL_CERT_FILE", GUEST_CA_BUNDLE },
 	{ "NODE_EXTRA_CA_CERTS", GUEST_CA_BUNDLE },
 	{ "REQUESTS_CA_BUNDLE", GUEST_CA_BUNDLE },
@@ -70,6 +70,10 @@ Environment *environment_new(const Sandbox *sandbox, const Plan *plan, const cha
 							      : environment->image_directory;
 
 	set_all(environment, defaults, G_N_ELEMENTS(defaults));
+	set(environment, "XDG_RUNTIME_DIR", GUEST_RUNTIME_DIRECTORY);
+	/* Another image may have no such directory, or a version manager that objects. */
+	if (plan_find_kit(plan, plan->workload)->builtin)
+		set(environment, "NPM_CONFIG_PREFIX", "/usr/local/share/npm-global");
 	g_auto(GStrv) from_image = root_variables(sandbox);
 	set_entries(environment, from_image);
 	LIST_EACH(variable, plan->environment)

@@ -117,11 +117,10 @@ static bool write_profile(Supervisor *supervisor, const char *profile, GError **
 			  guest_files_write_text(supervisor, profile, merged, FILE_REPLACE, error));
 }
 
-static bool write_context(Supervisor *supervisor, GError **error)
+static bool write_profiles(Supervisor *supervisor, const Plan *naming, GError **error)
 {
 	const Sandbox *sandbox = supervisor->sandbox;
-	g_auto(GStrv) profiles =
-		context_profiles(supervisor->plan, supervisor->environment->workspace);
+	g_auto(GStrv) profiles = context_profiles(naming, supervisor->environment->workspace);
 
 	for (char **profile = profiles; *profile; profile++) {
 		bool shared = false;
@@ -136,6 +135,14 @@ static bool write_context(Supervisor *supervisor, GError **error)
 			return false;
 	}
 	return true;
+}
+
+/* A file that only the old plan names must not go on holding that plan's instructions. */
+static bool write_context(Supervisor *supervisor, GError **error)
+{
+	const Plan *old = supervisor->applied;
+	return (!old || old == supervisor->plan || write_profiles(supervisor, old, error)) &&
+	       write_profiles(supervisor, supervisor->plan, error);
 }
 
 static void add_git_setting(GString *text, const char *key, const char *value)

@@ -13,6 +13,7 @@ enum {
 	READ_SIZE = 64 * 1024,
 	MAX_GUEST_REQUEST = 1024,
 	SEED_BYTES = 48,
+	SPARE_STREAMS = 16,
 };
 
 struct Guest {
@@ -75,6 +76,7 @@ static bool mount_root(Guest *guest, const Sandbox *sandbox, Job *job, GError **
 	Buffer *fields = &guest->machine->boot;
 	fields_add(fields, "seed", seed);
 	fields_add(fields, "directory", root_directory(sandbox));
+	fields_add(fields, "user", root_user(sandbox));
 	fields_add(fields, "hostname", sandbox->name);
 	fields_add_number(fields, "time", g_get_real_time() * 1000);
 
@@ -131,13 +133,14 @@ MachineUsage guest_usage(const Guest *guest)
 	return guest->machine->backend->usage(guest->machine);
 }
 
-Stream *guest_open(Guest *guest, GError **error)
+Stream *guest_open(Guest *guest, bool lasting, GError **error)
 {
-	Stream *stream = channel_open(guest->channel);
+	Stream *stream = channel_open_sparing(guest->channel, lasting ? SPARE_STREAMS : 0);
 	if (!stream && guest_check(guest, error))
 		error_set(error, ERROR_FAILED,
-			  _("the sandbox already runs its limit of %d commands"),
-			  CHANNEL_MAX_STREAMS);
+			  _("the sandbox already has its limit of %d commands and connections to "
+			    "its ports"),
+			  CHANNEL_MAX_STREAMS - SPARE_STREAMS);
 	return stream;
 }
 
@@ -192,7 +195,7 @@ GuestCall *guest_call(Guest *guest, MessageType type, Buffer *fields, const void
 	call->ended = (Task){ tell_end, call };
 	message_append_fields(&call->request, type, fields);
 	buffer_append(&call->request, input, size);
-	call->stream = guest_open(guest, &call->error);
+	call->stream = guest_open(guest, false, &call->error);
 	if (call->stream)
 		stream_set_handler(call->stream, call_ready, call);
 	else

@@ -25,8 +25,11 @@ bool guest_check(const Guest *guest, GError **error);
 
 MachineUsage guest_usage(const Guest *guest);
 
-/* A stream for a call that the caller makes itself, or NULL. */
-Stream *guest_open(Guest *guest, GError **error);
+/*
+ * A stream for a call that the caller makes itself, or NULL. Sessions and connections are @lasting,
+ * and leave a few streams free, so that a signal or a shutdown still gets through.
+ */
+Stream *guest_open(Guest *guest, bool lasting, GError **error);
 
 typedef struct GuestCall GuestCall;
 

@@ -183,6 +183,21 @@ void hook_log_note(const char *directory, const HookRecord *record)
 	fd_write_all(fd, line, strlen(line));
 }
 
+unsigned hook_log_resume_install(const char *directory)
+{
+	g_autoptr(GPtrArray) records =
+		g_ptr_array_new_with_free_func((GDestroyNotify)hook_record_free);
+	read_phase(records, directory, KIT_PHASE_INSTALL, true);
+	for (unsigned i = 0; i < records->len; i++) {
+		HookRecord *record = records->pdata[i];
+		if (record->state > HOOK_RUNNING)
+			continue;
+		record->state = HOOK_STOPPED;
+		hook_log_note(directory, record);
+	}
+	return records->len;
+}
+
 void hook_log_add_output(const char *directory, const HookRecord *record, const char *bytes,
 			 size_t size)
 {

@@ -55,6 +55,8 @@ char *hook_log_output(const char *directory, const HookRecord *record);
 
 /* For the supervisor. The log is an aid, so a full disk fails none of these. */
 void hook_log_clear(const char *directory, KitPhase phase);
+/* Notes that the install hooks of earlier runs have stopped, and gives their number. */
+unsigned hook_log_resume_install(const char *directory);
 void hook_log_note(const char *directory, const HookRecord *record);
 void hook_log_add_output(const char *directory, const HookRecord *record, const char *bytes,
 			 size_t size);

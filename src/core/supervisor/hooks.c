@@ -198,6 +198,31 @@ static void add_blocked_hosts(GString *text, const Sandbox *sandbox, int64_t sin
 	}
 }
 
+static void add_name(GString *names, const HookRecord *record)
+{
+	g_autofree char *name = hook_record_describe(record);
+	g_string_append_printf(names, "\n  %s", name);
+}
+
+static void add_skipped(GString *text, const Chain *chain)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+	for (unsigned i = 0; i < chain->runs->len; i++) {
+		const HookRecord *record = ((const Run *)chain->runs->pdata[i])->record;
+		if (record->state == HOOK_SKIPPED)
+			add_name(names, record);
+	}
+	const PlanHooks *startup = &chain->supervisor->plan->startup;
+	for (size_t i = 0; chain->failure->record->phase == KIT_PHASE_INSTALL && i < startup->count;
+	     i++) {
+		HookRecord *record = hook_record_new(&startup->items[i], KIT_PHASE_RUNTIME, 0);
+		add_name(names, record);
+		hook_record_free(record);
+	}
+	if (names->len > 0)
+		g_string_append_printf(text, "\n%s%s", _("Skipped:"), names->str);
+}
+
 static bool report_failure(const Chain *chain, GError **error)
 {
 	const Sandbox *sandbox = chain->supervisor->sandbox;
@@ -222,16 +247,7 @@ static bool report_failure(const Chain *chain, GError **error)
 		g_string_append_printf(text, "\n%s", advice);
 	add_blocked_hosts(text, sandbox, failed->started_at);
 
-	const char *heading = _("Skipped:");
-	for (unsigned i = 0; i < chain->runs->len; i++) {
-		const HookRecord *record = ((const Run *)chain->runs->pdata[i])->record;
-		if (record->state != HOOK_SKIPPED)
-			continue;
-		g_autofree char *skipped = hook_record_describe(record);
-		if (heading)
-			g_string_append_printf(text, "\n%s", g_steal_pointer(&heading));
-		g_string_append_printf(text, "\n  %s", skipped);
-	}
+	add_skipped(text, chain);
 	return error_set(error, ERROR_FAILED, _("%s\nAll output: kitbox logs %s"), text->str,
 			 sandbox->name);
 }
@@ -249,13 +265,10 @@ bool hooks_run_install(Supervisor *supervisor, GError **error)
 {
 	const PlanHooks *hooks = &supervisor->plan->install;
 	Chain *chain = chain_new(supervisor, true);
-	LIST_EACH(hook, *hooks) {
-		if (!delta_hook_is_due(supervisor->applied, supervisor->plan, hook))
-			continue;
-		if (chain->runs->len == 0)
-			hook_log_clear(supervisor->sandbox->directory, KIT_PHASE_INSTALL);
-		chain_add(chain, hook, KIT_PHASE_INSTALL, chain->runs->len);
-	}
+	unsigned position = hook_log_resume_install(supervisor->sandbox->directory);
+	LIST_EACH(hook, *hooks)
+		if (delta_hook_is_due(supervisor->applied, supervisor->plan, hook))
+			chain_add(chain, hook, KIT_PHASE_INSTALL, position++);
 
 	const bool installed = run_chain(chain, error);
 	set_phase(supervisor, KIT_PHASE_RUNTIME);

@@ -26,7 +26,7 @@ static void relay_to_guest(Stream *client, void *data)
 {
 	const Published *published = data;
 	Guest *guest = published->supervisor->guest;
-	Stream *service = guest ? guest_open(guest, NULL) : NULL;
+	Stream *service = guest ? guest_open(guest, true, NULL) : NULL;
 	if (!service) {
 		stream_close(client);
 		return;

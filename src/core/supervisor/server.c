@@ -139,7 +139,8 @@ static bool pass_to_guest(Server *server, Call *call, Buffer *fields, RelayDone 
 {
 	if (!server->ready)
 		return error_set(error, ERROR_FAILED, _("the sandbox is still starting"));
-	Stream *guest = guest_open(server->supervisor->guest, error);
+	Stream *guest =
+		guest_open(server->supervisor->guest, call->request.type == CALL_EXEC, error);
 	if (!guest)
 		return false;
 

@@ -26,6 +26,7 @@
 
 enum {
 	SHUTDOWN_TIMEOUT_MS = 60000,
+	FROZEN_TIMEOUT_MS = 8000,
 };
 
 /* For the signal handler. Either signal ends the run; the second also ends the shutdown. */
@@ -195,13 +196,25 @@ static bool boot(Supervisor *supervisor, GError **error)
 	return creating && sandbox->keep_failed && commit(supervisor, NULL);
 }
 
-/* Brings the running guest from the plan @had to the stored one. */
-static bool take_up(Supervisor *supervisor, const Plan *had, GError **error)
+static bool journal(const Supervisor *supervisor, JournalStep step, GError **error)
 {
-	if (!read_state(supervisor, NULL, error))
-		return false;
-	supervisor->applied = had;
-	return make_environment(supervisor, error) && gateway_reload(supervisor->gateway, error) &&
+	Buffer fields = { 0 };
+	fields_add_number(&fields, "step", step);
+	/* A stop must not keep files from being put back. */
+	return guest_ask(supervisor->guest, CALL_JOURNAL, &fields,
+			 step == JOURNAL_OPEN ? running : shutting_down, error);
+}
+
+/* Takes up the stored plan on the host. That undoes a change which has begun already. */
+static bool take_up(Supervisor *supervisor, GError **error)
+{
+	return read_state(supervisor, NULL, error) && make_environment(supervisor, error) &&
+	       gateway_reload(supervisor->gateway, error);
+}
+
+static bool change_files(Supervisor *supervisor, GError **error)
+{
+	return journal(supervisor, JOURNAL_OPEN, error) &&
 	       guest_files_remove_old(supervisor, error) &&
 	       guest_files_write_stage(supervisor, PLAN_FILE_BEFORE_INSTALL, false, error) &&
 	       guest_files_write_stage(supervisor, PLAN_FILE_AFTER_INSTALL, false, error) &&
@@ -211,13 +224,15 @@ static bool take_up(Supervisor *supervisor, const Plan *had, GError **error)
 static void change_in_place(Supervisor *supervisor)
 {
 	g_autoptr(GError) error = NULL;
-	if (take_up(supervisor, supervisor->plan, &error) && commit(supervisor, &error)) {
+	if (take_up(supervisor, &error) && change_files(supervisor, &error) &&
+	    commit(supervisor, &error)) {
+		journal(supervisor, JOURNAL_KEEP, NULL);
 		call_done(g_steal_pointer(&supervisor->change), NULL, 0);
 		return;
 	}
-	/* Reading the state again undoes a change that has begun. */
 	g_autoptr(GError) ignored = NULL;
-	take_up(supervisor, supervisor->plan, &ignored);
+	take_up(supervisor, &ignored);
+	journal(supervisor, JOURNAL_UNDO, NULL);
 	supervisor->applied = supervisor->plan;
 	server_refuse(g_steal_pointer(&supervisor->change), error);
 }
@@ -246,17 +261,24 @@ static void survey_workspace(Supervisor *supervisor)
 			 done ? (uint8_t)message_number(done, "code", SURVEY_FAILED) : -1);
 }
 
+/* A busy guest gets the time to write out its files. One that does not run at all never will. */
+static bool shut_down(Guest *guest)
+{
+	const MachineUsage before = guest_usage(guest);
+	g_autoptr(GuestCall) call = guest_call(guest, CALL_SHUTDOWN, &(Buffer){ 0 }, NULL, 0);
+	return guest_call_wait(call, FROZEN_TIMEOUT_MS, shutting_down, NULL) ||
+	       (guest_usage(guest).cpu_time != before.cpu_time &&
+		guest_call_wait(call, SHUTDOWN_TIMEOUT_MS - FROZEN_TIMEOUT_MS, shutting_down,
+				NULL));
+}
+
 static void end_guest(Supervisor *supervisor)
 {
 	hooks_end(supervisor);
 	publish_end(supervisor);
-	if (supervisor->sandbox->stage == SANDBOX_CREATED) {
-		g_autoptr(GuestCall) call =
-			guest_call(supervisor->guest, CALL_SHUTDOWN, &(Buffer){ 0 }, NULL, 0);
-		if (guest_call_wait(call, SHUTDOWN_TIMEOUT_MS, shutting_down, NULL) &&
-		    supervisor->sandbox->workspace_count == 0)
-			survey_workspace(supervisor);
-	}
+	if (supervisor->sandbox->stage == SANDBOX_CREATED && shut_down(supervisor->guest) &&
+	    supervisor->sandbox->workspace_count == 0)
+		survey_workspace(supervisor);
 	g_clear_pointer(&supervisor->guest, guest_free);
 }
 
