@@ -20,8 +20,8 @@ enum {
 	TRIAL_TIMEOUT_MS = 30000,
 	LOG_SIZE = 64 * 1024,
 	LOG_LINES = 12,
-	/* The machine has 24 virtio slots, and the other devices need some. */
-	MAX_DISKS = 21,
+	/* The machine has 24 virtio slots, but a guest that fills the last ones never starts. */
+	MAX_DISKS = 18,
 };
 
 typedef struct {
