@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "core/author/replay.h"
+#include "core/kit/expand.h"
 #include "core/match/method.h"
 #include "core/match/path.h"
 #include "core/sandbox/lifecycle.h"
@@ -27,12 +28,23 @@ char *trial_name(void)
 	return g_strdup_printf("trial-%08x", g_random_int());
 }
 
-static const char *choose_workload(const Kit *kit, const char *given)
+/* The required agent's name may come from an argument. */
+static const char *default_workload(const Kit *kit, const KitValues *given, Arena *arena)
 {
-	LIST_EACH(relation, kit->relations)
-		if (!given && relation->kind == KIT_REQUIRES_AGENT)
-			return relation->name;
-	return given ? given : KIT_SHELL;
+	ARENA_LIST(const char *) values = { 0 };
+
+	LIST_EACH(arg, kit->args) {
+		const char *value = kit_values_get(given, kit->source.handle, arg->name);
+		*arena_append(arena, &values) = value ? value : arg->default_value;
+	}
+	LIST_EACH(relation, kit->relations) {
+		const char *agent = relation->kind == KIT_REQUIRES_AGENT
+					    ? expand_text(kit, arena, values.items, relation->node)
+					    : NULL;
+		if (agent && *agent)
+			return agent;
+	}
+	return KIT_SHELL;
 }
 
 Trial *trial_new(const TrialOptions *options, Job *job, GError **error)
@@ -53,7 +65,11 @@ Trial *trial_new(const TrialOptions *options, Job *job, GError **error)
 		g_strv_builder_add(builder, options->kit);
 	g_auto(GStrv) kits = g_strv_builder_end(builder);
 	request.kits = (const char *const *)kits;
-	request.workload = on_top ? choose_workload(trial->kit, request.workload) : options->kit;
+	if (!on_top)
+		request.workload = options->kit;
+	else if (!request.workload)
+		request.workload =
+			default_workload(trial->kit, request.values, trial->report->arena);
 	request.name = request.name ? request.name : name;
 	/* Its logs are needed after a failure too. */
 	request.keep_failed = true;
