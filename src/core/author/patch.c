@@ -247,6 +247,20 @@ bool patch_write(const Patch *patch, GError **error)
 	return written;
 }
 
+/* A command is shown on one line, so a line break or a tab is written as an escape in $'...'. */
+static char *one_line_word(const char *word)
+{
+	if (!strpbrk(word, "\n\t"))
+		return text_shell_word(word);
+	g_autoptr(GString) text = g_string_new(word);
+
+	g_string_replace(text, "\\", "\\\\", 0);
+	g_string_replace(text, "'", "\\'", 0);
+	g_string_replace(text, "\n", "\\n", 0);
+	g_string_replace(text, "\t", "\\t", 0);
+	return g_strdup_printf("$'%s'", text->str);
+}
+
 void patch_add_options(GString *command, const Entry *old, const Entry *new)
 {
 	for (const EntryField *field = entry_schemas[new->kind].fields + 1; field->name; field++) {
@@ -256,7 +270,7 @@ void patch_add_options(GString *command, const Entry *old, const Entry *new)
 			continue;
 		g_string_append_printf(command, value ? " --%s" : " --unset %s", field->name);
 		if (value && field->type != ENTRY_SWITCH) {
-			g_autofree char *word = text_shell_word(value);
+			g_autofree char *word = one_line_word(value);
 			g_string_append_printf(command, "%c%s", *value == '-' ? '=' : ' ', word);
 		}
 	}
@@ -271,7 +285,7 @@ char *patch_command(const char *reference, const Entry *old, const Entry *new)
 	g_string_printf(command, "kitbox kit edit %s %s",
 			entry_schemas[(new ? new : old)->kind].name, directory);
 	if (key && (!old || !g_str_equal(key, old->values[ENTRY_KEY]))) {
-		g_autofree char *word = text_shell_word(key);
+		g_autofree char *word = one_line_word(key);
 		g_string_append_printf(command, " %s", word);
 	}
 	if (old)
