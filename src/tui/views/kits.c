@@ -27,6 +27,7 @@ typedef struct {
 	View view;
 	Browser browser; /* of ShelvedKit */
 	KitShelf *shelf; /* NULL until the view is first seen */
+	bool edited;
 } Kits;
 
 static const ShelvedKit *selected(const Kits *view)
@@ -46,6 +47,10 @@ static void kits_update(void *self)
 
 	if (!view->shelf)
 		view->shelf = kit_shelf_new(&view->view, on_loaded);
+	if (view->edited && app_is_in_front(view)) {
+		view->edited = false;
+		kit_shelf_reload(view->shelf);
+	}
 	browser_update(&view->browser);
 }
 
@@ -152,6 +157,7 @@ static bool is_local(const void *self)
 static void edit(void *self)
 {
 	author_open(((View *)self)->app, selected(self)->reference);
+	((Kits *)self)->edited = true;
 }
 
 static void compare(void *self)
