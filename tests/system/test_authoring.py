@@ -31,6 +31,15 @@ SHOP = """
                 {"team": "billing", "stage": "staging"}
     """
 V2 = 'schemaVersion: "2"\nkind: mixin\nname: old\n'
+BASE = """
+    schemaVersion: "2"
+    kind: sandbox
+    name: base
+    extends: shell
+    permissions:
+      network:
+        allow: [api.test]
+    """
 
 
 def changes(before, after):
@@ -88,6 +97,23 @@ class Edits(KitCase):
             self.assertIn("- c.test:443", added)
             self.assertIn("proxyManaged: true", added)
 
+    def test_methods_and_paths_move_a_kit_to_the_second_policy(self):
+        added = self.edit("rule", "b.test", "--methods", "get,HEAD", "--paths", "/v1/**")
+        self.assertEqual([line[1:].strip() for line in added if line[0] == "+"],
+                         ["- type: com.docker.sandbox/network-policy@2", "- hosts: [b.test]",
+                          "methods: [GET, HEAD]", "paths: [/v1/**]"])
+        self.kb.write("old/spec.yaml", V2)
+        self.assertIn("only a v3 kit",
+                      self.kb.fails("kit", "edit", "rule", "./old", "b.test", "--methods", "GET"))
+
+    def test_a_v1_kit_keeps_its_own_keys(self):
+        text = V2.replace("2", "1") + "network:\n  allowedDomains: [a.test]\n"
+        self.path = self.kb.write("old/spec.yaml", text)
+        self.edit("rule", "b.test")
+        self.edit("hook", "echo hi")
+        self.assertEqual(self.path.read_text(), text.replace("]", ", b.test]") +
+                         "commands:\n  install:\n    - command: echo hi\n")
+
     def test_an_invalid_result_is_not_written(self):
         original = self.path.read_text()
         self.kb.fails("kit", "edit", "file", "./shop", "relative")
@@ -141,10 +167,22 @@ class Trials(KitCase):
                    "--", "sh", "-c", "curl -s https://ads.test; true")
         self.assertEqual(self.origin.seen("ads.test"), [])
         self.assertEqual(self.path.read_text().count("- cdn.test:443"), 2)
-        result = self.kb.ok("kit", "test", "./shop")
+        self.kb.write("base/spec.yaml", BASE)
+        self.edit("arg", "size", "--default", "s", "--env", "SIZE")
+        result = self.kb.ok("kit", "test", "./shop", "--on", "./base", "--kit-arg", "size=m",
+                            "--", "sh", "-c", 'test "$SIZE" = m && curl -fsS https://api.test')
+        self.assertIn("variable SIZE is set", result)
+        self.assertIn('api.test:443 (runtime) is allowed only by the workload "base"', result)
         self.assertIn("passes a second time", result)
         self.assertIn("file /home/agent/shop.json is there", result)
         self.assertEqual(self.kb.names(), [])
+
+    def test_the_workload_is_the_required_agent_by_default(self):
+        self.kb.write("old/spec.yaml", V2 + "args: {agent: {default: shell}}\n"
+                      "requires:\n  agent: ${{ kit.args.agent }}\n")
+        trial = ("kit", "test", "./old", "--dry-run")
+        self.assertIn("shell", self.kb.ok(*trial))
+        self.assertIn('kit "nobody"', self.kb.fails(*trial, "--kit-arg", "agent=nobody"))
 
     def test_a_killed_trial_leaves_no_sandbox(self):
         trial = self.kb.start("kit", "test", "./shop", "--", "sleep", "600")
@@ -154,6 +192,7 @@ class Trials(KitCase):
 
     def test_replay_judges_recorded_traffic_by_the_edited_kit(self):
         self.edit("rule", "api.test")
+        self.edit("hook", "curl -s https://ads.test || true")
         box = self.kb.create("box", "--kit", "./shop")
         box.sh("curl -s https://api.test https://cdn.test")
         self.assertIn("no change", self.kb.ok("kit", "replay", "./shop"))
@@ -162,6 +201,23 @@ class Trials(KitCase):
         self.assertEqual(result.returncode, 1)
         self.assertIn("api.test:443 (runtime) would now be blocked", result.stdout)
         self.assertIn("cdn.test:443 (runtime) would now be allowed", result.stdout)
+
+        terminal = self.kb.terminal(columns=120)
+        terminal.wait_for("box")
+        terminal.type("3/host:ads.test\r")
+        terminal.wait_until(lambda screen: "ads.test:443" in screen and "cdn.test" not in screen,
+                            "the install hook's request alone")
+        terminal.press("w")
+        terminal.wait_for("Write this to shop.yaml?")
+        terminal.press("y")
+        terminal.wait_for("Wrote")
+        self.assertIn("install:\n        allow:\n          - ads.test:443", self.path.read_text())
+        terminal.press("2")
+        terminal.wait_for("▸ ./shop")
+        terminal.press("e")
+        terminal.wait_for("m make argument")
+        terminal.press("p")
+        terminal.wait_for("ads.test:443 (install) would now be allowed")
 
 
 class Workbench(KitCase):
@@ -185,6 +241,44 @@ class Workbench(KitCase):
         terminal.press("C-s")
         name, = harness.wait_for(self.kb.names)
         self.assertIn('"stage": "live"', harness.Sandbox(self.kb, name).out("cat ~/shop.json"))
+
+    def test_forms_add_each_kind_and_the_kits_view_follows(self):
+        terminal = self.kb.terminal(columns=120, rows=48)
+        terminal.wait_for("No sandboxes yet")
+        terminal.press("2")
+        terminal.wait_for("▸ ./shop")
+        terminal.press("e")
+        terminal.wait_for("m make argument")
+        for kind, keys, command, row in (
+                ("Network", "b.test\t\t\tGET", "rule ./shop b.test --methods GET", "b.test"),
+                ("Hook", "date\x0etrue", "hook ./shop $'date\\ntrue'", "install date"),
+                ("File", "/a\t0600", "file ./shop /a --mode 0600", "/a"),
+                ("Credential", "pay\t\tT\tc.test", "pay --env T --domain c.test", "pay")):
+            terminal.type(f"a{kind}\r")
+            terminal.wait_for("Changes to the source")
+            terminal.type(keys)
+            terminal.wait_for(command)
+            terminal.press("C-s")
+            terminal.wait_for("Outline", f"│    {row}")
+        whole = self.path.read_text()
+        terminal.type("Gry")
+        harness.wait_for(lambda: "service: pay" not in self.path.read_text(), "the removal")
+        terminal.type("uy")
+        harness.wait_for(lambda: self.path.read_text() == whole, "the undo")
+        terminal.press("Escape")
+        terminal.wait_for("allows c.test:443")
+
+    def test_an_unticked_place_keeps_its_value(self):
+        terminal = self.open(columns=120)
+        terminal.wait_for("m make argument")
+        terminal.type("mstaging\r")
+        terminal.wait_for("✓ 12:")
+        terminal.type("stage" + "\t" * 7 + " ")
+        terminal.wait_for("· 12:")
+        terminal.press("C-s")
+        terminal.wait_for("Wrote")
+        self.assertIn("api.staging.shop.test", self.path.read_text())
+        self.assertIn('"stage": "${{ kit.args.stage }}"', self.path.read_text())
 
     def test_a_file_saved_meanwhile_is_kept(self):
         terminal = self.open()
