@@ -1,5 +1,6 @@
-"""Decisions among 10,000 rules, and `policy check` with 500 sandboxes."""
+"""Decisions among 10,000 rules, and quick commands with 500 sandboxes."""
 
+import functools
 import statistics
 import subprocess
 from collections.abc import Iterator
@@ -27,3 +28,7 @@ def run() -> Iterator[Row]:
         check = ("policy", "check", "network", "api.test", "--sandbox", "copy-250")
         yield Row("`policy check` with 500 sandboxes", median_ms(50, lambda: kb.ok(*check)),
                   "ms", 15)
+        kit = kb.kit("kit", 'schemaVersion: "3"\nkind: mixin\n')
+        for words, operands in (("ls", ()), ("version", ()), ("kit validate", (kit,))):
+            command = functools.partial(kb.ok, *words.split(), *operands)
+            yield Row(f"`{words}` with 500 sandboxes", median_ms(50, command), "ms", 15)

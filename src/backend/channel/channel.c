@@ -179,6 +179,7 @@ static void lane_release(Lane *lane)
 		return;
 	if (lane->channel)
 		lane->channel->lanes[lane->id] = NULL;
+	buffer_clear(&lane->received);
 	free(lane);
 }
 
