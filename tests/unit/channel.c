@@ -242,6 +242,28 @@ static void the_last_field_counts_and_an_unterminated_one_is_ignored(void **stat
 	assert_null(message_field(&message, "use"));
 }
 
+static void note_time(void *data)
+{
+	*(int64_t *)data = g_get_monotonic_time();
+}
+
+static void a_timer_counts_from_its_start_and_not_from_the_last_turn(void **state)
+{
+	Loop *loop = loop_new();
+	int64_t fired = 0;
+	Timer timer = { note_time, &fired };
+	g_usleep(60 * G_TIME_SPAN_MILLISECOND);
+
+	const int64_t start = g_get_monotonic_time();
+	timer_start(&timer, loop, 50);
+	Timer sooner = { note_time, &(int64_t){ 0 } };
+	timer_start(&sooner, loop, 0);
+	while (!fired)
+		loop_turn(loop);
+	assert_true(fired - start >= 49 * G_TIME_SPAN_MILLISECOND);
+	loop_free(loop);
+}
+
 #define pair_test(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 int main(void)
@@ -252,6 +274,7 @@ int main(void)
 		pair_test(ids_are_limited_and_come_back_when_both_sides_close),
 		pair_test(streams_break_when_the_channel_ends),
 		cmocka_unit_test(each_breach_ends_the_channel),
+		cmocka_unit_test(a_timer_counts_from_its_start_and_not_from_the_last_turn),
 		pair_test(sending_past_the_window_ends_the_channel),
 		pair_test(a_peer_that_provokes_frames_and_never_reads_is_cut_off),
 		cmocka_unit_test(the_last_field_counts_and_an_unterminated_one_is_ignored),

@@ -138,6 +138,7 @@ void timer_start(Timer *timer, Loop *loop, int64_t delay_ms)
 {
 	timer_stop(timer);
 	timer->loop = loop;
+	read_clock(loop); /* The last turn may be long past, as after a boot. */
 	timer->due_ms = loop->now_ms + delay_ms;
 
 	/* Most timers share a few delays, and so belong at one end or the other. */

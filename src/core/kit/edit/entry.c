@@ -250,7 +250,7 @@ static void settle_argument(const Entry *old, Entry *new)
 		values[ENTRY_REQUIRED] = ENTRY_YES;
 }
 
-static bool apply(const Layout *layout, const Entry *old, const Entry *new, GError **error);
+static bool apply(const Layout *layout, const Entry *old, const Entry *given, GError **error);
 
 /* A credential is of no use without its placeholder and a rule for its domain. */
 static bool complete_credential(const Layout *layout, YamlNode *node, const Entry *old,
