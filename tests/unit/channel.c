@@ -125,6 +125,42 @@ static void bytes_and_ends_cross_in_both_directions(void **state)
 	stream_close(ours);
 }
 
+/* It is long enough to be spliced, into a transport that takes less than a frame at a time. */
+static void a_long_relay_keeps_every_byte_in_order(void **state)
+{
+	enum {
+		WORDS = 2 * 1024 * 1024
+	};
+	Pair *pair = with_guest(state);
+	g_autofree uint32_t *words = g_new(uint32_t, WORDS);
+	for (uint32_t i = 0; i < WORDS; i++)
+		words[i] = i;
+	Buffer unsent = { 0 };
+	Buffer received = { 0 };
+	buffer_append(&unsent, words, WORDS * sizeof *words);
+
+	int ends[2];
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	socket_widen(ends[0]);
+	Stream *source = stream_from_fd(pair->loop, ends[0]);
+	Relay *relay = relay_start(stream_from_fd(pair->loop, ends[1]), NULL,
+				   channel_open(pair->host), NULL, NULL, NULL);
+	settle(pair);
+	for (ssize_t count = -1; count != 0; settle(pair)) {
+		assert_true(stream_write_from(source, &unsent));
+		if (buffer_size(&unsent) == 0)
+			stream_shutdown(source);
+		count = stream_read_into(pair->accepted->pdata[0], &received, 300000);
+		assert_true(count >= 0 || errno == EAGAIN);
+	}
+	assert_int_equal(buffer_size(&received), WORDS * sizeof *words);
+	assert_true(memcmp(buffer_data(&received), words, WORDS * sizeof *words) == 0);
+	relay_abort(relay);
+	stream_close(source);
+	buffer_clear(&unsent);
+	buffer_clear(&received);
+}
+
 static void a_stalled_stream_holds_one_window_and_delays_no_other(void **state)
 {
 	Pair *pair = with_guest(state);
@@ -270,6 +306,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		pair_test(bytes_and_ends_cross_in_both_directions),
+		pair_test(a_long_relay_keeps_every_byte_in_order),
 		pair_test(a_stalled_stream_holds_one_window_and_delays_no_other),
 		pair_test(ids_are_limited_and_come_back_when_both_sides_close),
 		pair_test(streams_break_when_the_channel_ends),

@@ -1,8 +1,10 @@
 #include "backend/channel/channel.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef enum {
 	FRAME_OPEN = 1,
@@ -58,6 +60,8 @@ struct Channel {
 	Lane *filling; /* whose payload is arriving */
 	uint32_t unfilled;
 	Buffer out;
+	bool has_pipe;
+	int pipe[2];	/* for splicing into the transport; empty between calls */
 	uint64_t batch; /* how often @out has been emptied */
 	TAILQ_HEAD(, Lane) waiting;
 	Lane *lanes[ID_COUNT];
@@ -86,11 +90,16 @@ static uint32_t peer_window(const Channel *channel)
 }
 
 /* A failure shows when the transport is next served. */
+static bool is_flushed(Channel *channel)
+{
+	return stream_write_from(channel->transport, &channel->out) &&
+	       buffer_size(&channel->out) == 0;
+}
+
 static void send_payload(Channel *channel, const char *data, size_t size)
 {
 	ssize_t sent = 0;
-	if (size > SMALL && stream_write_from(channel->transport, &channel->out) &&
-	    buffer_size(&channel->out) == 0)
+	if (size > SMALL && is_flushed(channel))
 		sent = stream_write(channel->transport, data, size);
 	sent = sent < 0 ? 0 : sent;
 	buffer_append(&channel->out, data + sent, size - (size_t)sent);
@@ -145,6 +154,18 @@ static bool has_quota(Lane *lane)
 	return false;
 }
 
+static uint32_t frame_room(const Lane *lane)
+{
+	return lane->credit < MAX_DATA ? lane->credit : MAX_DATA;
+}
+
+static void begin_data(Lane *lane, uint32_t size)
+{
+	send_frame(lane, FRAME_DATA, size);
+	lane->credit -= size;
+	lane->queued += size;
+}
+
 static ssize_t lane_write(Stream *stream, const void *data, size_t size)
 {
 	Lane *lane = (Lane *)stream;
@@ -153,15 +174,47 @@ static ssize_t lane_write(Stream *stream, const void *data, size_t size)
 
 	size_t taken = 0;
 	while (taken < size && lane->credit > 0 && has_quota(lane)) {
-		uint32_t count = lane->credit < MAX_DATA ? lane->credit : MAX_DATA;
+		uint32_t count = frame_room(lane);
 		count = size - taken < count ? (uint32_t)(size - taken) : count;
-		send_frame(lane, FRAME_DATA, count);
+		begin_data(lane, count);
 		send_payload(lane->channel, (const char *)data + taken, count);
-		lane->credit -= count;
-		lane->queued += count;
 		taken += count;
 	}
 	return taken > 0 || size == 0 ? (ssize_t)taken : fail(EAGAIN);
+}
+
+static bool provide_pipe(Channel *channel)
+{
+	if (!channel->has_pipe && pipe2(channel->pipe, O_CLOEXEC | O_NONBLOCK) == 0) {
+		channel->has_pipe = true;
+		fcntl(channel->pipe[0], F_SETPIPE_SZ, 2 * MAX_DATA);
+	}
+	return channel->has_pipe;
+}
+
+static ssize_t lane_pull(Stream *stream, Stream *from)
+{
+	Lane *lane = (Lane *)stream;
+	Channel *channel = lane->channel;
+	if (stream->peer_gone || lane->sent_end || !stream_is_socket(from) ||
+	    !stream_is_socket(channel->transport) || !provide_pipe(channel))
+		return fail(ENOTSUP);
+	if (lane->credit == 0 || !has_quota(lane))
+		return fail(ENOTSUP);
+
+	const ssize_t count = stream_splice_to(from, channel->pipe[1], frame_room(lane));
+	/* A splice stops at TCP's urgent byte as if nothing were there. A read goes past it. */
+	if (count <= 0)
+		return count < 0 && errno == EAGAIN ? fail(ENOTSUP) : count;
+	begin_data(lane, (uint32_t)count);
+	const ssize_t sent =
+		is_flushed(channel)
+			? stream_splice_from(channel->transport, channel->pipe[0], (size_t)count)
+			: 0;
+	const size_t rest = (size_t)(sent > 0 ? count - sent : count);
+	if (rest > 0 && read(channel->pipe[0], buffer_reserve(&channel->out, rest), rest) > 0)
+		buffer_commit(&channel->out, rest);
+	return count;
 }
 
 static void lane_shutdown(Stream *stream)
@@ -197,7 +250,8 @@ static void lane_close(Stream *stream)
 
 static Lane *lane_new(Channel *channel, uint16_t id)
 {
-	static const StreamOps ops = { lane_read, lane_write, lane_shutdown, lane_close };
+	static const StreamOps ops = { lane_read, lane_write, lane_shutdown, lane_close,
+				       lane_pull };
 	Lane *lane = allocate(sizeof *lane);
 	lane->base = (Stream){ .ops = &ops, .loop = channel->transport->loop };
 	lane->channel = channel;
@@ -360,6 +414,8 @@ void channel_free(Channel *channel)
 	disconnect(channel);
 	buffer_clear(&channel->in);
 	buffer_clear(&channel->out);
+	for (int end = 0; channel->has_pipe && end < 2; end++)
+		close(channel->pipe[end]);
 	free(channel);
 }
 

@@ -6,6 +6,8 @@
 enum {
 	CHUNK = 256 * 1024,
 	CHUNKS_PER_TURN = 4,
+	/* From here on, saving two copies is worth more system calls. */
+	BULK = 1024 * 1024,
 };
 
 typedef struct {
@@ -34,10 +36,22 @@ static bool forward(Direction *direction, const char *data, size_t size)
 	return true;
 }
 
+/* Moves some bytes, and returns as stream_read(). A receiver that broke ends the direction. */
+static ssize_t move(Direction *direction)
+{
+	if (direction->count >= BULK && direction->to->ops->pull) {
+		const ssize_t count = direction->to->ops->pull(direction->to, direction->from);
+		if (count >= 0 || errno != ENOTSUP)
+			return count;
+	}
+	char chunk[CHUNK];
+	const ssize_t count = stream_read(direction->from, chunk, sizeof chunk);
+	direction->finished = count > 0 && !forward(direction, chunk, (size_t)count);
+	return count;
+}
+
 static void pump(Direction *direction)
 {
-	char chunk[CHUNK];
-
 	for (int turn = 0; turn < CHUNKS_PER_TURN; turn++) {
 		if (direction->to->peer_gone ||
 		    !stream_write_from(direction->to, &direction->pending)) {
@@ -47,12 +61,12 @@ static void pump(Direction *direction)
 		if (buffer_size(&direction->pending) > 0)
 			return;
 
-		const ssize_t count = stream_read(direction->from, chunk, sizeof chunk);
+		const ssize_t count = move(direction);
 		if (count < 0 && errno == EAGAIN)
 			return;
 		if (count == 0)
 			stream_shutdown(direction->to);
-		if (count <= 0 || !forward(direction, chunk, (size_t)count)) {
+		if (count <= 0 || direction->finished) {
 			direction->finished = true;
 			direction->broken = count < 0;
 			return;

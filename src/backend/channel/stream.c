@@ -141,6 +141,21 @@ static void fd_close(Stream *base)
 	free(stream);
 }
 
+bool stream_is_socket(const Stream *stream)
+{
+	return stream->ops->read == fd_read && ((const FdStream *)stream)->is_socket;
+}
+
+ssize_t stream_splice_to(Stream *stream, int pipe, size_t size)
+{
+	return splice(((FdStream *)stream)->watch.fd, NULL, pipe, NULL, size, SPLICE_F_NONBLOCK);
+}
+
+ssize_t stream_splice_from(Stream *stream, int pipe, size_t size)
+{
+	return splice(pipe, NULL, ((FdStream *)stream)->watch.fd, NULL, size, SPLICE_F_NONBLOCK);
+}
+
 void socket_widen(int fd)
 {
 	setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){ 1024 * 1024 }, sizeof(int));

@@ -20,6 +20,11 @@ typedef struct {
 	ssize_t (*write)(Stream *stream, const void *data, size_t size);
 	void (*shutdown)(Stream *stream);
 	void (*close)(Stream *stream); /* frees the stream */
+	/*
+	 * Optional. Reads from @from as stream_read() does, and takes all of it without a copy.
+	 * Fails with ENOTSUP where that cannot be done now.
+	 */
+	ssize_t (*pull)(Stream *stream, Stream *from);
 } StreamOps;
 
 /* The first member of each implementation. */
@@ -58,6 +63,12 @@ void stream_notify(Stream *stream);
  * connect shows as the errno of the first read or write. On failure @fd is closed and errno is set.
  */
 Stream *stream_from_fd(Loop *loop, int fd);
+
+bool stream_is_socket(const Stream *stream);
+
+/* As stream_read() and stream_write() on a socket, with a pipe in place of memory. */
+ssize_t stream_splice_to(Stream *stream, int pipe, size_t size);
+ssize_t stream_splice_from(Stream *stream, int pipe, size_t size);
 
 /* Lets a socket hold a whole window of the channel, where the system allows that much. */
 void socket_widen(int fd);
