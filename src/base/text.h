@@ -27,7 +27,10 @@ char *text_list(const char *const *items, unsigned most);
 /* @word as one word of a shell command, quoted only if it needs to be. */
 char *text_shell_word(const char *word);
 
-/* Adds @flag, if there is one, and that word to @command; or nothing for a NULL @word. */
+/*
+ * Adds @flag and that word to @command; or nothing for a NULL @word. Without @flag the word is an
+ * operand, and gets "./" if it looks like a flag.
+ */
 void text_add_shell_word(GString *command, const char *flag, const char *word);
 
 /* Reads a size such as "512m", "1.5GiB" or "4096". Units are powers of 1024. */

@@ -1,6 +1,7 @@
 """The workbench's other views, driven through tmux. test_workbench.py has the frame and the log."""
 
 import os
+import random
 import re
 import subprocess
 
@@ -257,9 +258,12 @@ class WithASandbox(harness.SharedCase):
         self.assertNotIn("refused.test", self.kb.ok("policy", "ls", "--wide"))
 
     def test_the_pane_follows_its_size_and_outlives_any_output(self):
-        terminal = self.workbench("t", "┌ box", "agent@")
+        # Its last bytes end any character or sequence that the rest has begun.
+        noise = self.kb.write("noise", random.Random(1).randbytes(300000) + b"\x18" * 4)
+        self.kb.ok("cp", noise, "box:/tmp")
+        terminal = self.workbench("t", "┌ box", "agent@", "$ kitbox exec -it box -- sh -c")
         terminal.type("printf '\\033[5b\\033[%sm\\033]0;title\\a' $(seq -s';' 40); "
-                      "head -c 300000 /dev/urandom; printf '\\033c'; read -rst1 -N99999; "
+                      "cat /tmp/noise; printf '\\033c'; read -rst3 -N99999; "
                       "echo 日本 $(stty size)\r")
         terminal.wait_for("日本 43 92", "┌ Network")
         terminal.resize(100, 30)

@@ -194,8 +194,10 @@ void session_view_open(App *app, const Sandbox *sandbox, bool agent)
 	GString *command = g_string_new(PACKAGE);
 	g_autoptr(GError) error = NULL;
 
-	for (char **word = argv + 1; *word; word++)
-		text_add_shell_word(command, NULL, *word);
+	for (char **word = argv + 1; *word; word++) {
+		g_autofree char *quoted = text_shell_word(*word);
+		g_string_append_printf(command, " %s", quoted);
+	}
 	view->command = g_string_free(command, false);
 	view->name = g_strdup(sandbox->name);
 	view->log = log_panel_new(&view->view, sandbox);
