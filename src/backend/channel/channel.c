@@ -200,7 +200,7 @@ static ssize_t lane_pull(Stream *stream, Stream *from)
 	    !stream_is_socket(channel->transport) || !provide_pipe(channel))
 		return fail(ENOTSUP);
 	if (lane->credit == 0 || !has_quota(lane))
-		return fail(ENOTSUP);
+		return fail(EAGAIN);
 
 	const ssize_t count = stream_splice_to(from, channel->pipe[1], frame_room(lane));
 	/* A splice stops at TCP's urgent byte as if nothing were there. A read goes past it. */

@@ -22,7 +22,7 @@ typedef struct {
 	void (*close)(Stream *stream); /* frees the stream */
 	/*
 	 * Optional. Reads from @from as stream_read() does, and takes all of it without a copy.
-	 * Fails with ENOTSUP where that cannot be done now.
+	 * Fails with EAGAIN while @stream has no room, and with ENOTSUP to ask for a plain read.
 	 */
 	ssize_t (*pull)(Stream *stream, Stream *from);
 } StreamOps;
