@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import BUILD, Row
+from measure import BUILD, Row, race
 
 
 def microseconds(action: str, rounds: int, files: list[Path]) -> float:
@@ -41,9 +41,11 @@ def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         kits = [mixin(folder, f"kit{i}", 10) for i in range(200)]
-        twenty = microseconds("plan", 101, kits[:20])
-        yield Row("Plan 20 kits", twenty / 1000, "ms", 2)
-        yield Row("Plan ten times the kits", microseconds("plan", 101, kits) / twenty, "times", 12)
-        small, large = (microseconds("load", 101, [mixin(folder, "one", size)])
-                        for size in (100, 1000))
-        yield Row("Load ten times the descriptor", large / small, "times", 12)
+        small, large = mixin(folder, "few", 100), mixin(folder, "all", 1000)
+        times = race(9, {"twenty": lambda: microseconds("plan", 101, kits[:20]),
+                         "all": lambda: microseconds("plan", 101, kits),
+                         "small": lambda: microseconds("load", 101, [small]),
+                         "large": lambda: microseconds("load", 101, [large])})
+        yield Row("Plan 20 kits", times["twenty"] / 1000, "ms", 2)
+        yield Row("Plan ten times the kits", times["all"] / times["twenty"], "times", 12)
+        yield Row("Load ten times the descriptor", times["large"] / times["small"], "times", 12)

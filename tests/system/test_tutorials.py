@@ -113,10 +113,13 @@ class Printed(harness.SharedCase):
         allowed, denied = (re.findall(r"- ([\w.]+)", section(key)) for key in ("allow", "deny"))
         self.kb.origin(*allowed, *denied, tls=False)
         daemons = re.findall(r'command: \["(.*)"\]', section("startup"))
-        for daemon in daemons:
-            self.kb.write(f"local/files/home/.local/bin/{daemon}",
-                          f"#!/bin/sh\ntouch /tmp/{daemon}; sleep 9999\n", 0o755)
-        box = self.kb.create(name, "--kit", "./local", "--kit", f"./{name}")
+        # The tutorials name daemons that nothing installs. V2-49 says where they are looked for.
+        links = "".join(f"ln -s /home/agent/daemon /usr/local/bin/{daemon}; " for daemon in daemons)
+        self.kb.write("daemons/files/home/daemon",
+                      "#!/bin/sh\ntouch /tmp/${0##*/}; sleep 9999\n", 0o755)
+        self.kb.write("daemons/spec.yaml", "kind: mixin\nname: daemons\n"
+                      f"setup: {{install: [{{command: '{links}true'}}]}}\n")
+        box = self.kb.create(name, "--kit", "./local", "--kit", "./daemons", "--kit", f"./{name}")
 
         for package in re.search(r'install -y ([\w ]+)', kit)[1].split():
             self.assertEqual(box.out(PACKAGES[package]), "from loopback")
