@@ -6,6 +6,7 @@
 
 enum {
 	ALIGNMENT = 8,
+	CACHE_LINE = 64,
 	BLOCK_SIZE = 16 * 1024,
 	FIRST_LIST_CAPACITY = 2,
 	LARGE_ARENA = 256 * 1024,
@@ -20,6 +21,7 @@ typedef struct Deferred {
 
 typedef struct Block {
 	struct Block *next;
+	size_t size;
 	char data[];
 } Block;
 
@@ -63,6 +65,7 @@ static char *add_block(Arena *arena, size_t size)
 	if (arena->size < LARGE_ARENA && arena->size + size >= LARGE_ARENA)
 		keep_freed_memory();
 	arena->size += size;
+	block->size = size;
 	block->next = arena->blocks;
 	arena->blocks = block;
 	return block->data;
@@ -121,6 +124,15 @@ char *arena_printf(Arena *arena, const char *format, ...)
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	return arena_strdup(arena, text);
+}
+
+void arena_prefetch(const Arena *arena)
+{
+	if (arena->size >= LARGE_ARENA)
+		return;
+	for (const Block *block = arena->blocks; block; block = block->next)
+		for (size_t at = 0; at < block->size; at += CACHE_LINE)
+			__builtin_prefetch(block->data + at);
 }
 
 void arena_defer(Arena *arena, GDestroyNotify destroy, void *data)

@@ -19,6 +19,9 @@ char *arena_strndup(Arena *arena, const char *text, size_t length);
 const char **arena_strdupv(Arena *arena, const char *const *strings);
 char *arena_printf(Arena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Brings a small arena into the CPU's cache in one sweep, ahead of a walk along its pointers. */
+void arena_prefetch(const Arena *arena);
+
 /* Calls @destroy on @data when the arena is freed. */
 void arena_defer(Arena *arena, GDestroyNotify destroy, void *data);
 

@@ -92,8 +92,10 @@ static void add_units(Planner *planner)
 	builder.context = choose_context(planner, &builder);
 	LIST_EACH(unit, planner->units)
 		run_step(planner, &builder, *unit, (*unit)->kit->schema->export_variables);
-	LIST_EACH(unit, planner->units)
+	LIST_EACH(unit, planner->units) {
+		arena_prefetch((*unit)->kit->arena);
 		run_step(planner, &builder, *unit, (*unit)->kit->schema->declare);
+	}
 	planner_finish(planner, &builder);
 }
 

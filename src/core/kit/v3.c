@@ -191,15 +191,15 @@ static void export_variables(Builder *builder)
 {
 	const Kit *kit = builder->decoder->kit;
 	const Place root = { kit->root };
-	const Place args = place_get(&root, "args");
 
 	builder->block = kit->root;
 	for (size_t i = 0; builder->values && i < kit->args.count; i++) {
 		const KitArg *arg = &kit->args.items[i];
-		const Place place = { arg->node, &args, arg->name };
-		const char *value = builder->values[i];
 		if (!arg->env)
 			continue;
+		const Place args = place_get(&root, "args");
+		const Place place = { arg->node, &args, arg->name };
+		const char *value = builder->values[i];
 		if (!value && !builder->creating && (arg->required || arg->default_value))
 			value = arena_printf(builder->plan->arena, "${{ kit.args.%s }}", arg->name);
 
