@@ -33,6 +33,13 @@ class Lifecycle(harness.Case):
     def status(self):
         return {row["name"]: row["status"] for row in self.kb.json("ls")}
 
+    def test_a_command_is_told_why_its_guest_died(self):
+        box = self.kb.create("box", *SMALL)
+        result = self.kb.run("exec", "-u", "root", "box", "sh", "-c", "echo c >/proc/sysrq-trigger")
+        self.assertEqual(result.returncode, 125)
+        self.assertIn("the guest is gone", result.stderr)
+        self.assertEqual(box.out("echo again"), "again")
+
     def test_files_survive_a_stop_and_only_startup_hooks_run_again(self):
         self.kb.origin("tools.test", tls=False)
         box = self.kb.create("box", "--kit", self.kb.kit("hooks", HOOKS), "-e", "KEPT=yes", *SMALL)

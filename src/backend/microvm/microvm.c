@@ -19,7 +19,7 @@
 enum {
 	TRIAL_TIMEOUT_MS = 30000,
 	LOG_SIZE = 64 * 1024,
-	LOG_LINES = 12,
+	LOG_LINES = 60, /* a kernel panic's headline comes before its trace */
 	/* The machine has 24 virtio slots, but a guest that fills the last ones never starts. */
 	MAX_DISKS = 18,
 };

@@ -10,6 +10,7 @@
 #define SUPERVISOR_LOCK "supervisor.lock"
 #define SUPERVISOR_SOCKET "supervisor.sock"
 #define SUPERVISOR_UNRESPONSIVE "unresponsive" /* there while the guest does not answer */
+#define SUPERVISOR_CRASH "crash.log" /* why the guest ended unasked, until the next start */
 
 enum {
 	SUPERVISOR_PROTOCOL = 1,

@@ -1,5 +1,7 @@
 #include "core/supervisor/guest.h"
 
+#include <glib/gstdio.h>
+
 #include <errno.h>
 #include <sys/random.h>
 
@@ -24,6 +26,7 @@ struct Guest {
 	Channel *channel;
 	Watch machine_end;
 	const char *end; /* why the guest is gone, or NULL */
+	char *crash_path;
 };
 
 struct GuestCall {
@@ -45,17 +48,21 @@ static void accept_stream(Stream *stream, void *data)
 	call_accept(stream, MAX_GUEST_REQUEST, guest->serve, guest->data);
 }
 
-static void channel_ended(const char *reason, void *data)
+/* The cause is written down before any session can notice, so that it has something to show. */
+static void note_end(const char *reason, void *data)
 {
 	Guest *guest = data;
+	g_autoptr(GError) cause = NULL;
 	guest->end = reason;
+	if (!guest_check(guest, &cause))
+		g_file_set_contents(guest->crash_path, cause->message, -1, NULL);
 }
 
 static void machine_ended(void *data, uint32_t events)
 {
 	Guest *guest = data;
 	watch_stop(&guest->machine_end);
-	guest->end = "its machine ended";
+	note_end("its machine ended", guest);
 }
 
 bool guest_check(const Guest *guest, GError **error)
@@ -102,13 +109,15 @@ static Machine *start_machine(const Sandbox *sandbox, const Plan *plan, Job *job
 Guest *guest_start(const Sandbox *sandbox, const Plan *plan, Loop *loop, CallHandler *serve,
 		   void *data, Job *job, GError **error)
 {
-	static const ChannelOps ops = { accept_stream, channel_ended };
+	static const ChannelOps ops = { accept_stream, note_end };
 	Machine *machine = start_machine(sandbox, plan, job, error);
 	if (!machine)
 		return NULL;
 
 	Guest *guest = g_new(Guest, 1);
 	*guest = (Guest){ loop, serve, data, machine, .machine_end = { machine_ended, guest } };
+	guest->crash_path = g_build_filename(sandbox->directory, SUPERVISOR_CRASH, NULL);
+	g_unlink(guest->crash_path);
 	socket_widen(machine->channel_fd);
 	Stream *transport = stream_from_fd(loop, g_steal_fd(&machine->channel_fd));
 	guest->channel = transport ? channel_new(transport, CHANNEL_HOST, &ops, guest) : NULL;
@@ -125,6 +134,7 @@ void guest_free(Guest *guest)
 	watch_stop(&guest->machine_end);
 	g_clear_pointer(&guest->channel, channel_free);
 	guest->machine->backend->destroy(guest->machine);
+	g_free(guest->crash_path);
 	g_free(guest);
 }
 

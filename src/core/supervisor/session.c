@@ -91,6 +91,15 @@ static void write_output(Session *session, int fd, const char *data, size_t size
 	}
 }
 
+static bool fail_as_stopped(const Session *session, GError **error)
+{
+	g_autofree char *path = g_build_filename(session->directory, SUPERVISOR_CRASH, NULL);
+	g_autofree char *cause = NULL;
+	g_file_get_contents(path, &cause, NULL, NULL);
+	return error_set(error, ERROR_FAILED, "%s%s%s", _("the sandbox stopped during the command"),
+			 cause ? "\n" : "", cause ? cause : "");
+}
+
 static bool receive(Session *session, GError **error)
 {
 	const ssize_t count =
@@ -98,7 +107,7 @@ static bool receive(Session *session, GError **error)
 	if (count < 0 && (errno == EAGAIN || errno == EINTR))
 		return true;
 	if (count <= 0)
-		return error_set(error, ERROR_FAILED, _("the sandbox stopped during the command"));
+		return fail_as_stopped(session, error);
 	buffer_commit(&session->replies, (size_t)count);
 
 	Message reply;
