@@ -5,10 +5,18 @@
 
 #include "backend/channel/buffer.h"
 #include "base/job.h"
+#include "base/json.h"
 
 /* The files of a guest kernel, as names in one directory. */
 #define KERNEL_FILE "vmlinux"		/* the uncompressed ELF, booted through PVH */
 #define KERNEL_BOOT_MODULES "boot.cpio" /* newc: modules/NN-NAME.ko, to load in name order */
+
+/* In the cache: layers as directories. Each is in use while NAME.lock is held. */
+#define BACKEND_UNPACKED "unpacked"
+
+/* A program, or "" for podman if it is installed and else docker; and an array of its options. */
+#define SETTING_CONTAINER_ENGINE "container.engine"
+#define SETTING_CONTAINER_ARGS "container.args"
 
 typedef enum {
 	SHARE_DIRECTORY, /* @source is a directory of the host's */
@@ -27,7 +35,7 @@ typedef struct {
 
 typedef struct {
 	const char *directory;	   /* the sandbox's own; the writable layer is kept there */
-	const char *kernel;	   /* the directory with the kernel's files */
+	const char *kernel;	   /* the directory with the kernel's files, if it boots one */
 	const char *const *layers; /* squashfs files, lowest first, NULL-terminated */
 	const Share *shares;	   /* parents first */
 	size_t share_count;
@@ -64,6 +72,8 @@ typedef struct {
 
 struct Backend {
 	const char *name;
+	/* Whether guests boot a kernel, and so can be privileged and run Docker. */
+	bool own_kernel;
 	Machine *(*start)(const MachineSpec *spec, Job *job, GError **error);
 	/* The machine's last words, for an error message. */
 	char *(*describe_end)(Machine *machine);
@@ -83,3 +93,20 @@ struct Backend {
 
 /* The backend called @name, or NULL. */
 const Backend *backend_find(const char *name, GError **error);
+
+/* As files_remove_tree(), for a directory in which any backend may have kept a guest's files. */
+bool backend_remove_tree(const char *path, GError **error);
+
+/* The settings are core's. The program gives us their reader before it uses a backend. */
+typedef json_t *SettingReader(const char *key, GError **error);
+void backend_use_settings(SettingReader *reader);
+
+/* The rest is for backends. */
+
+json_t *backend_setting(const char *key, GError **error);
+
+/* An O_PATH descriptor of a SHARE_DIRECTORY's source, which must lead through no link; or -1. */
+int backend_open_share(const Share *share, GError **error);
+
+/* Fails if a SHARE_VOLUME exists and is not of the @kind of file that this backend keeps it in. */
+bool backend_check_volume(const Share *share, GFileTest kind, GError **error);

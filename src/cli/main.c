@@ -3,10 +3,12 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "backend/backend.h"
 #include "base/paths.h"
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "core/sandbox/settings.h"
 #include "tui/tui.h"
 
 enum {
@@ -15,6 +17,11 @@ enum {
 
 static void carry_on(int number)
 {
+}
+
+static json_t *read_setting(const char *key, GError **error)
+{
+	return settings_get(key, NULL, error);
 }
 
 static void prepare_process(void)
@@ -27,6 +34,7 @@ static void prepare_process(void)
 	/* Writers see EPIPE. A handler, unlike SIG_IGN, is not passed on to our children. */
 	signal(SIGPIPE, carry_on);
 
+	backend_use_settings(read_setting);
 	setlocale(LC_ALL, "");
 	g_autofree char *catalogs = paths_catalogs();
 	bindtextdomain(PACKAGE, catalogs);

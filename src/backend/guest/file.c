@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "backend/guest/account.h"
+#include "backend/guest/assembly.h"
 
 enum {
 	CHUNK = 64 * 1024,
@@ -219,13 +220,15 @@ static void receive_content(void *data)
 		unlink(path);
 	struct statfs holder;
 	const bool exists = statfs(path, &holder) == 0;
+	const bool users_own =
+		exists && (holder.f_type == FUSE_SUPER_MAGIC || assembly_is_shared(path));
 
-	if (exists && when == FILE_REMOVE && holder.f_type != FUSE_SUPER_MAGIC &&
-	    has_content(path, &call->input) && remember(path))
+	if (exists && when == FILE_REMOVE && !users_own && has_content(path, &call->input) &&
+	    remember(path))
 		unlink(path);
 	if (when == FILE_REMOVE || (exists && when == FILE_IF_MISSING))
 		call_done(call, NULL, 0);
-	else if (exists && holder.f_type == FUSE_SUPER_MAGIC) /* The user's own file. */
+	else if (users_own)
 		call_done(call, "skipped", !has_content(path, &call->input));
 	else if (count == 0 && remember(path) && store(&call->input, &place, when))
 		call_done(call, NULL, 0);

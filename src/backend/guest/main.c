@@ -3,44 +3,48 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backend/channel/layout.h"
+#include "backend/guest/assembly.h"
 #include "backend/guest/boot.h"
+#include "backend/guest/enclosure.h"
 #include "backend/guest/exec.h"
 #include "backend/guest/file.h"
+#include "backend/guest/handback.h"
 #include "backend/guest/machine.h"
 #include "backend/guest/network.h"
 #include "backend/guest/ports.h"
 #include "backend/guest/proxy.h"
 #include "backend/guest/resolver.h"
+#include "backend/guest/standstill.h"
 #include "backend/guest/uplink.h"
 
 static const struct {
 	MessageType type;
 	CallHandler *handler;
+	CallHandler *in_container; /* if it differs */
 } handlers[] = {
-	{ CALL_BOOT, boot_call },
-	{ CALL_EXEC, exec_call },
-	{ CALL_SIGNAL, exec_signal_call },
-	{ CALL_FILE, file_call },
-	{ CALL_JOURNAL, file_journal_call },
-	{ CALL_SYNC, boot_sync_call },
-	{ CALL_CLOCK, boot_clock_call },
-	{ CALL_DIRECTORY, file_directory_call },
-	{ CALL_READ, file_read_call },
-	{ CALL_DIAL, ports_dial_call },
-	{ CALL_LISTEN, ports_listen_call },
-	{ CALL_FREEZE, boot_freeze_call },
+	{ CALL_BOOT, boot_call, assembly_call }, { CALL_EXEC, exec_call },
+	{ CALL_SIGNAL, exec_signal_call },	 { CALL_FILE, file_call },
+	{ CALL_JOURNAL, file_journal_call },	 { CALL_SYNC, boot_sync_call },
+	{ CALL_CLOCK, boot_clock_call },	 { CALL_DIRECTORY, file_directory_call },
+	{ CALL_READ, file_read_call },		 { CALL_DIAL, ports_dial_call },
+	{ CALL_LISTEN, ports_listen_call },	 { CALL_FREEZE, boot_freeze_call, standstill_call },
 	{ CALL_SHUTDOWN, boot_shutdown_call },
 };
+
+static bool contained;
 
 static void dispatch(Call *call)
 {
 	for (size_t i = 0; i < sizeof handlers / sizeof *handlers; i++) {
 		if (handlers[i].type == call->request.type) {
-			handlers[i].handler(call);
+			CallHandler *special = contained ? handlers[i].in_container : NULL;
+			(special ? special : handlers[i].handler)(call);
 			return;
 		}
 	}
@@ -52,11 +56,13 @@ static void reap_children(void *data, uint32_t events)
 {
 	const Watch *watch = data;
 	struct signalfd_siginfo info;
-	int status = 0;
 
-	if (read(watch->fd, &info, sizeof info) > 0)
-		for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-			exec_child_ended(pid, status);
+	if (read(watch->fd, &info, sizeof info) <= 0)
+		return;
+	for (siginfo_t child; waitid(P_ALL, 0, &child, WEXITED | WNOHANG) == 0 && child.si_pid > 0;)
+		handback_child_ended(child.si_pid, child.si_uid,
+				     child.si_code == CLD_EXITED ? W_EXITCODE(child.si_status, 0)
+								 : W_EXITCODE(0, child.si_status));
 }
 
 static bool watch_children(Loop *loop)
@@ -75,14 +81,19 @@ static int fail(const char *subject)
 	return EXIT_FAILURE;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	if (getpid() != 1) {
 		fputs("kitbox-init runs only as the first process of a sandbox\n", stderr);
 		return EXIT_FAILURE;
 	}
+	if (argc > 2 && strcmp(argv[1], LAYOUT_CHORE_MODE) == 0) {
+		enclosure_run(argv + 2);
+		return EXIT_FAILURE;
+	}
 	signal(SIGPIPE, SIG_IGN);
-	const int port = machine_prepare();
+	contained = argc == 2 && strcmp(argv[1], LAYOUT_SANDBOX_MODE) == 0;
+	const int port = contained ? enclosure_prepare() : machine_prepare();
 	if (port < 0)
 		return EXIT_FAILURE;
 	Loop *loop = loop_new();
@@ -91,7 +102,7 @@ int main(void)
 	if (!network_configure() || !network_redirect() || !resolver_start(loop) ||
 	    !proxy_start(loop))
 		return fail("kitbox-init: network");
-	if (!machine_greet(port) || !uplink_start(loop, port, dispatch))
+	if (!(contained || machine_greet(port)) || !uplink_start(loop, port, dispatch))
 		return fail("kitbox-init: channel");
 	for (;;)
 		loop_turn(loop);

@@ -105,7 +105,8 @@ static char **prepare_storage(Buffer *boot, const MachineSpec *spec, Job *job, G
 	for (const Share *share = spec->shares; share < spec->shares + spec->share_count; share++) {
 		g_autofree char *mount = NULL;
 		if (share->kind == SHARE_VOLUME) {
-			if (!disk_ensure(share->source, share->size, job, error))
+			if (!backend_check_volume(share, G_FILE_TEST_IS_REGULAR, error) ||
+			    !disk_ensure(share->source, share->size, job, error))
 				return NULL;
 			g_strv_builder_add(disks, share->source);
 			g_autofree char *device = qemu_disk_name(count++);
@@ -238,6 +239,7 @@ static void microvm_diagnose(const char *kernel, CheckReport *report, void *data
 
 const Backend microvm_backend = {
 	.name = "microvm",
+	.own_kernel = true,
 	.start = microvm_start,
 	.describe_end = microvm_describe_end,
 	.usage = microvm_usage,

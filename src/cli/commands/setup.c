@@ -3,6 +3,7 @@
 #include "cli/progress.h"
 #include "core/diagnose/diagnose.h"
 #include "core/image/image.h"
+#include "core/sandbox/settings.h"
 
 static const Option setup_options[] = {
 	{ "builder", 0, NULL, N_("Also make the image that recipes are built in") },
@@ -27,13 +28,16 @@ static bool run_setup(Call *call, GError **error)
 		mixins |= mixins_find(*name);
 	}
 	Job *job = progress_job(call);
-	g_autofree char *kernel = image_kernel_ensure(job, error);
-	g_autofree char *shell = kernel ? image_shell_ensure(mixins, job, error) : NULL;
+	g_autofree char *backend = settings_get_string(SETTING_BACKEND, error);
+	const bool boots = !backend || backend_find(backend, NULL)->own_kernel;
+	g_autofree char *kernel = backend && boots ? image_kernel_ensure(job, error) : NULL;
+	g_autofree char *shell = kernel || !boots ? image_shell_ensure(mixins, job, error) : NULL;
 	if (!shell || !prepare_builder(call, job, error))
 		return false;
 
 	if (output_format(call) == OUTPUT_TEXT) {
-		output_line(_("The guest kernel and the shell image are ready."));
+		output_line("%s", boots ? _("The guest kernel and the shell image are ready.")
+					: _("The shell image is ready."));
 		return true;
 	}
 	g_autoptr(json_t) paths =

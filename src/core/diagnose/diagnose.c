@@ -109,10 +109,8 @@ static void check_made(const char *name, const char *path, GPtrArray *checks)
 		    _("Run: kitbox setup"), checks);
 }
 
-static void check_backend(const char *kernel, GPtrArray *checks)
+static void check_backend(const Backend *backend, const char *kernel, GPtrArray *checks)
 {
-	g_autofree char *name = settings_get_string(SETTING_BACKEND, NULL);
-	const Backend *backend = name ? backend_find(name, NULL) : NULL;
 	if (backend)
 		backend->diagnose(kernel, add, checks);
 	else
@@ -127,17 +125,21 @@ GPtrArray *diagnose_run(void)
 	g_autofree char *cache = paths_cache(NULL);
 	g_autofree char *kernel = image_kernel_find();
 	g_autofree char *shell = image_shell_find();
+	g_autofree char *name = settings_get_string(SETTING_BACKEND, NULL);
+	const Backend *backend = name ? backend_find(name, NULL) : NULL;
+	const bool boots = !backend || backend->own_kernel;
 	/* Once both are made, sandboxes run without the means to make them. */
-	const CheckStatus if_faulty = kernel && shell ? CHECK_WARN : CHECK_FAIL;
+	const CheckStatus if_faulty = (kernel || !boots) && shell ? CHECK_WARN : CHECK_FAIL;
 
 	check_settings(checks);
 	check_directory(N_("Data directory"), data, "KITBOX_HOME", checks);
 	check_directory(N_("Cache directory"), cache, "KITBOX_CACHE", checks);
 	check_image_tools(if_faulty, checks);
 	check_mirror(if_faulty, checks);
-	check_made(N_("Guest kernel"), kernel, checks);
+	if (boots)
+		check_made(N_("Guest kernel"), kernel, checks);
 	check_made(N_("Shell image"), shell, checks);
-	check_backend(kernel, checks);
+	check_backend(backend, kernel, checks);
 	return checks;
 }
 

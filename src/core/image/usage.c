@@ -22,9 +22,12 @@ static const struct {
 	const char *name;
 	UsageKind kind;
 } stores[] = {
-	{ paths_cache, SHELF_RECIPES, USAGE_IMAGE },   { paths_cache, SHELF_DISKS, USAGE_IMAGE },
-	{ paths_data, "assets", USAGE_IMAGE },	       { paths_cache, "templates", USAGE_BOOT },
+	{ paths_cache, SHELF_RECIPES, USAGE_IMAGE },
+	{ paths_cache, SHELF_DISKS, USAGE_IMAGE },
+	{ paths_data, "assets", USAGE_IMAGE },
+	{ paths_cache, "templates", USAGE_BOOT },
 	{ paths_cache, SHELF_BUILDS, USAGE_DOWNLOAD },
+	{ paths_cache, BACKEND_UNPACKED, USAGE_IMAGE },
 };
 
 const char *usage_kind_name(UsageKind kind)
@@ -157,7 +160,7 @@ static bool prune_stores(bool dry_run, uint64_t *freed, GError **error)
 	add_stores(&survey);
 	for (unsigned i = 0; i < survey.items->len; i++) {
 		const UsageItem *item = survey.items->pdata[i];
-		if (item->reclaimable && !dry_run && !files_remove_tree(item->name, error))
+		if (item->reclaimable && !dry_run && !backend_remove_tree(item->name, error))
 			return false;
 		*freed += item->reclaimable ? item->size : 0;
 	}

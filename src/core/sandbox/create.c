@@ -4,6 +4,7 @@
 #include "core/image/build.h"
 #include "core/kit/delta.h"
 #include "core/policy/review.h"
+#include "core/sandbox/docker.h"
 #include "core/sandbox/failed.h"
 #include "core/sandbox/grants.h"
 #include "core/sandbox/lifecycle.h"
@@ -134,8 +135,7 @@ static Plan *plan_granted(SandboxDraft *draft, const GPtrArray *kits, const Sand
 				.refused = request->without };
 	g_autoptr(Plan) asked = plan_new_in(kits, request->values, PLAN_CHECK, &context, error);
 	g_auto(GStrv) refused =
-		asked ? grants_decide(&sandbox->grants, request, draft->before, asked, job, error)
-		      : NULL;
+		asked ? grants_decide(sandbox, request, draft->before, asked, job, error) : NULL;
 	if (!refused)
 		return NULL;
 	context.refused = (const char *const *)refused;
@@ -162,6 +162,8 @@ static bool draft_plan(SandboxDraft *draft, const GPtrArray *kits, const Sandbox
 			   skip->reason);
 	if (draft->stack)
 		root_describe(draft->sandbox, draft->plan, draft->stack, &request->image);
+	if (!draft->before)
+		docker_warn_if_impossible(draft->sandbox, job);
 
 	g_autoptr(GStrvBuilder) references = g_strv_builder_new();
 	LIST_EACH(kit, draft->plan->kits)
@@ -274,7 +276,7 @@ void sandbox_draft_free(SandboxDraft *draft)
 Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 {
 	const Sandbox *sandbox = draft->sandbox;
-	if (!root_ensure(draft->stack, job, error) || !job_check(job, error))
+	if (!root_ensure(sandbox, draft->stack, job, error) || !job_check(job, error))
 		return NULL;
 
 	/* The record comes before any file, so that the sweep finds all that a kill leaves. */

@@ -6,11 +6,25 @@
 
 #define START_LABEL "com.docker.sandboxes.start-docker"
 
-static bool asks_by_label(const Sandbox *sandbox)
+static bool has_label(const Sandbox *sandbox)
 {
 	const char *const *without = (const char *const *)sandbox->grants.without;
 	return g_strcmp0(root_label(sandbox, START_LABEL), "true") == 0 &&
 	       !(without && g_strv_contains(without, feature_type(FEATURE_DOCKERD)));
+}
+
+static bool asks_by_label(const Sandbox *sandbox)
+{
+	return sandbox->kernel && has_label(sandbox);
+}
+
+void docker_warn_if_impossible(const Sandbox *sandbox, Job *job)
+{
+	if (!sandbox->kernel && has_label(sandbox))
+		job_report(job, JOB_WARNING,
+			   _("the image's label %s is refused, as the container backend cannot run "
+			     "Docker"),
+			   START_LABEL);
 }
 
 bool docker_starts(const Sandbox *sandbox, const Plan *plan)

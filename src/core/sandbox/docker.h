@@ -12,3 +12,6 @@ void docker_add_share(const Sandbox *sandbox, const Plan *plan, GArray *shares);
 /* Gives @copy a copy of that disk. */
 bool docker_copy_disk(const Sandbox *source, const Sandbox *copy, const Backend *backend, Job *job,
 		      GError **error);
+
+/* Says so if the image's label asks for Docker, and the sandbox has no kernel to run it on. */
+void docker_warn_if_impossible(const Sandbox *sandbox, Job *job);

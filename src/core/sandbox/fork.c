@@ -33,7 +33,8 @@ static Sandbox *record_for(const Sandbox *source, const char *name, GError **err
 	copy->created_at = copy->last_used_at = g_get_real_time();
 	copy->keep_failed = false;
 	copy->forked = true;
-	move_to(&copy->kernel, source->directory, copy->directory);
+	if (copy->kernel)
+		move_to(&copy->kernel, source->directory, copy->directory);
 	for (char **layer = copy->layers; *layer; layer++)
 		move_to(layer, source->directory, copy->directory);
 	return copy;

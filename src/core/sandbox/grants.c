@@ -221,9 +221,18 @@ static bool decide_skills(const Decision *decision, GError **error)
 	return true;
 }
 
-char **grants_decide(SandboxGrants *grants, const SandboxRequest *request, const Plan *before,
+static bool decide_kernel(const Decision *decision, const char *backend, GError **error)
+{
+	const char *reason = _("the container backend cannot provide it; use --backend microvm");
+	return backend_find(backend, NULL)->own_kernel ||
+	       (refuse(decision, FEATURE_DOCKERD, reason, error) &&
+		refuse(decision, FEATURE_PRIVILEGED, reason, error));
+}
+
+char **grants_decide(Sandbox *sandbox, const SandboxRequest *request, const Plan *before,
 		     const Plan *plan, Job *job, GError **error)
 {
+	SandboxGrants *grants = &sandbox->grants;
 	g_autoptr(GStrvBuilder) refused = g_strv_builder_new();
 	if (!before)
 		grants->without = g_strdupv((char **)request->without);
@@ -232,7 +241,9 @@ char **grants_decide(SandboxGrants *grants, const SandboxRequest *request, const
 	const Decision decision = { grants, request, before, plan, job, refused };
 
 	/* Those that may ask come last, so that nobody answers for a create that then fails. */
-	return decide_git_identity(&decision, error) && decide_skills(&decision, error) &&
+	return decide_kernel(&decision, sandbox->backend, error) &&
+			       decide_git_identity(&decision, error) &&
+			       decide_skills(&decision, error) &&
 			       decide_ssh_agent(&decision, error) &&
 			       decide_host_ports(&decision, error)
 		       ? g_strv_builder_end(refused)

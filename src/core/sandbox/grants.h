@@ -4,12 +4,12 @@
 #include "core/sandbox/request.h"
 
 /*
- * Fills in @grants for a sandbox that @plan, a preview, describes, asking where consent is needed.
- * For a change, @grants holds what it got under @before, which is otherwise NULL.
- * Returns the capability types that it goes without, the request's included. One that is lacking
- * and required gives an error.
+ * Fills in the grants of @sandbox, which @plan, a preview, describes, asking where consent is
+ * needed. For a change, they hold what it got under @before, which is otherwise NULL. Returns the
+ * capability types that it goes without, the request's included. One that is lacking and required
+ * gives an error.
  */
-char **grants_decide(SandboxGrants *grants, const SandboxRequest *request, const Plan *before,
+char **grants_decide(Sandbox *sandbox, const SandboxRequest *request, const Plan *before,
 		     const Plan *plan, Job *job, GError **error);
 
 /* The socket of the user's SSH agent, or NULL if none answers. */

@@ -8,22 +8,31 @@
 
 #define MIXIN_PREFIX "mixin-"
 
+/* The layers that a stack gives. A kernel's modules are below them. */
+static char **disks_of(const Sandbox *sandbox)
+{
+	return sandbox->layers + (sandbox->kernel != NULL);
+}
+
 void root_describe(Sandbox *sandbox, const Plan *plan, const Stack *stack,
 		   const StackOptions *options)
 {
 	g_free(sandbox->kernel);
 	g_strfreev(sandbox->layers);
 	json_decref(sandbox->image);
-	sandbox->kernel = g_build_filename(sandbox->directory, "kernel", NULL);
+	const bool boots = backend_find(sandbox->backend, NULL)->own_kernel;
+	sandbox->kernel = boots ? g_build_filename(sandbox->directory, "kernel", NULL) : NULL;
 	sandbox->layers = g_new0(char *, stack->disks->len + 2);
-	sandbox->layers[0] = g_build_filename(sandbox->kernel, KERNEL_MODULES_LAYER, NULL);
-	sandbox->layers[1] = g_build_filename(sandbox->directory, "workload.sqfs", NULL);
+	if (boots)
+		sandbox->layers[0] = g_build_filename(sandbox->kernel, KERNEL_MODULES_LAYER, NULL);
+	char **disks = disks_of(sandbox);
+	disks[0] = g_build_filename(sandbox->directory, "workload.sqfs", NULL);
 	/* Named after the cache's name, which follows the content, so that a change can tell. */
 	for (unsigned i = 1; i < stack->disks->len; i++) {
 		g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256,
 									stack->disks->pdata[i], -1);
-		sandbox->layers[i + 1] = g_strdup_printf("%s/" MIXIN_PREFIX "%.16s.sqfs",
-							 sandbox->directory, digest);
+		disks[i] = g_strdup_printf("%s/" MIXIN_PREFIX "%.16s.sqfs", sandbox->directory,
+					   digest);
 	}
 
 	const bool builtin = plan_find_kit(plan, plan->workload)->builtin;
@@ -34,10 +43,19 @@ void root_describe(Sandbox *sandbox, const Plan *plan, const Stack *stack,
 			  !stack->has_ca_bundle);
 }
 
-bool root_ensure(const Stack *stack, Job *job, GError **error)
+/* The workload's disk, and in *@kernel the kernel if the sandbox boots one. */
+static char *ensure(const Sandbox *sandbox, const Stack *stack, char **kernel, Job *job,
+		    GError **error)
 {
-	g_autofree char *kernel = image_kernel_ensure(job, error);
-	g_autofree char *base = kernel ? stack_disk(stack, 0, job, error) : NULL;
+	if (sandbox->kernel && !(*kernel = image_kernel_ensure(job, error)))
+		return NULL;
+	return stack_disk(stack, 0, job, error);
+}
+
+bool root_ensure(const Sandbox *sandbox, const Stack *stack, Job *job, GError **error)
+{
+	g_autofree char *kernel = NULL;
+	g_autofree char *base = ensure(sandbox, stack, &kernel, job, error);
 	return base != NULL;
 }
 
@@ -45,6 +63,8 @@ static bool link_kernel(const char *kernel, const Sandbox *sandbox, Job *job, GE
 {
 	static const char *const names[] = { KERNEL_FILE, KERNEL_BOOT_MODULES,
 					     KERNEL_MODULES_LAYER };
+	if (!kernel)
+		return files_make_directory(sandbox->directory, error);
 	if (!files_make_directory(sandbox->kernel, error))
 		return false;
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
@@ -64,17 +84,17 @@ static bool link_layer(const char *disk, const char *layer, Job *job, GError **e
 bool root_link_mixins(const Sandbox *sandbox, const Stack *stack, Job *job, GError **error)
 {
 	for (unsigned i = 1; i < stack->disks->len; i++)
-		if (!link_layer(stack->disks->pdata[i], sandbox->layers[i + 1], job, error))
+		if (!link_layer(stack->disks->pdata[i], disks_of(sandbox)[i], job, error))
 			return false;
 	return true;
 }
 
 bool root_link(const Sandbox *sandbox, const Stack *stack, Job *job, GError **error)
 {
-	g_autofree char *kernel = image_kernel_ensure(job, error);
-	g_autofree char *base = kernel ? stack_disk(stack, 0, job, error) : NULL;
+	g_autofree char *kernel = NULL;
+	g_autofree char *base = ensure(sandbox, stack, &kernel, job, error);
 	return base && link_kernel(kernel, sandbox, job, error) &&
-	       link_layer(base, sandbox->layers[1], job, error) &&
+	       link_layer(base, *disks_of(sandbox), job, error) &&
 	       root_link_mixins(sandbox, stack, job, error);
 }
 

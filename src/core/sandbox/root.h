@@ -9,7 +9,7 @@ void root_describe(Sandbox *sandbox, const Plan *plan, const Stack *stack,
 		   const StackOptions *options);
 
 /* Makes the kernel and the built-in image if they are needed and missing. */
-bool root_ensure(const Stack *stack, Job *job, GError **error);
+bool root_ensure(const Sandbox *sandbox, const Stack *stack, Job *job, GError **error);
 
 /* Links those files into the sandbox's directory. */
 bool root_link(const Sandbox *sandbox, const Stack *stack, Job *job, GError **error);

@@ -116,9 +116,10 @@ static char *write_details(const Sandbox *sandbox)
 	json_t *layers = json_array();
 	for (char **layer = sandbox->layers; *layer; layer++)
 		json_array_append_new(layers, write_path(sandbox, *layer));
-	g_autoptr(json_t) details =
-		json_pack("{so so so}", "env", json_from_strv((const char *const *)sandbox->env),
-			  "kernel", write_path(sandbox, sandbox->kernel), "layers", layers);
+	g_autoptr(json_t) details = json_pack(
+		"{so so so}", "env", json_from_strv((const char *const *)sandbox->env), "kernel",
+		sandbox->kernel ? write_path(sandbox, sandbox->kernel) : json_null(), "layers",
+		layers);
 	json_object_set(details, "image", sandbox->image);
 	json_object_set_new(details, "keepFailed", json_boolean(sandbox->keep_failed));
 	json_object_set_new(details, "grants", grants_to_json(&sandbox->grants));
@@ -130,8 +131,8 @@ static void read_details(Sandbox *sandbox, const char *text)
 {
 	g_autoptr(json_t) details = json_parse(text, NULL);
 	sandbox->env = json_to_strv(json_object_get(details, "env"));
-	sandbox->kernel =
-		g_build_filename(sandbox->directory, json_get_string(details, "kernel"), NULL);
+	const char *kernel = json_get_string(details, "kernel");
+	sandbox->kernel = kernel ? g_build_filename(sandbox->directory, kernel, NULL) : NULL;
 	sandbox->grants = grants_from_json(json_object_get(details, "grants"));
 	sandbox->image = json_incref(json_object_get(details, "image"));
 	sandbox->forked = json_get_boolean(details, "forked");
@@ -359,7 +360,7 @@ static bool remove_directory(const char *id, GError **error)
 	/* Once it is moved, a start that raced with the removal can put no new file in it. */
 	g_autofree char *directory = sandbox_directory(id);
 	g_autofree char *moved = g_strconcat(directory, ".removed", NULL);
-	return files_remove_tree(
+	return backend_remove_tree(
 		rename(directory, moved) == 0 || errno == ENOENT ? moved : directory, error);
 }
 

@@ -25,6 +25,14 @@ static bool check_backend(const json_t *value, GError **error)
 	return backend_find(json_string_value(value), error) != NULL;
 }
 
+static bool check_words(const json_t *value, GError **error)
+{
+	g_auto(GStrv) words = json_to_strv(value);
+	return (json_is_array(value) && g_strv_length(words) == json_array_size(value)) ||
+	       error_set(error, ERROR_INVALID, _("expected a JSON array of strings, such as %s"),
+			 "[\"--runtime\", \"runc\"]");
+}
+
 static bool check_hosts(const json_t *value, GError **error)
 {
 	if (!json_is_object(value))
@@ -139,6 +147,10 @@ static bool check_pull_policy(const json_t *value, GError **error)
 const Setting settings_table[] = {
 	{ SETTING_BACKEND, SETTING_STRING, "KITBOX_BACKEND", "microvm",
 	  N_("What runs new sandboxes"), check_backend },
+	{ SETTING_CONTAINER_ENGINE, SETTING_STRING, "KITBOX_CONTAINER_ENGINE", "",
+	  N_("The container backend's program: podman or docker") },
+	{ SETTING_CONTAINER_ARGS, SETTING_JSON, "KITBOX_CONTAINER_ARGS", "[]",
+	  N_("More options for that program's run command"), check_words },
 	{ SETTING_NETWORK_HOSTS, SETTING_JSON, "KITBOX_NETWORK_HOSTS", "{}",
 	  N_("Addresses to dial in place of names"), check_hosts },
 	{ SETTING_PRIVATE_DOMAINS, SETTING_JSON, "KITBOX_NETWORK_PRIVATE_DOMAINS", "[]",

@@ -83,7 +83,7 @@ bool storage_restore_volumes(const Sandbox *sandbox, const char *directory, GErr
 {
 	g_autofree char *kept = kept_directory(sandbox->name);
 	g_autofree char *saved = g_build_filename(directory, VOLUMES, NULL);
-	return access(saved, F_OK) < 0 || (files_remove_tree(kept, error) &&
+	return access(saved, F_OK) < 0 || (backend_remove_tree(kept, error) &&
 					   (rmdir(saved) == 0 || rename(saved, kept) == 0 ||
 					    error_set_errno(error, _("cannot restore %s"), kept)));
 }
@@ -199,7 +199,7 @@ bool storage_remove_volumes(const char *name, const char *path, GError **error)
 	g_autofree char *kept = kept_directory(name);
 	g_autofree char *file = path ? escape(path) : NULL;
 	g_autofree char *doomed = g_build_filename(kept, file, NULL);
-	const bool removed = files_remove_tree(doomed, error);
+	const bool removed = backend_remove_tree(doomed, error);
 	rmdir(kept);
 	return removed;
 }

@@ -32,7 +32,7 @@ static void tidy(const Sandbox *sandbox)
 {
 	g_autofree char *saved = saved_path(sandbox);
 	g_autoptr(Sandbox) now = sandbox_load(sandbox->id, NULL);
-	files_remove_tree(saved, NULL);
+	backend_remove_tree(saved, NULL);
 	if (now)
 		root_drop_unused(now);
 	changes_announce(CHANGE_SANDBOXES, sandbox->id);
@@ -129,12 +129,12 @@ static bool save_files(const Sandbox *sandbox, const Backend *backend, GError **
 {
 	g_autofree char *saved = saved_path(sandbox);
 	g_autofree char *partial = g_strconcat(saved, ".new", NULL);
-	if (files_remove_tree(saved, error) && files_remove_tree(partial, error) &&
+	if (backend_remove_tree(saved, error) && backend_remove_tree(partial, error) &&
 	    backend->copy(sandbox->directory, partial, NULL, error) &&
 	    storage_save_volumes(sandbox, partial, backend, error) &&
 	    (rename(partial, saved) == 0 || error_set_errno(error, _("cannot create %s"), saved)))
 		return true;
-	files_remove_tree(partial, NULL);
+	backend_remove_tree(partial, NULL);
 	return false;
 }
 
@@ -157,7 +157,7 @@ bool undo_take_change(const Sandbox *sandbox, const Backend *backend, Plan **bef
 	g_autoptr(Plan) plan = json ? plan_from_json(json, error) : NULL;
 	g_autofree char *stale = saved_path(sandbox);
 	if (!plan ||
-	    !(backend ? save_files(sandbox, backend, error) : files_remove_tree(stale, error)) ||
+	    !(backend ? save_files(sandbox, backend, error) : backend_remove_tree(stale, error)) ||
 	    !database_run(db, error, "UPDATE changes SET begun = 1 WHERE sandbox_id = ?", "s",
 			  sandbox->id)) {
 		undo_revert(sandbox, NULL, NULL);

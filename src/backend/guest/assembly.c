@@ -1,0 +1,234 @@
+#include "backend/guest/assembly.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "backend/channel/layout.h"
+#include "backend/guest/basics.h"
+#include "backend/guest/file.h"
+#include "backend/guest/handback.h"
+
+#define ROOT LAYOUT_SCRATCH "/root"
+#define UPPER LAYOUT_FILES "/" LAYOUT_DATA
+#define WORK LAYOUT_FILES "/work"
+
+/* What the guest gets before it enters its root. The engine's masks on /proc and /sys stay. */
+static const struct {
+	const char *source;
+	const char *target;
+	const char *options; /* NULL for a bind */
+} basic_mounts[] = {
+	{ "/proc", ROOT "/proc" },
+	{ "/sys", ROOT "/sys" },
+	{ "tmpfs", ROOT "/run", "mode=755" },
+	{ "tmpfs", ROOT "/dev", "mode=755" },
+	{ "tmpfs", ROOT "/dev/shm", "mode=1777" },
+	{ "devpts", ROOT "/dev/pts", "gid=5,mode=620,ptmxmode=666" },
+};
+
+static const char *const links[][2] = {
+	{ "pts/ptmx", ROOT "/dev/ptmx" },	   { "/proc/self/fd", ROOT "/dev/fd" },
+	{ "/proc/self/fd/0", ROOT "/dev/stdin" },  { "/proc/self/fd/1", ROOT "/dev/stdout" },
+	{ "/proc/self/fd/2", ROOT "/dev/stderr" },
+};
+
+/* The ids of the mounts that hold the guest's own files. There are none in a microVM. */
+static Buffer own_mounts;
+
+static uint64_t mount_id(const char *path)
+{
+	struct statx status = { 0 };
+	statx(AT_FDCWD, path, 0, STATX_MNT_ID, &status);
+	return status.stx_mnt_id;
+}
+
+static bool note_own(const char *path)
+{
+	buffer_append(&own_mounts, &(uint64_t){ mount_id(path) }, sizeof(uint64_t));
+	return true;
+}
+
+bool assembly_is_shared(const char *path)
+{
+	if (buffer_size(&own_mounts) == 0)
+		return false;
+	const uint64_t id = mount_id(path);
+	for (size_t at = 0; at < buffer_size(&own_mounts); at += sizeof id)
+		if (memcmp(buffer_data(&own_mounts) + at, &id, sizeof id) == 0)
+			return false;
+	/* A part of the root may also be shown elsewhere, in a mount of its own. */
+	struct statfs root, holder;
+	return statfs("/", &root) < 0 || statfs(path, &holder) < 0 ||
+	       holder.f_type != OVERLAYFS_SUPER_MAGIC ||
+	       memcmp(&holder.f_fsid, &root.f_fsid, sizeof root.f_fsid) != 0;
+}
+
+static bool mount_new(Call *call, const char *type, const char *target, const char *options)
+{
+	return (make_directories(target, strlen(target)) &&
+		mount(type, target, type, MS_NOSUID, options) == 0 && note_own(target)) ||
+	       call_fail(call, "cannot mount %s on %s", type, target);
+}
+
+/* Shows @source, found from the directory @outside, at @target, with the mounts below it. */
+static bool show(Call *call, int outside, const char *source, const char *target)
+{
+	const int tree =
+		open_tree(outside, source + 1, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+	const bool shown = tree >= 0 && make_directories(target, strlen(target)) &&
+			   move_mount(tree, "", AT_FDCWD, target,
+				      MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS) == 0;
+	if (!shown)
+		call_fail(call, "cannot mount %s", target);
+	close(tree);
+	return shown;
+}
+
+/* The engine went by the share's path, which another sandbox may have swapped for a link. */
+static bool is_expected(const char *path, const char *identity)
+{
+	struct stat status;
+	char found[64];
+	if (stat(path, &status) < 0)
+		return false;
+	snprintf(found, sizeof found, "%lu:%lu", status.st_dev, status.st_ino);
+	errno = ESTALE;
+	return strcmp(found, identity) == 0;
+}
+
+/* An engine's "read-only" leaves out what the host has mounted below a share. */
+static bool secure_shares(Call *call)
+{
+	for (const char *entry = NULL; (entry = message_next(&call->request, "share", entry));) {
+		char access[3] = "";
+		char identity[64] = "";
+		int length = 0;
+		sscanf(entry, "%2s %63s %n", access, identity, &length);
+		char path[PATH_MAX + sizeof LAYOUT_SHARES];
+		snprintf(path, sizeof path, LAYOUT_SHARES "%s", entry + length);
+
+		const bool writable = strcmp(access, "rw") == 0;
+		struct mount_attr limits = { MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
+					     (writable ? 0 : MOUNT_ATTR_RDONLY) };
+		if (!is_expected(path, identity) ||
+		    mount_setattr(AT_FDCWD, path, AT_RECURSIVE, &limits, sizeof limits) < 0)
+			return call_fail(call, "cannot share %s", entry + length);
+		/* A read-only share above it has closed it too. What the host has closed stays so.
+		 */
+		struct mount_attr reopened = { .attr_clr = MOUNT_ATTR_RDONLY };
+		if (writable && mount_setattr(AT_FDCWD, path, 0, &reopened, sizeof reopened) == 0)
+			handback_add(path);
+	}
+	return true;
+}
+
+static bool mount_root(Call *call)
+{
+	char options[4096] = "userxattr,index=off,xino=off,upperdir=" UPPER ",workdir=" WORK;
+	const char *separator = ",lowerdir=";
+	for (const char *layer = NULL; (layer = message_next(&call->request, "layer", layer));) {
+		const size_t used = strlen(options);
+		snprintf(options + used, sizeof options - used, "%s%s", separator, layer);
+		separator = ":";
+	}
+	mkdir(UPPER, 0755);
+	mkdir(WORK, 0755);
+	struct stat work;
+	errno = EPERM;
+	if (stat(WORK, &work) == 0 && work.st_uid != 0)
+		return call_fail(call, "its files were made under another container engine");
+
+	return mount_new(call, "tmpfs", LAYOUT_SCRATCH, "mode=755") &&
+	       ((mkdir(ROOT, 0755) == 0 && mount("overlay", ROOT, "overlay", 0, options) == 0) ||
+		call_fail(call,
+			  "cannot mount an overlay, which needs Linux 5.12 and KITBOX_HOME on "
+			  "a local file system"));
+}
+
+static bool show_devices(Call *call, int outside)
+{
+	glob_t found = { 0 };
+	bool shown = true;
+	glob("/dev/*", 0, NULL, &found);
+	for (size_t i = 0; shown && i < found.gl_pathc; i++) {
+		char target[PATH_MAX];
+		struct stat status;
+		snprintf(target, sizeof target, ROOT "%s", found.gl_pathv[i]);
+		if (lstat(found.gl_pathv[i], &status) == 0 && S_ISCHR(status.st_mode) &&
+		    mknod(target, S_IFREG, 0) == 0)
+			shown = show(call, outside, found.gl_pathv[i], target);
+	}
+	globfree(&found);
+	return shown;
+}
+
+static bool enter_root(Call *call, int outside)
+{
+	for (size_t i = 0; i < sizeof basic_mounts / sizeof *basic_mounts; i++) {
+		const char *source = basic_mounts[i].source, *target = basic_mounts[i].target;
+		const char *options = basic_mounts[i].options;
+		/* Out here, a link of the guest's would lead to the engine's mounts. */
+		unlink(target);
+		if (!(options ? mount_new(call, source, target, options)
+			      : show(call, outside, source, target)))
+			return false;
+	}
+	for (size_t i = 0; i < sizeof links / sizeof *links; i++)
+		if (symlink(links[i][0], links[i][1]) < 0)
+			return call_fail(call, "cannot make %s", links[i][1]);
+	return show_devices(call, outside) &&
+	       ((chdir(ROOT) == 0 && mount(".", "/", NULL, MS_MOVE, NULL) == 0 &&
+		 chroot(".") == 0) ||
+		call_fail(call, "cannot enter the root file system"));
+}
+
+static bool mount_other(Call *call, int outside, const char *entry)
+{
+	char type[16] = "";
+	char source[PATH_MAX + sizeof LAYOUT_SHARES] = "";
+	int length = 0;
+	sscanf(entry, "%15s %63s %n", type, source, &length);
+	const char *target = entry + length;
+
+	if (strcmp(type, "tmpfs") == 0)
+		return mount_new(call, type, target, source);
+	if (strcmp(type, "bind") == 0) {
+		mkdirat(outside, source + 1, 0755);
+		return show(call, outside, source, target) && note_own(target);
+	}
+	snprintf(source, sizeof source, LAYOUT_SHARES "%s", target);
+	return show(call, outside, source, target);
+}
+
+static bool assemble(Call *call, int outside)
+{
+	const char *name = message_field(&call->request, "hostname");
+	if (sethostname(name, strlen(name)) < 0)
+		return call_fail(call, "cannot set the name");
+	if (!secure_shares(call) || !mount_root(call) || !enter_root(call, outside))
+		return false;
+	basics_provide(message_field(&call->request, "user"),
+		       message_field(&call->request, "directory"));
+	for (const char *entry = NULL; (entry = message_next(&call->request, "mount", entry));)
+		if (!mount_other(call, outside, entry))
+			return false;
+	handback_begin();
+	return true;
+}
+
+void assembly_call(Call *call)
+{
+	const int outside = open("/", O_PATH | O_CLOEXEC);
+	if (assemble(call, outside))
+		call_done(call, NULL, 0);
+	close(outside);
+}
