@@ -6,6 +6,11 @@
 
 #include "backend/channel/buffer.h"
 
+/* The lowest layers, the kernel's modules and the workload, are mounted in a boot template. */
+#define GUEST_TEMPLATE_LAYERS 2
+/* Set for a guest that is to be saved as one, to how many layers its clones have. */
+#define GUEST_TEMPLATE_VARIABLE "kitbox_template"
+
 #define GUEST_CA_BUNDLE "/etc/ssl/certs/ca-certificates.crt"
 #define GUEST_DOCKER_LOG "/var/log/dockerd.log"
 

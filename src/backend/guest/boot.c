@@ -17,12 +17,15 @@
 
 #include "backend/guest/basics.h"
 #include "backend/guest/file.h"
+#include "backend/guest/rehearsal.h"
 #include "backend/guest/thrift.h"
 
 /* After sys/mount.h, whose names it repeats. */
 #include <linux/fs.h>
 
 #define DISK "/mnt/disk"
+#define DISK_OPTIONS "noinit_itable,no_prefetch_block_bitmaps"
+#define NEW_DISK "/dev/vda"
 #define ROOT "/mnt/root"
 #define SHARES "/run/kitbox/shares"
 
@@ -38,6 +41,12 @@ enum {
 /* The writable disks, each by a descriptor of its root. */
 static int disks[MAX_DISKS];
 static size_t disk_count;
+
+/* What a template has mounted of NEW_DISK. A guest whose disk is another mounts that over it. */
+static struct {
+	bool disk;
+	bool root;
+} ahead;
 
 static void note_disk(const char *target)
 {
@@ -62,6 +71,49 @@ static bool mount_early(const char *device, const char *target)
 	return false;
 }
 
+/* Sets errno, like the next. */
+static bool mount_own_disk(const char *device)
+{
+	if (!make_directories(DISK, strlen(DISK)) ||
+	    mount(device, DISK, "ext4", MS_NOATIME, DISK_OPTIONS) < 0)
+		return false;
+	mkdir(DISK "/upper", 0755);
+	mkdir(DISK "/work", 0755);
+	return true;
+}
+
+static bool mount_overlay(const char *layers)
+{
+	char options[4096];
+	snprintf(options, sizeof options,
+		 BOOT_OVERLAY_OPTIONS ",upperdir=" DISK "/upper,workdir=" DISK "/work,lowerdir=%s",
+		 layers);
+	return make_directories(ROOT, strlen(ROOT)) &&
+	       mount("overlay", ROOT, "overlay", MS_NOATIME, options) == 0;
+}
+
+/* What every create writes to is copied up from the image, by a change that changes nothing. */
+static void copy_up(void)
+{
+	static const char *const written[] = { ROOT GUEST_CA_BUNDLE,
+					       ROOT "/usr/local/share/ca-certificates",
+					       ROOT "/home/agent", ROOT "/usr/share" };
+	for (size_t i = 0; i < sizeof written / sizeof *written; i++)
+		if (lchown(written[i], (uid_t)-1, (gid_t)-1) < 0)
+			continue;
+}
+
+/* With further layers, which a template lacks, the root cannot be put together yet. */
+static void prepare_new_root(long layers)
+{
+	ahead.disk = mount_own_disk(NEW_DISK);
+	ahead.root = ahead.disk && layers == GUEST_TEMPLATE_LAYERS &&
+		     mount_overlay(BOOT_WORKLOAD ":/mnt/vdb");
+	if (ahead.root)
+		copy_up();
+	sync();
+}
+
 void boot_prepare(void)
 {
 	/* What nearly every start reads. A missing file does no harm. */
@@ -71,6 +123,12 @@ void boot_prepare(void)
 		BOOT_WORKLOAD "/etc/hosts",
 		BOOT_WORKLOAD "/etc/ld.so.cache",
 		BOOT_WORKLOAD "/etc/ssl/certs/ca-certificates.crt",
+		BOOT_WORKLOAD "/etc/hostname",
+		BOOT_WORKLOAD "/etc/resolv.conf",
+		BOOT_WORKLOAD GUEST_PERSISTENT_SCRIPT,
+		BOOT_WORKLOAD "/home/agent/.gitconfig",
+		BOOT_WORKLOAD "/tmp",
+		BOOT_WORKLOAD "/usr/share/sandbox",
 		BOOT_WORKLOAD "/usr/bin/sh",
 		BOOT_WORKLOAD "/usr/bin/true",
 		BOOT_WORKLOAD "/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2",
@@ -85,6 +143,9 @@ void boot_prepare(void)
 			continue;
 		close(fd);
 	}
+	const char *layers = getenv(GUEST_TEMPLATE_VARIABLE);
+	if (layers)
+		prepare_new_root(strtol(layers, NULL, 10));
 }
 
 static bool seed_randomness(const char *seed)
@@ -130,8 +191,7 @@ static bool take_identity(Call *call)
 
 static bool mount_root(Call *call)
 {
-	char options[4096] =
-		BOOT_OVERLAY_OPTIONS ",upperdir=" DISK "/upper,workdir=" DISK "/work,lowerdir=";
+	char layers[2048] = "";
 	const char *separator = "";
 
 	for (const char *layer = NULL; (layer = message_next(&call->request, "layer", layer));) {
@@ -140,17 +200,19 @@ static bool mount_root(Call *call)
 		if (access(target, F_OK) < 0 &&
 		    !mount_at(call, layer, target, "squashfs", MS_RDONLY, NULL))
 			return false;
-		const size_t used = strlen(options);
-		snprintf(options + used, sizeof options - used, "%s%s", separator, target);
+		const size_t used = strlen(layers);
+		snprintf(layers + used, sizeof layers - used, "%s%s", separator, target);
 		separator = ":";
 	}
-	if (!mount_at(call, message_field(&call->request, "disk"), DISK, "ext4", MS_NOATIME,
-		      "noinit_itable"))
-		return false;
+	const char *device = message_field(&call->request, "disk");
+	const bool is_new = strcmp(device, NEW_DISK) == 0;
+	if (is_new && ahead.root)
+		rehearsal_skip_root();
+	if (!(is_new && ahead.disk) && !mount_own_disk(device))
+		return call_fail(call, "cannot mount %s", device);
 	note_disk(DISK);
-	mkdir(DISK "/upper", 0755);
-	mkdir(DISK "/work", 0755);
-	return mount_at(call, "overlay", ROOT, "overlay", MS_NOATIME, options);
+	return (is_new && ahead.root) || mount_overlay(layers) ||
+	       call_fail(call, "cannot mount the root file system");
 }
 
 static bool enter_root(Call *call)
@@ -183,7 +245,7 @@ static bool mount_share(Call *call, const char *target, bool *attached)
 
 static bool mount_disk(Call *call, const char *device, const char *target)
 {
-	if (!mount_at(call, device, target, "ext4", MS_NOATIME, "noinit_itable,discard"))
+	if (!mount_at(call, device, target, "ext4", MS_NOATIME, DISK_OPTIONS ",discard"))
 		return false;
 	note_disk(target);
 	/* Programs such as initdb want a new volume to be empty. */

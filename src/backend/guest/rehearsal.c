@@ -23,7 +23,11 @@ enum {
 	MAPPED = 64 * 1024,
 };
 
-static atomic_bool *begin;
+/* Shared with the rehearsing process. */
+static struct {
+	atomic_bool begun;
+	atomic_bool root_is_ready;
+} *cues;
 
 static void mount_root(void)
 {
@@ -50,7 +54,7 @@ static void write_files(void)
 /* What a dynamic loader asks of the kernel. */
 static void map_library(void)
 {
-	const int fd = open(ROOT BOOT_LIBC, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	const int fd = open(BOOT_WORKLOAD BOOT_LIBC, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct stat status;
 	volatile char *pages = fstat(fd, &status) < 0 || status.st_size < MAPPED
 				       ? MAP_FAILED
@@ -89,10 +93,10 @@ void rehearsal_prepare(void)
 	cpu_set_t cpus;
 	if (sched_getaffinity(0, sizeof cpus, &cpus) < 0 || CPU_COUNT(&cpus) < 2)
 		return;
-	void *shared = mmap(NULL, sizeof *begin, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+	void *shared = mmap(NULL, sizeof *cues, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 			    -1, 0);
-	begin = shared == MAP_FAILED ? NULL : shared;
-	if (!begin || fork() != 0)
+	cues = shared == MAP_FAILED ? NULL : shared;
+	if (!cues || fork() != 0)
 		return;
 
 	CPU_ZERO(&cpus);
@@ -103,17 +107,27 @@ void rehearsal_prepare(void)
 		_exit(EXIT_FAILURE);
 	close_range(STDERR_FILENO + 1, ~0U, 0);
 	/* It spins, so that it needs no waking. Its mounts end with it. */
-	while (!*begin)
+	while (!cues->begun)
 		continue;
-	mount_root();
-	write_files();
-	map_library();
 	run_command();
+	map_library();
+	if (cues->root_is_ready) {
+		sync();
+	} else {
+		mount_root();
+		write_files();
+	}
 	_exit(EXIT_SUCCESS);
 }
 
 void rehearsal_begin(void)
 {
-	if (begin)
-		*begin = true;
+	if (cues)
+		cues->begun = true;
+}
+
+void rehearsal_skip_root(void)
+{
+	if (cues)
+		cues->root_is_ready = true;
 }

@@ -1,7 +1,7 @@
 /*
  * An emulator translates each piece of code when it first runs, and a restored guest has none
- * translated: that is most of what a start costs. So while one CPU mounts the real root, a process
- * on another goes through what comes next, on a throwaway one. It runs no program of the image's.
+ * translated: that is most of what a start costs. So while one CPU prepares the real root, a
+ * process on another goes through what comes next. It runs no program of the image's.
  */
 #pragma once
 
@@ -10,3 +10,6 @@ void rehearsal_prepare(void);
 
 /* Call it in each clone. */
 void rehearsal_begin(void);
+
+/* For a new sandbox whose root was mounted ahead: what remains to rehearse is writing it out. */
+void rehearsal_skip_root(void);

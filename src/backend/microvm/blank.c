@@ -69,7 +69,7 @@ static bool build(const char *directory, const char *path, BlankMaker *make, con
 	auto_fd int fd = open(partial, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return error_set_errno(error, _("cannot create %s"), partial);
-	const bool built = make(fd, data, job, error) &&
+	const bool built = make(fd, partial, data, job, error) &&
 			   ((fsync(fd) == 0 && stamp(fd) && rename(partial, path) == 0) ||
 			    error_set_errno(error, _("cannot create %s"), path));
 	unlink(partial);

@@ -6,8 +6,8 @@
 
 #include "base/job.h"
 
-/* Fills the empty file @fd. */
-typedef bool BlankMaker(int fd, const void *data, Job *job, GError **error);
+/* Fills the empty file @fd, which is at @path meanwhile. */
+typedef bool BlankMaker(int fd, const char *path, const void *data, Job *job, GError **error);
 
 /* Opens the file for reading, making it first if needed. Returns the descriptor, or -1. */
 int blank_open(const char *key, BlankMaker *make, const void *data, Job *job, GError **error);

@@ -6,12 +6,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "backend/microvm/blank.h"
 #include "backend/microvm/sparse.h"
 #include "base/files.h"
 #include "base/process.h"
 
-#define DEFAULT_SIZE ((off_t)20 << 30)
 #define LEAST_SIZE ((off_t)4 << 20) /* with room for a journal */
 
 /* A new sparse file reads as zeros, so nothing in it needs clearing. */
@@ -30,30 +28,25 @@ static const char *const format_argv[] = {
 	NULL,
 };
 
-static bool format(int fd, const void *data, Job *job, GError **error)
+bool disk_format(int fd, uint64_t size, Job *job, GError **error)
 {
 	const ProcessSpec spec = { .argv = format_argv,
 				   .fds = &(ProcessFd){ fd, 3 },
 				   .fd_count = 1 };
-	return (ftruncate(fd, *(const off_t *)data) == 0 ||
+	return (ftruncate(fd, size ? MAX((off_t)size, LEAST_SIZE) : DISK_DEFAULT_SIZE) == 0 ||
 		error_set_errno(error, _("cannot make a disk"))) &&
 	       process_run(&spec, job, NULL, error);
 }
 
-/* Copying a formatted disk is some ten times quicker than formatting one. */
-static bool copy_blank(int fd, Job *job, GError **error)
+static bool copy_data(int from, int to, off_t size)
 {
-	static const off_t size = DEFAULT_SIZE;
-	g_autofree char *key = g_strjoinv(" ", (char **)format_argv);
-	auto_fd int blank = blank_open(key, format, &size, job, error);
-	return blank >= 0 && ((ftruncate(fd, size) == 0 && sparse_copy(blank, fd, size)) ||
-			      error_set_errno(error, _("cannot make a disk")));
+	return ftruncate(to, size) == 0 &&
+	       sparse_copy((FilePlace){ from }, (FilePlace){ to }, size);
 }
 
-bool disk_ensure(const char *path, uint64_t size, Job *job, GError **error)
+/* With a @model of -1, it formats @size bytes. */
+static bool make(const char *path, int model, uint64_t size, Job *job, GError **error)
 {
-	if (access(path, F_OK) == 0)
-		return true;
 	g_autofree char *parent = g_path_get_dirname(path);
 	/* No volume's own name has a comma. */
 	g_autofree char *partial = g_strconcat(path, ",new", NULL);
@@ -63,9 +56,20 @@ bool disk_ensure(const char *path, uint64_t size, Job *job, GError **error)
 	if (fd < 0)
 		return error_set_errno(error, _("cannot create %s"), partial);
 
-	const off_t chosen = MAX((off_t)size, LEAST_SIZE);
-	return (size ? format(fd, &chosen, job, error) : copy_blank(fd, job, error)) &&
+	return (model < 0 ? disk_format(fd, size, job, error)
+			  : copy_data(model, fd, DISK_DEFAULT_SIZE) ||
+				    error_set_errno(error, _("cannot make a disk"))) &&
 	       (rename(partial, path) == 0 || error_set_errno(error, _("cannot create %s"), path));
+}
+
+bool disk_ensure(const char *path, uint64_t size, Job *job, GError **error)
+{
+	return access(path, F_OK) == 0 || make(path, -1, size, job, error);
+}
+
+bool disk_make_like(const char *path, int model, GError **error)
+{
+	return make(path, model, 0, NULL, error);
 }
 
 bool disk_copy(const char *from, const char *to, Job *job, GError **error)
@@ -76,9 +80,7 @@ bool disk_copy(const char *from, const char *to, Job *job, GError **error)
 	auto_fd int source = open(from, O_RDONLY | O_CLOEXEC);
 	const off_t size = source < 0 ? -1 : lseek(source, 0, SEEK_END);
 	auto_fd int copy = size < 0 ? -1 : open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	return (copy >= 0 &&
-		(ioctl(copy, FICLONE, source) == 0 ||
-		 (ftruncate(copy, size) == 0 && sparse_copy(source, copy, size))) &&
+	return (copy >= 0 && (ioctl(copy, FICLONE, source) == 0 || copy_data(source, copy, size)) &&
 		fsync(copy) == 0) ||
 	       error_set_errno(error, _("cannot copy %s"), from);
 }

@@ -21,7 +21,7 @@ enum {
 	LOG_SIZE = 64 * 1024,
 	LOG_LINES = 60, /* a kernel panic's headline comes before its trace */
 	/* The machine has 24 virtio slots, but a guest that fills the last ones never starts. */
-	MAX_DISKS = 18,
+	MAX_DISKS = 17,
 };
 
 typedef struct {
@@ -87,19 +87,16 @@ static bool microvm_restore(const char *copy, const char *directory, GError **er
 	       error_set_errno(error, _("cannot restore %s"), target);
 }
 
-/* Makes the disks that are missing, and tells the guest where everything is. */
+/* Makes the volumes that are missing, and tells the guest where they and the layers are. */
 static char **prepare_storage(Buffer *boot, const MachineSpec *spec, Job *job, GError **error)
 {
 	g_autoptr(GStrvBuilder) disks = g_strv_builder_new();
-	g_autofree char *own = disk_in(spec->directory);
-	if (!disk_ensure(own, 0, job, error))
-		return NULL;
-	g_strv_builder_add(disks, own);
+	g_strv_builder_add(disks, "");
 	g_strv_builder_addv(disks, (const char **)spec->layers);
 	unsigned count = 1 + g_strv_length((char **)spec->layers);
-	for (unsigned i = count; i-- > 0;) {
+	for (unsigned i = count; --i > 0;) {
 		g_autofree char *device = qemu_disk_name(i);
-		fields_add(boot, i == 0 ? "disk" : "layer", device);
+		fields_add(boot, "layer", device);
 	}
 
 	for (const Share *share = spec->shares; share < spec->shares + spec->share_count; share++) {
@@ -120,6 +117,7 @@ static char **prepare_storage(Buffer *boot, const MachineSpec *spec, Job *job, G
 		}
 		fields_add(boot, "mount", mount);
 	}
+	g_strv_builder_add(disks, "");
 	return g_strv_builder_end(disks);
 }
 
@@ -158,9 +156,13 @@ static bool boot(MicroVm *vm, const MachineSpec *spec, Job *job, GError **error)
 				.disks = (const char *const *)disks,
 				.lock_fd = lock,
 				.log_fd = vm->log_fd };
-	vm->qemu = template_start(&qemu, job, error);
+	g_autofree char *own = disk_in(spec->directory);
+	unsigned place = 0;
+	vm->qemu = template_start(&qemu, own, &place, job, error);
 	if (!vm->qemu || (shares >= 0 && !qemu_plug_shares(vm->qemu, shares, error)))
 		return false;
+	g_autofree char *device = qemu_disk_name(place);
+	fields_add(&vm->base.boot, "disk", device);
 	vm->base.channel_fd = g_steal_fd(&vm->qemu->channel_fd);
 	return watch_end(vm, vm->qemu->process, error);
 }

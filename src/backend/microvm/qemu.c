@@ -69,8 +69,8 @@ static bool is_layer(const QemuSpec *spec, unsigned index)
 /* The host's file for a disk, or NULL where a template has a stand-in. */
 static const char *disk_file(const QemuSpec *spec, unsigned index)
 {
-	const bool early = is_layer(spec, index) && index <= QEMU_TEMPLATE_LAYERS;
-	return !spec->template || early ? spec->disks[index] : NULL;
+	const bool early = index == 0 || (is_layer(spec, index) && index <= GUEST_TEMPLATE_LAYERS);
+	return *spec->disks[index] && (early || !spec->template) ? spec->disks[index] : NULL;
 }
 
 static void add_files(Confined *qemu, const QemuSpec *spec)
@@ -127,11 +127,13 @@ static bool add_kernel(Confined *qemu, const QemuSpec *spec, GError **error)
 		return false;
 	confined_add(qemu, "-kernel", "/vm/kernel", NULL);
 	confined_option(qemu, "-initrd", "/proc/self/fd/%d", confined_pass(qemu, initramfs));
-	if (spec->kvm)
-		confined_add(qemu, "-append", KERNEL_ARGUMENTS, NULL);
-	else
-		confined_option(qemu, "-append", KERNEL_ARGUMENTS " tsc_early_khz=%u",
-				counter_khz());
+	g_autoptr(GString) arguments = g_string_new(KERNEL_ARGUMENTS);
+	if (!spec->kvm)
+		g_string_append_printf(arguments, " tsc_early_khz=%u", counter_khz());
+	if (spec->template)
+		g_string_append_printf(arguments, " " GUEST_TEMPLATE_VARIABLE "=%u",
+				       g_strv_length((char **)spec->machine->layers));
+	confined_add(qemu, "-append", arguments->str, NULL);
 	return true;
 }
 

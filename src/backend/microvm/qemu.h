@@ -7,16 +7,17 @@
 
 #define QEMU_PROGRAM "qemu-system-x86_64"
 
-/* The lowest layers, the kernel's modules and the workload, are mounted in a template. */
-#define QEMU_TEMPLATE_LAYERS 2
-
 typedef struct {
 	const MachineSpec *machine;
 	bool kvm;
-	bool restoring;		  /* it waits for qemu_restore() instead of booting the kernel */
-	bool template;		  /* it gets stand-ins for all disks but the lowest layers */
-	const char *const *disks; /* the writable disk, the layers, then the volumes; may be NULL */
-	int lock_fd;		  /* held for as long as QEMU lives, or -1 */
+	bool restoring; /* it waits for qemu_restore() instead of booting the kernel */
+	bool template;	/* it gets stand-ins for all disks but the first and the lowest layers */
+	/*
+	 * A new sandbox's writable disk, which a template has mounted; the layers; the volumes; and
+	 * the writable disk of any other start. "" is a stand-in. It may be NULL.
+	 */
+	const char *const *disks;
+	int lock_fd; /* held for as long as QEMU lives, or -1 */
 	int log_fd;
 } QemuSpec;
 

@@ -10,50 +10,54 @@ enum {
 	PAGE = 4096,
 };
 
-typedef bool RangeCopy(int from, int to, off_t start, off_t end);
+typedef bool RangeCopy(FilePlace from, FilePlace to, off_t size);
 
-static bool copy_range(int from, int to, off_t start, off_t end)
+static bool copy_range(FilePlace from, FilePlace to, off_t size)
 {
-	if (lseek(to, start, SEEK_SET) < 0)
+	if (lseek(to.fd, to.offset, SEEK_SET) < 0)
 		return false;
-	while (start < end)
-		if (sendfile(to, from, &start, (size_t)(end - start)) <= 0)
+	for (const off_t end = from.offset + size; from.offset < end;)
+		if (sendfile(to.fd, from.fd, &from.offset, (size_t)(end - from.offset)) <= 0)
 			return false;
 	return true;
 }
 
-static bool squeeze_range(int from, int to, off_t start, off_t end)
+static bool squeeze_range(FilePlace from, FilePlace to, off_t size)
 {
 	static const char zeros[PAGE];
 	char page[PAGE];
 
-	for (off_t at = start; at < end; at += PAGE) {
-		const ssize_t size = pread(from, page, (size_t)MIN(PAGE, end - at), at);
-		if (size <= 0 || (memcmp(page, zeros, (size_t)size) != 0 &&
-				  pwrite(to, page, (size_t)size, at) != size))
+	for (off_t at = 0; at < size; at += PAGE) {
+		const ssize_t count =
+			pread(from.fd, page, (size_t)MIN(PAGE, size - at), from.offset + at);
+		if (count <= 0 || (memcmp(page, zeros, (size_t)count) != 0 &&
+				   pwrite(to.fd, page, (size_t)count, to.offset + at) != count))
 			return false;
 	}
 	return true;
 }
 
-static bool each_range(int from, int to, off_t size, RangeCopy *copy)
+static bool each_range(FilePlace from, FilePlace to, off_t size, RangeCopy *copy)
 {
-	for (off_t end = 0;;) {
-		const off_t start = lseek(from, end, SEEK_DATA);
-		if (start < 0 || start >= size)
-			return start >= size || errno == ENXIO;
-		end = lseek(from, start, SEEK_HOLE);
-		if (end < 0 || !copy(from, to, start, MIN(end, size)))
+	const off_t limit = from.offset + size;
+	for (off_t end = from.offset;;) {
+		const off_t start = lseek(from.fd, end, SEEK_DATA);
+		if (start < 0 || start >= limit)
+			return start >= limit || errno == ENXIO;
+		end = lseek(from.fd, start, SEEK_HOLE);
+		if (end < 0 || !copy((FilePlace){ from.fd, start },
+				     (FilePlace){ to.fd, to.offset + start - from.offset },
+				     MIN(end, limit) - start))
 			return false;
 	}
 }
 
-bool sparse_copy(int from, int to, off_t size)
+bool sparse_copy(FilePlace from, FilePlace to, off_t size)
 {
 	return each_range(from, to, size, copy_range);
 }
 
-bool sparse_squeeze(int from, int to, off_t size)
+bool sparse_squeeze(FilePlace from, FilePlace to, off_t size)
 {
 	return each_range(from, to, size, squeeze_range);
 }

@@ -4,8 +4,13 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Copies the data among the first @size bytes of @from to the same offsets in @to. */
-bool sparse_copy(int from, int to, off_t size);
+typedef struct {
+	int fd;
+	off_t offset;
+} FilePlace;
+
+/* Copies the data among the @size bytes at @from, and leaves out the holes. */
+bool sparse_copy(FilePlace from, FilePlace to, off_t size);
 
 /* The same, and slower, but pages of zeros become holes too. */
-bool sparse_squeeze(int from, int to, off_t size);
+bool sparse_squeeze(FilePlace from, FilePlace to, off_t size);

@@ -1,13 +1,16 @@
 #include "backend/microvm/template.h"
 
 #include <cpuid.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "backend/channel/protocol.h"
 #include "backend/microvm/blank.h"
+#include "backend/microvm/disk.h"
 #include "backend/microvm/sparse.h"
 #include "base/files.h"
 #include "base/paths.h"
@@ -57,41 +60,64 @@ static char *key_for(const QemuSpec *spec)
 	add_file(key, qemu);
 	add_file(key, init);
 	add_file(key, kernel);
-	for (unsigned i = 0; i < QEMU_TEMPLATE_LAYERS && machine->layers[i]; i++)
+	for (unsigned i = 0; i < GUEST_TEMPLATE_LAYERS && machine->layers[i]; i++)
 		add_file(key, machine->layers[i]);
 	return g_string_free(key, FALSE);
 }
 
-/* A template is the guest's RAM, sparse, and then QEMU's state. */
-static bool make(int fd, const void *data, Job *job, GError **error)
+/* Starts QEMU with @disk in the place of the stand-in at @place. */
+static Qemu *start_with(QemuSpec spec, const char *disk, unsigned place, GError **error)
+{
+	g_autofree const char **disks = g_memdup2(
+		spec.disks, (g_strv_length((char **)spec.disks) + 1) * sizeof *spec.disks);
+	disks[place] = disk;
+	spec.disks = disks;
+	return qemu_start(&spec, error);
+}
+
+/* A template is the guest's disk and its RAM, both sparse, and then QEMU's state. */
+static FilePlace ram_in(int template)
+{
+	return (FilePlace){ template, DISK_DEFAULT_SIZE };
+}
+
+static bool seek_state(int template, const QemuSpec *spec)
+{
+	return lseek(template, ram_in(template).offset + (off_t)spec->machine->memory, SEEK_SET) >=
+	       0;
+}
+
+static bool make(int fd, const char *path, const void *data, Job *job, GError **error)
 {
 	QemuSpec spec = *(const QemuSpec *)data;
 	spec.template = true;
 	spec.lock_fd = -1;
-	const off_t memory = (off_t)spec.machine->memory;
 
 	job_report(job, JOB_DETAIL, _("making a boot template, for quicker starts"));
-	g_autoptr(Qemu) qemu = qemu_start(&spec, error);
+	g_autoptr(Qemu) qemu =
+		disk_format(fd, 0, job, error) ? start_with(spec, path, 0, error) : NULL;
 	if (!qemu || !qemu_await_guest(qemu, BOOT_TIMEOUT_MS, job, error))
 		return false;
-	lseek(fd, memory, SEEK_SET);
+	seek_state(fd, &spec);
 	return qemu_save(qemu, fd, error) &&
-	       (sparse_squeeze(qemu->memory_fd, fd, memory) ||
+	       (sparse_squeeze((FilePlace){ qemu->memory_fd }, ram_in(fd),
+			       (off_t)spec.machine->memory) ||
 		error_set_errno(error, _("cannot write a boot template")));
 }
 
-static Qemu *restore(const QemuSpec *spec, int template, Job *job, GError **error)
+static Qemu *restore(QemuSpec spec, int template, const char *disk, unsigned place, Job *job,
+		     GError **error)
 {
-	QemuSpec restoring = *spec;
-	restoring.restoring = true;
-	const off_t memory = (off_t)spec->machine->memory;
-
+	if (place == 0 && !disk_make_like(disk, template, error))
+		return NULL;
 	/* The RAM is filled while QEMU starts. */
-	g_autoptr(Qemu) qemu = qemu_start(&restoring, error);
+	spec.restoring = true;
+	g_autoptr(Qemu) qemu = start_with(spec, disk, place, error);
 	if (!qemu)
 		return NULL;
-	if (!sparse_copy(template, qemu->memory_fd, memory) ||
-	    lseek(template, memory, SEEK_SET) < 0) {
+	if (!sparse_copy(ram_in(template), (FilePlace){ qemu->memory_fd },
+			 (off_t)spec.machine->memory) ||
+	    !seek_state(template, &spec)) {
 		error_set_errno(error, _("cannot read a boot template"));
 		return NULL;
 	}
@@ -101,27 +127,39 @@ static Qemu *restore(const QemuSpec *spec, int template, Job *job, GError **erro
 		       : NULL;
 }
 
-static Qemu *boot_cold(const QemuSpec *spec, Job *job, GError **error)
+static Qemu *boot_cold(const QemuSpec *spec, const char *disk, unsigned place, Job *job,
+		       GError **error)
 {
-	g_autoptr(Qemu) qemu = qemu_start(spec, error);
+	g_autoptr(Qemu) qemu =
+		disk_ensure(disk, 0, job, error) ? start_with(*spec, disk, place, error) : NULL;
 	return qemu && qemu_await_guest(qemu, BOOT_TIMEOUT_MS, job, error) &&
 			       qemu_release_guest(qemu, RESUME_TIMEOUT_MS, job, error)
 		       ? g_steal_pointer(&qemu)
 		       : NULL;
 }
 
-Qemu *template_start(const QemuSpec *spec, Job *job, GError **error)
+Qemu *template_start(const QemuSpec *spec, const char *disk, unsigned *place, Job *job,
+		     GError **error)
 {
+	const bool is_new = access(disk, F_OK) < 0 && errno == ENOENT;
+	const unsigned last = g_strv_length((char **)spec->disks) - 1;
+	*place = is_new ? 0 : last;
+
 	g_autofree char *key = key_for(spec);
 	g_autoptr(GError) problem = NULL;
 	auto_fd int template = blank_open(key, make, spec, job, &problem);
-	Qemu *qemu = template <0 ? NULL : restore(spec, template, job, &problem);
-	if (qemu || !job_check(job, error))
+	Qemu *qemu = template <0 ? NULL : restore(*spec, template, disk, *place, job, &problem);
+	if (qemu)
 		return qemu;
+	if (is_new)
+		unlink(disk);
+	if (!job_check(job, error))
+		return NULL;
 
 	/* The cache may be full or read-only, and that must not keep anyone from their sandbox. */
 	blank_discard(key);
-	qemu = boot_cold(spec, job, error);
+	*place = last;
+	qemu = boot_cold(spec, disk, last, job, error);
 	if (qemu)
 		job_report(job, JOB_WARNING, _("started without a boot template: %s"),
 			   problem->message);
