@@ -41,6 +41,7 @@ typedef struct {
 	size_t share_count;
 	unsigned cpus;
 	uint64_t memory;
+	uint64_t disk_size; /* of the writable layer, when it is first made; 0 for the default */
 } MachineSpec;
 
 typedef enum {

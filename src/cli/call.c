@@ -3,17 +3,33 @@
 #include "base/text.h"
 #include "cli/command.h"
 
-const Option global_options[] = {
+static const Option global_options[] = {
 	{ "yes", 0, NULL, N_("Answer yes to any confirmation") },
 	{ "no-input", 0, NULL, N_("Never ask, even on a terminal") },
 	{ "help", 'h', NULL, N_("Show this help") },
+	{ "app-name", 0, "NAME" },
+	{ "debug", 'D' },
+	{ "cloud", .refusal = N_("kitbox runs sandboxes on this machine only, not in a cloud") },
 	{ 0 },
 };
+
+GPtrArray *command_options(const Command *command)
+{
+	GPtrArray *all = g_ptr_array_new();
+	for (const Option *const *set = command->options; *set; set++)
+		for (const Option *option = *set; option->name; option++)
+			g_ptr_array_add(all, (void *)option);
+	for (const Option *option = global_options; option->name; option++)
+		g_ptr_array_add(all, (void *)option);
+	return all;
+}
 
 typedef struct {
 	Call *call;
 	const char *const *next;
-	GPtrArray *options; /* of the command reached so far */
+	GPtrArray *options;    /* of the command reached so far */
+	const Option *awaited; /* the words ended before its value */
+	bool options_ended;
 } Parser;
 
 static void enter(Parser *parser, const Command *command)
@@ -23,12 +39,8 @@ static void enter(Parser *parser, const Command *command)
 	call->path = parent ? g_strjoin(" ", parent, command->name, NULL) : g_strdup(command->name);
 	call->command = command;
 
-	g_ptr_array_set_size(parser->options, 0);
-	for (const Option *const *set = command->options; *set; set++)
-		for (const Option *option = *set; option->name; option++)
-			g_ptr_array_add(parser->options, (void *)option);
-	for (const Option *option = global_options; option->name; option++)
-		g_ptr_array_add(parser->options, (void *)option);
+	g_clear_pointer(&parser->options, g_ptr_array_unref);
+	parser->options = command_options(command);
 }
 
 static bool take_command(Parser *parser, const char *word, GError **error)
@@ -78,44 +90,50 @@ static const Option *find_by_letter(const Parser *parser, char letter)
 	return NULL;
 }
 
-static void store(Call *call, const Option *option, const char *value)
+static const char *key_of(const Option *option)
 {
-	GPtrArray *values = g_hash_table_lookup(call->values, option->name);
+	return option->means ? option->means : option->name;
+}
+
+static bool store(Call *call, const Option *option, const char *value, GError **error)
+{
+	const char *earlier = call_value(call, key_of(option));
+	if (earlier && !option->repeatable && !g_str_equal(earlier, value))
+		return error_set(error, ERROR_INVALID,
+				 _("--%s is given twice, with different values"), key_of(option));
+	GPtrArray *values = g_hash_table_lookup(call->values, key_of(option));
 	if (!values) {
 		values = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-		g_hash_table_insert(call->values, (void *)option->name, values);
+		g_hash_table_insert(call->values, (void *)key_of(option), values);
 	}
 	g_ptr_array_add(values, (void *)value);
+	return true;
 }
 
 static bool take_switch(Call *call, const Option *option, const char *value, GError **error)
 {
 	if (!value || g_str_equal(value, "true"))
-		store(call, option, "true");
-	else if (g_str_equal(value, "false"))
-		g_hash_table_remove(call->values, option->name);
-	else
+		return store(call, option, option->implies ? option->implies : "true", error);
+	if (!g_str_equal(value, "false"))
 		return error_set(error, ERROR_INVALID, _("--%s takes no value"), option->name);
+	if (!option->implies)
+		g_hash_table_remove(call->values, key_of(option));
 	return true;
 }
 
 /* @value is what was joined to the option's own word, or NULL. */
 static bool take_option(Parser *parser, const Option *option, const char *value, GError **error)
 {
+	if (option->refusal && g_strcmp0(value, "false") != 0)
+		return error_set(error, ERROR_UNSUPPORTED, "--%s: %s", option->name,
+				 _(option->refusal));
 	if (!option->value)
 		return take_switch(parser->call, option, value, error);
-	if (!value && !*parser->next)
-		return error_set(error, ERROR_INVALID, _("--%s needs a value: %s"), option->name,
-				 option->value);
-	if (!value)
-		value = *parser->next++;
-
-	const char *earlier = call_value(parser->call, option->name);
-	if (earlier && !option->repeatable && !g_str_equal(earlier, value))
-		return error_set(error, ERROR_INVALID,
-				 _("--%s is given twice, with different values"), option->name);
-	store(parser->call, option, value);
-	return true;
+	if (value || *parser->next)
+		return store(parser->call, option, value ? value : *parser->next++, error);
+	parser->awaited = option;
+	return error_set(error, ERROR_INVALID, _("--%s needs a value: %s"), option->name,
+			 option->value);
 }
 
 static bool take_long(Parser *parser, const char *word, GError **error)
@@ -144,19 +162,19 @@ static bool take_letters(Parser *parser, const char *word, GError **error)
 	return true;
 }
 
+/* Sets the call's tail if it comes to one. After a failure it can go on with the next word. */
 static bool take_words(Parser *parser, GError **error)
 {
 	Call *call = parser->call;
-	bool options_ended = false;
 
-	while (*parser->next) {
+	while (*parser->next && !call->tail) {
 		const Command *command = call->command;
 		const char *word = *parser->next;
-		const bool is_option = !options_ended && word[0] == '-' && word[1];
+		const bool is_option = !parser->options_ended && word[0] == '-' && word[1];
 		const bool has_operands = command->tail == TAIL_AFTER_OPERANDS &&
 					  call->arg_count == command->max_args;
-		if (has_operands && !is_option) {
-			parser->next += g_str_equal(word, "--");
+		if (command->tail == TAIL_ALL || (has_operands && !is_option)) {
+			call->tail = parser->next + g_str_equal(word, "--");
 			break;
 		}
 		parser->next++;
@@ -164,8 +182,8 @@ static bool take_words(Parser *parser, GError **error)
 		bool taken = true;
 		if (is_option && g_str_equal(word, "--")) {
 			if (has_operands || command->tail == TAIL_AFTER_DASHES)
-				break;
-			options_ended = true;
+				call->tail = parser->next;
+			parser->options_ended = true;
 		} else if (is_option) {
 			taken = word[1] == '-' ? take_long(parser, word + 2, error)
 					       : take_letters(parser, word + 1, error);
@@ -177,7 +195,6 @@ static bool take_words(Parser *parser, GError **error)
 		if (!taken)
 			return false;
 	}
-	call->tail = parser->next;
 	return true;
 }
 
@@ -187,7 +204,7 @@ static bool check_operands(const Call *call, GError **error)
 	if (call_has(call, "help"))
 		return true;
 	if (call->arg_count < command->min_args ||
-	    (command->tail == TAIL_AFTER_OPERANDS && !*call->tail))
+	    (command->tail == TAIL_AFTER_OPERANDS && !(call->tail && *call->tail)))
 		return error_set(error, ERROR_INVALID, _("too few arguments; expected %s"),
 				 command->operands);
 	if (call->arg_count > command->max_args)
@@ -196,21 +213,45 @@ static bool check_operands(const Call *call, GError **error)
 	return true;
 }
 
-Call *call_parse(const Command *root, const char *const *words, GError **error)
+static Parser parser_new(const Command *root, const char *const *words)
 {
-	g_autoptr(Call) call = g_new0(Call, 1);
+	Call *call = g_new0(Call, 1);
 	call->args = g_new0(const char *, g_strv_length((char **)words) + 1);
 	call->values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
 					     (GDestroyNotify)g_ptr_array_unref);
-	g_autoptr(GPtrArray) options = g_ptr_array_new();
-	Parser parser = { call, words, options };
+	Parser parser = { call, words };
 	enter(&parser, root);
+	return parser;
+}
 
+Call *call_parse(const Command *root, const char *const *words, GError **error)
+{
+	Parser parser = parser_new(root, words);
+	g_autoptr(Call) call = parser.call;
 	g_autoptr(GError) problem = NULL;
-	if (take_words(&parser, &problem) && check_operands(call, &problem))
+	const bool parsed = take_words(&parser, &problem) && check_operands(call, &problem);
+	g_ptr_array_unref(parser.options);
+	if (!call->tail)
+		call->tail = parser.next;
+
+	if (parsed)
 		return g_steal_pointer(&call);
-	error_set(error, ERROR_INVALID, _("%s\nSee \"%s --help\"."), problem->message, call->path);
+	if (error_is(problem, ERROR_UNSUPPORTED))
+		g_propagate_error(error, g_steal_pointer(&problem));
+	else
+		error_set(error, ERROR_INVALID, _("%s\nSee \"%s --help\"."), problem->message,
+			  call->path);
 	return NULL;
+}
+
+Call *call_parse_start(const Command *root, const char *const *words, const Option **awaited)
+{
+	Parser parser = parser_new(root, words);
+	while (!take_words(&parser, NULL))
+		continue;
+	g_ptr_array_unref(parser.options);
+	*awaited = parser.awaited;
+	return parser.call;
 }
 
 void call_free(Call *call)

@@ -4,11 +4,14 @@
 #include "base/job.h"
 
 typedef struct {
-	const char *name;  /* without the dashes; NULL ends a table */
-	char letter;	   /* 0 for none */
-	const char *value; /* what help calls its value, such as "NAME"; NULL for a switch */
-	const char *help;  /* marked with N_(); NULL hides the option */
-	bool repeatable;   /* otherwise a second, different value is refused */
+	const char *name;    /* without the dashes; NULL ends a table */
+	char letter;	     /* 0 for none */
+	const char *value;   /* what help calls its value, such as "NAME"; NULL for a switch */
+	const char *help;    /* marked with N_(); NULL hides the option */
+	bool repeatable;     /* otherwise a second, different value is refused */
+	const char *means;   /* of another spelling: the name of the option that it is read as */
+	const char *implies; /* the value that this switch then gives that option */
+	const char *refusal; /* of what kitbox leaves out: one line on why, marked with N_() */
 } Option;
 
 typedef struct Command Command;
@@ -29,10 +32,11 @@ typedef enum {
 	TAIL_NONE,
 	TAIL_AFTER_DASHES,   /* those after "--" */
 	TAIL_AFTER_OPERANDS, /* also all from the first word past max_args that is not an option */
+	TAIL_ALL,	     /* every word after the command's name */
 } CommandTail;
 
 enum {
-	COMMAND_OPTION_SETS = 8,
+	COMMAND_OPTION_SETS = 12,
 	ARGS_ANY = 1 << 30,
 };
 
@@ -54,14 +58,31 @@ struct Command {
 /* The program itself, as the group of all top-level commands. */
 const Command *command_root(void);
 
-/* What every command takes: --help, --yes and --no-input. */
-extern const Option global_options[];
+/* Whether the program was started through a link called sbx, and so by one of sbx's clients. */
+bool command_is_sbx(void);
+
+/* Every Option that @command takes, hidden ones and those of all commands included. */
+GPtrArray *command_options(const Command *command);
+
+/* A command that kitbox leaves out. Whatever follows its name, it fails with the line @why. */
+#define COMMAND_LEFT_OUT(word, why)                                                                \
+	{                                                                                          \
+		.name = (word), .details = (why), .tail = TAIL_ALL, .run = command_refuse          \
+	}
+bool command_refuse(Call *call, GError **error);
 
 /*
  * Parses the NULL-terminated @words, which follow the program's name. The call's command is a group
  * if they end at one. Operands are not counted when --help is given.
  */
 Call *call_parse(const Command *root, const char *const *words, GError **error);
+
+/*
+ * The same for a line that is still being typed, passing over its mistakes. *@awaited is the option
+ * whose value comes next, or NULL. The call's tail is NULL unless the line has reached it.
+ */
+Call *call_parse_start(const Command *root, const char *const *words, const Option **awaited);
+
 void call_free(Call *call);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_free)
 

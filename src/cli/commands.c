@@ -1,4 +1,6 @@
 /* The command table, joined from those that commands.def names. */
+#include <errno.h>
+
 #include "cli/command.h"
 
 #define COMMANDS(table) SUBCOMMANDS(NULL, table)
@@ -49,4 +51,14 @@ const Command *command_root(void)
 	if (!root.subcommands)
 		root.subcommands = join_tables(NULL);
 	return &root;
+}
+
+bool command_is_sbx(void)
+{
+	return g_str_equal(program_invocation_short_name, "sbx");
+}
+
+bool command_refuse(Call *call, GError **error)
+{
+	return error_set(error, ERROR_UNSUPPORTED, "%s", _(call->command->details));
 }

@@ -66,9 +66,12 @@ static void print_commands(const Command *commands)
 	print_list(_("Commands:"), list);
 }
 
-static void add_options(GStrvBuilder *list, const Option *options)
+static void print_options(const Command *command)
 {
-	for (const Option *option = options; option->name; option++) {
+	g_autoptr(GStrvBuilder) list = g_strv_builder_new();
+	g_autoptr(GPtrArray) options = command_options(command);
+	for (unsigned i = 0; i < options->len; i++) {
+		const Option *option = options->pdata[i];
 		if (!option->help)
 			continue;
 		g_autoptr(GString) form = g_string_new("    ");
@@ -80,14 +83,6 @@ static void add_options(GStrvBuilder *list, const Option *options)
 					       option->repeatable ? "..." : "");
 		g_strv_builder_add_many(list, form->str, _(option->help), NULL);
 	}
-}
-
-static void print_options(const Command *command)
-{
-	g_autoptr(GStrvBuilder) list = g_strv_builder_new();
-	for (const Option *const *set = command->options; *set; set++)
-		add_options(list, *set);
-	add_options(list, global_options);
 	print_list(_("Flags:"), list);
 }
 

@@ -1,4 +1,5 @@
 libkitbox_a_SOURCES += \
+	src/cli/ask.c src/cli/ask.h \
 	src/cli/call.c src/cli/command.h \
 	src/cli/commands.c src/cli/commands.def \
 	src/cli/describe.c src/cli/describe.h \

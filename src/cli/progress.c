@@ -65,6 +65,22 @@ bool progress_can_ask(const Call *call)
 	return !call_has(call, "no-input") && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
 }
 
+char *progress_ask(const Call *call, const char *prompt, GError **error)
+{
+	Job *job = progress_job(call);
+	char answer[4097] = ""; /* a terminal's longest line */
+	output_flush();
+	progress_clear();
+	fputs(prompt, stderr);
+	const bool ready = job_wait_readable(job, STDIN_FILENO, -1, error);
+	if (ready && read(STDIN_FILENO, answer, sizeof answer - 1) > 0)
+		return g_strdup(g_strstrip(answer));
+	fputc('\n', stderr);
+	if (ready)
+		error_set(error, ERROR_FAILED, _("no answer was given"));
+	return NULL;
+}
+
 static bool confirm(const char *question, void *data)
 {
 	const Call *call = data;
@@ -73,15 +89,10 @@ static bool confirm(const char *question, void *data)
 	if (!progress_can_ask(call))
 		return false;
 
-	progress_clear();
 	/* TRANSLATORS: The locale, not this catalog, says what means yes; "y" always does. */
-	fprintf(stderr, _("%s [y/N] "), question);
-	char answer[256] = "";
-	if (job_wait_readable(the_job, STDIN_FILENO, -1, NULL) &&
-	    read(STDIN_FILENO, answer, sizeof answer - 1) > 0)
-		return rpmatch(g_strstrip(answer)) == 1;
-	fputc('\n', stderr);
-	return false;
+	g_autofree char *prompt = g_strdup_printf(_("%s [y/N] "), question);
+	g_autofree char *answer = progress_ask(call, prompt, NULL);
+	return answer && rpmatch(answer) == 1;
 }
 
 static void cancel(int number)

@@ -16,6 +16,9 @@ Job *progress_job(const Call *call);
 /* Whether there is a terminal to ask on, and leave to use it. */
 bool progress_can_ask(const Call *call);
 
+/* Shows @prompt and reads one line there, without the space around it. Fails if none comes. */
+char *progress_ask(const Call *call, const char *prompt, GError **error);
+
 /* Takes the passing line of progress off the terminal. The output functions do so themselves. */
 void progress_clear(void);
 

@@ -7,6 +7,9 @@ static const Option options[] = {
 	{ "user", 'u', "USER", "" },
 	{ "cpus", 0, "COUNT", "" },
 	{ "env", 'e', "PAIR", "", .repeatable = true },
+	{ "terminal", .means = "tty" },
+	{ "root", .means = "user", .implies = "root" },
+	{ "gpu", .refusal = "there is none" },
 	{ 0 },
 };
 
@@ -22,6 +25,7 @@ static const Command top[] = {
 	{ "run", "", "", .max_args = ARGS_ANY, .tail = TAIL_AFTER_DASHES, .options = { options } },
 	{ "group", "", "", .subcommands = inner },
 	{ "secret" },
+	COMMAND_LEFT_OUT("away", "there is none"),
 	{ 0 },
 };
 
@@ -111,17 +115,41 @@ static void mistakes_are_named_with_the_nearest_word(void **state)
 	check_refused("group show a b", "unexpected argument \"b\"");
 }
 
+static void another_spelling_is_read_as_its_option(void **state)
+{
+	check("run --terminal --root", "tool run [] [] tty=true user=root");
+	check("run -u me --root=false", "tool run [] [] user=me");
+	check_refused("run -u me --root", "--user is given twice");
+}
+
+static void what_is_left_out_is_refused_in_one_line(void **state)
+{
+	check("run --gpu", "--gpu: there is none");
+	check("run --gpu=false", "tool run [] []");
+	check("away add --url x", "tool away [] [add --url x]");
+}
+
+static void a_half_typed_line_is_read_past_its_mistakes(void **state)
+{
+	const Option *awaited = NULL;
+	g_autoptr(Call) call = call_parse_start(
+		&root, (const char *const[]){ "run", "--nope", "x", "-e", "1", "-iu", NULL },
+		&awaited);
+	assert_string_equal(call->args[0], "x");
+	assert_string_equal(call_value(call, "env"), "1");
+	assert_string_equal(awaited->name, "user");
+	assert_null(call->tail);
+}
+
 static void check_unambiguous(const Command *command)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	for (const Option *const *set = command->options;; set++) {
-		for (const Option *option = *set ? *set : global_options; option->name; option++) {
-			assert_true(g_hash_table_add(seen, g_strconcat("--", option->name, NULL)));
-			assert_true(!option->letter ||
-				    g_hash_table_add(seen, g_strdup_printf("-%c", option->letter)));
-		}
-		if (!*set)
-			break;
+	g_autoptr(GPtrArray) all = command_options(command);
+	for (unsigned i = 0; i < all->len; i++) {
+		const Option *option = all->pdata[i];
+		assert_true(g_hash_table_add(seen, g_strconcat("--", option->name, NULL)));
+		assert_true(!option->letter ||
+			    g_hash_table_add(seen, g_strdup_printf("-%c", option->letter)));
 	}
 	assert_true(command->run || command->subcommands);
 	for (const Command *each = command->subcommands; each && each->name; each++) {
@@ -143,6 +171,9 @@ int main(void)
 		cmocka_unit_test(dashes_start_a_tail_or_end_the_flags),
 		cmocka_unit_test(groups_nest_and_help_needs_no_operands),
 		cmocka_unit_test(mistakes_are_named_with_the_nearest_word),
+		cmocka_unit_test(another_spelling_is_read_as_its_option),
+		cmocka_unit_test(what_is_left_out_is_refused_in_one_line),
+		cmocka_unit_test(a_half_typed_line_is_read_past_its_mistakes),
 		cmocka_unit_test(no_real_command_or_flag_hides_another),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

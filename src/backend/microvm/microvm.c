@@ -157,6 +157,8 @@ static bool boot(MicroVm *vm, const MachineSpec *spec, Job *job, GError **error)
 				.lock_fd = lock,
 				.log_fd = vm->log_fd };
 	g_autofree char *own = disk_in(spec->directory);
+	if (spec->disk_size && !disk_ensure(own, spec->disk_size, job, error))
+		return false;
 	unsigned place = 0;
 	vm->qemu = template_start(&qemu, own, &place, job, error);
 	if (!vm->qemu || (shares >= 0 && !qemu_plug_shares(vm->qemu, shares, error)))

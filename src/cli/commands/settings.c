@@ -3,11 +3,20 @@
 #include "cli/output.h"
 #include "core/sandbox/lifecycle.h"
 
-static const char *const type_names[] = {
-	[SETTING_STRING] = "string",
-	[SETTING_PATH] = "string",
-	[SETTING_JSON] = "json",
+static const Option ls_options[] = {
+	{ "all", 0, NULL, N_("Also the settings of sbx that have no effect here") },
+	{ "no-trunc" },
+	{ 0 },
 };
+
+static const char *type_name(const json_t *fallback)
+{
+	if (json_is_boolean(fallback))
+		return "bool";
+	if (json_is_integer(fallback))
+		return "int";
+	return json_is_string(fallback) ? "string" : "json";
+}
 
 static const char *const source_names[] = {
 	[SETTING_FROM_DEFAULT] = "default",
@@ -21,10 +30,12 @@ static json_t *describe(const Setting *setting, const char *key, GError **error)
 	json_t *value = settings_get(key, &source, error);
 	if (!value)
 		return NULL;
-	return json_pack("{ss so ss ss so ss ss}", "key", key, "value", value, "type",
-			 type_names[setting->type], "source", source_names[source], "default",
-			 settings_parse(setting, setting->fallback, NULL), "description",
-			 setting->description, "env_var", setting->variable);
+	json_t *fallback = settings_parse(setting, setting->fallback, NULL);
+	const char *variable = settings_variable(setting);
+	return json_pack("{ss so ss ss so ss ss*}", "key", key, "value", value, "type",
+			 type_name(fallback), "source", source_names[source], "default", fallback,
+			 "description", setting->description, "env_var",
+			 variable ? variable : setting->variable);
 }
 
 /* The value of a described setting, as the user would type it. */
@@ -35,13 +46,9 @@ static char *format_value(const json_t *described)
 				     : json_format(value, JSON_COMPACT);
 }
 
-static bool run_ls(Call *call, GError **error)
+static bool add_rows(const Setting *settings, json_t *all, Table *table, GError **error)
 {
-	g_autoptr(json_t) all = json_array();
-	g_autoptr(Table) table = table_new(4);
-	table_add(table, _("KEY"), _("VALUE"), _("SOURCE"), _("DESCRIPTION"));
-
-	for (const Setting *setting = settings_table; setting->key; setting++) {
+	for (const Setting *setting = settings; setting->key; setting++) {
 		json_t *described = describe(setting, setting->key, error);
 		if (!described)
 			return false;
@@ -50,6 +57,17 @@ static bool run_ls(Call *call, GError **error)
 		table_add(table, setting->key, *value ? value : "-",
 			  json_get_string(described, "source"), _(setting->description));
 	}
+	return true;
+}
+
+static bool run_ls(Call *call, GError **error)
+{
+	g_autoptr(json_t) all = json_array();
+	g_autoptr(Table) table = table_new(4);
+	table_add(table, _("KEY"), _("VALUE"), _("SOURCE"), _("DESCRIPTION"));
+	if (!add_rows(settings_table, all, table, error) ||
+	    (call_has(call, "all") && !add_rows(settings_idle, all, table, error)))
+		return false;
 	if (output_format(call) == OUTPUT_DATA)
 		output_data(call, all);
 	else
@@ -77,10 +95,12 @@ static bool run_set(Call *call, GError **error)
 	const Setting *setting = settings_find(call->args[0], error);
 	if (!setting || !settings_set(call->args[0], call->args[1], error))
 		return false;
-	const char *overriding = g_getenv(setting->variable);
-	if (overriding && *overriding)
+	if (settings_variable(setting))
 		output_note(_("warning: %s is set, and overrides what is stored"),
-			    setting->variable);
+			    settings_variable(setting));
+	if (!setting->variable && call->args[1])
+		output_note(_("warning: %s is a setting of sbx that has no effect here"),
+			    call->args[0]);
 	return sandbox_reload_all(error);
 }
 
@@ -89,7 +109,7 @@ static const Command subcommands[] = {
 		.name = "ls",
 		.alias = "list",
 		.summary = N_("List the settings, and where each value comes from"),
-		.options = { output_options },
+		.options = { ls_options, output_options },
 		.run = run_ls,
 	},
 	{

@@ -142,16 +142,27 @@ static Detours *detours_new(Detour *plain, Detour *other, const char *no_proxy)
 	return detours;
 }
 
-Detours *detours_load(GError **error)
+static Detours *load(const char *proxy_key, const char *no_proxy_key, GError **error)
 {
-	g_autofree char *proxy = settings_get_string(SETTING_PROXY, error);
-	g_autofree char *no_proxy = proxy ? settings_get_string(SETTING_NO_PROXY, error) : NULL;
+	g_autofree char *proxy = settings_get_either(proxy_key, SETTING_PROXY, error);
+	g_autofree char *no_proxy =
+		proxy ? settings_get_either(no_proxy_key, SETTING_NO_PROXY, error) : NULL;
 	if (!no_proxy)
 		return NULL;
 	const char *variable = first_set((const char *[]){ "no_proxy", "NO_PROXY", NULL });
 	return detours_new(choose(proxy, "http_proxy", "HTTP_PROXY"),
 			   choose(proxy, "https_proxy", "HTTPS_PROXY"),
 			   *no_proxy ? no_proxy : g_getenv(variable));
+}
+
+Detours *detours_load(GError **error)
+{
+	return load(SETTING_PROXY_SANDBOX, SETTING_NO_PROXY_SANDBOX, error);
+}
+
+Detours *detours_load_own(GError **error)
+{
+	return load(SETTING_PROXY_OWN, SETTING_NO_PROXY_OWN, error);
 }
 
 bool detours_note(const Detours *detours, const char *directory, GError **error)

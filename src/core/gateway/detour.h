@@ -24,6 +24,9 @@ typedef struct Detours Detours;
 
 /* Reads the settings "proxy" and "no_proxy" and, for one that is unset, the usual variables. */
 Detours *detours_load(GError **error);
+
+/* The same for what kitbox itself fetches. */
+Detours *detours_load_own(GError **error);
 void detours_free(Detours *detours);
 
 /* Writes down in a sandbox's @directory which hosts are proxied, but not through what. */

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/sandbox/root.h"
+#include "core/sandbox/settings.h"
 
 #define START_LABEL "com.docker.sandboxes.start-docker"
 
@@ -46,7 +47,8 @@ void docker_add_share(const Sandbox *sandbox, const Plan *plan, GArray *shares)
 		if (g_str_equal(g_array_index(shares, Share, i).target, PLAN_DOCKER_STORAGE))
 			return;
 	const Share share = { disk_path(sandbox), g_strdup(PLAN_DOCKER_STORAGE),
-			      .kind = SHARE_VOLUME };
+			      .kind = SHARE_VOLUME,
+			      .size = settings_get_size(SETTING_DOCKER_SIZE) };
 	g_array_append_val(shares, share);
 }
 

@@ -76,7 +76,8 @@ char *grants_find_ssh_agent(void)
 	g_autofree char *chosen = settings_get_string(SETTING_SSH_AGENT_SOCKET, NULL);
 	const char *path = chosen && *chosen ? chosen : g_getenv("SSH_AUTH_SOCK");
 	struct stat status;
-	return path && stat(path, &status) == 0 && S_ISSOCK(status.st_mode)
+	g_autoptr(json_t) enabled = settings_get(SETTING_SSH_AGENT_ENABLED, NULL, NULL);
+	return json_is_true(enabled) && path && stat(path, &status) == 0 && S_ISSOCK(status.st_mode)
 		       ? g_canonicalize_filename(path, NULL)
 		       : NULL;
 }

@@ -19,6 +19,9 @@
 
 #define SETTINGS_FILE "settings.json"
 #define SETTINGS_FILE_LIMIT ((size_t)4 << 20)
+#define LEAST_DISK (UINT64_C(64) << 20)
+#define MOST_DISK (UINT64_C(1) << 40)
+#define SBX "DOCKER_SANDBOXES_"
 
 static bool check_backend(const json_t *value, GError **error)
 {
@@ -144,6 +147,16 @@ static bool check_pull_policy(const json_t *value, GError **error)
 	return pull_policy_parse(json_string_value(value), &(PullPolicy){ 0 }, error);
 }
 
+static bool check_size(const json_t *value, GError **error)
+{
+	const char *text = json_string_value(value);
+	uint64_t size = 0;
+	return !*text ||
+	       (text_parse_size(text, &size, error) &&
+		((size >= LEAST_DISK && size <= MOST_DISK) ||
+		 error_set(error, ERROR_INVALID, _("expected a size from 64m to 1024g"))));
+}
+
 const Setting settings_table[] = {
 	{ SETTING_BACKEND, SETTING_STRING, "KITBOX_BACKEND", "microvm",
 	  N_("What runs new sandboxes"), check_backend },
@@ -159,6 +172,21 @@ const Setting settings_table[] = {
 	  N_("The proxy through which gateways connect"), check_proxy },
 	{ SETTING_NO_PROXY, SETTING_STRING, "KITBOX_NO_PROXY", "",
 	  N_("Hosts that gateways reach without that proxy") },
+	{ SETTING_PROXY_SANDBOX, SETTING_STRING, "KITBOX_PROXY_SANDBOX", "",
+	  N_("In place of proxy, for sandboxes' traffic"), check_proxy,
+	  .sbx_variable = SBX "PROXY" },
+	{ SETTING_NO_PROXY_SANDBOX, SETTING_STRING, "KITBOX_NO_PROXY_SANDBOX", "",
+	  N_("In place of no_proxy, for sandboxes' traffic"), .sbx_variable = SBX "NO_PROXY" },
+	{ SETTING_PROXY_OWN, SETTING_STRING, "KITBOX_PROXY_DAEMON", "",
+	  N_("In place of proxy, for fetching kits and images"), check_proxy },
+	{ SETTING_NO_PROXY_OWN, SETTING_STRING, "KITBOX_NO_PROXY_DAEMON", "",
+	  N_("In place of no_proxy, for fetching kits and images") },
+	{ SETTING_ROOT_SIZE, SETTING_STRING, "KITBOX_ROOT_SIZE", "",
+	  N_("The size of a new sandbox's disk, if not 20g"), check_size,
+	  .sbx_variable = SBX "ROOT_SIZE" },
+	{ SETTING_DOCKER_SIZE, SETTING_STRING, "KITBOX_DOCKER_SIZE", "",
+	  N_("The size of a new disk for Docker, if not 20g"), check_size,
+	  .sbx_variable = SBX "DOCKER_SIZE" },
 	{ SETTING_POLICY_PRESET, SETTING_STRING, "KITBOX_POLICY_PRESET", "deny-all",
 	  N_("The allow rules that all sandboxes start from"), check_preset },
 	{ SETTING_LOG_MAX_EVENTS, SETTING_JSON, "KITBOX_POLICY_LOG_MAX_EVENTS", "1000000",
@@ -171,6 +199,8 @@ const Setting settings_table[] = {
 	  N_("Give new sandboxes your git name and email"), check_boolean },
 	{ SETTING_SKILLS_MODE, SETTING_STRING, "KITBOX_SKILLS_DEFAULT_MODE", "readonly",
 	  N_("What new sandboxes may do with your skills"), check_skills },
+	{ SETTING_SSH_AGENT_ENABLED, SETTING_JSON, "KITBOX_SSH_AGENT_FORWARDING_ENABLED", "true",
+	  N_("Let sandboxes have your SSH agent, where you agree"), check_boolean },
 	{ SETTING_SSH_AGENT_SOCKET, SETTING_PATH, "KITBOX_SSH_AGENT_SOCKET_PATH", "",
 	  N_("The SSH agent to relay, in place of SSH_AUTH_SOCK") },
 	{ SETTING_SSH_KNOWN_HOSTS, SETTING_PATH, "KITBOX_SSH_KNOWN_HOSTS_FILE", "",
@@ -178,19 +208,24 @@ const Setting settings_table[] = {
 	{ SETTING_STARTUP_TIMEOUT, SETTING_JSON, "KITBOX_HOOKS_STARTUP_TIMEOUT", "300",
 	  N_("Seconds that a start waits for each startup hook"), check_seconds },
 	{ SETTING_ALLOWED_SOURCES, SETTING_JSON, "KITBOX_KIT_ALLOWED_SOURCES", "[\"docker.io/\"]",
-	  N_("The registries and git hosts that kits may come from"), reference_check_sources },
+	  N_("The registries and git hosts that kits may come from"), reference_check_sources,
+	  .sbx_variable = SBX "KIT_ALLOWED_SOURCES" },
 	{ SETTING_ALLOW_LOCAL_KITS, SETTING_JSON, "KITBOX_KIT_ALLOW_LOCAL", "true",
-	  N_("Use kits from directories and zip files"), check_boolean },
+	  N_("Use kits from directories and zip files"), check_boolean,
+	  .sbx_variable = SBX "KIT_ALLOW_LOCAL" },
 	{ SETTING_SHORTCUTS, SETTING_JSON, "KITBOX_KIT_SHORTCUTS", "{}",
 	  N_("Names that stand for kits"), reference_check_shortcuts },
 	{ SETTING_REQUIRE_SIGNATURE, SETTING_JSON, "KITBOX_KIT_REQUIRE_SIGNATURE", "false",
-	  N_("Use only kits that a trusted signer signed"), check_boolean },
+	  N_("Use only kits that a trusted signer signed"), check_boolean,
+	  .sbx_variable = SBX "KIT_REQUIRE_SIGNATURE" },
 	{ SETTING_TRUSTED_SIGNERS, SETTING_JSON, "KITBOX_KIT_TRUSTED_SIGNERS",
 	  "[{\"identityRegexp\":\"^.*@docker\\\\.com$\","
 	  "\"issuer\":\"https://accounts.google.com\"}]",
-	  N_("The keys and identities whose signatures count"), bundle_check_signers },
+	  N_("The keys and identities whose signatures count"), bundle_check_signers,
+	  .sbx_variable = SBX "KIT_TRUSTED_SIGNERS" },
 	{ SETTING_IGNORE_TLOG, SETTING_JSON, "KITBOX_KIT_IGNORE_TLOG", "false",
-	  N_("Accept keyless signatures with no log entry"), check_boolean },
+	  N_("Accept keyless signatures with no log entry"), check_boolean,
+	  .sbx_variable = SBX "KIT_IGNORE_TLOG" },
 	{ SETTING_TRUSTED_ROOT, SETTING_PATH, "KITBOX_KIT_TRUSTED_ROOT", "",
 	  N_("Sigstore's trust root, in place of the one that cosign fetches") },
 	{ SETTING_REGISTRY_MIRROR, SETTING_STRING, "KITBOX_REGISTRY_MIRROR", "",
@@ -217,6 +252,9 @@ const Setting *settings_find(const char *key, GError **error)
 			return &settings_table[i];
 		keys[i] = settings_table[i].key;
 	}
+	for (const Setting *idle = settings_idle; idle->key; idle++)
+		if (g_pattern_match_simple(idle->key, key) && g_str_is_ascii(key))
+			return idle;
 	const char *nearest = text_nearest(key, keys);
 	if (nearest)
 		error_set(error, ERROR_NOT_FOUND, _("unknown setting \"%s\"; did you mean \"%s\"?"),
@@ -227,8 +265,25 @@ const Setting *settings_find(const char *key, GError **error)
 	return NULL;
 }
 
+const char *settings_variable(const Setting *setting)
+{
+	const char *const names[] = { setting->variable, setting->sbx_variable };
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		const char *text = names[i] ? g_getenv(names[i]) : NULL;
+		if (text && *text)
+			return names[i];
+	}
+	return NULL;
+}
+
 json_t *settings_parse(const Setting *setting, const char *text, GError **error)
 {
+	/* Go's spellings, which sbx takes. */
+	static const char *const yes[] = { "1", "t", "T", "True", "TRUE", NULL };
+	static const char *const no[] = { "0", "f", "F", "False", "FALSE", NULL };
+	if (setting->check == check_boolean &&
+	    (g_strv_contains(yes, text) || g_strv_contains(no, text)))
+		return json_boolean(g_strv_contains(yes, text));
 	if (setting->type == SETTING_JSON)
 		return json_parse(text, error);
 	if (setting->type == SETTING_STRING || !*text)
@@ -261,12 +316,12 @@ static json_t *read_stored(const char *path, GError **error)
 	return NULL;
 }
 
-static json_t *read_variable(const Setting *setting, const char *text, GError **error)
+static json_t *read_variable(const Setting *setting, const char *variable, GError **error)
 {
-	g_autoptr(json_t) value = settings_parse(setting, text, error);
+	g_autoptr(json_t) value = settings_parse(setting, g_getenv(variable), error);
 	if (value && check(setting, value, error))
 		return g_steal_pointer(&value);
-	g_prefix_error(error, "%s: ", setting->variable);
+	g_prefix_error(error, "%s: ", variable);
 	return NULL;
 }
 
@@ -290,10 +345,10 @@ json_t *settings_get(const char *key, SettingSource *source, GError **error)
 	SettingSource unwanted;
 	source = source ? source : &unwanted;
 
-	const char *text = g_getenv(setting->variable);
-	if (text && *text) {
+	const char *variable = settings_variable(setting);
+	if (variable) {
 		*source = SETTING_FROM_VARIABLE;
-		return read_variable(setting, text, error);
+		return read_variable(setting, variable, error);
 	}
 
 	g_autofree char *path = paths_config(SETTINGS_FILE);
@@ -314,6 +369,19 @@ char *settings_get_string(const char *key, GError **error)
 {
 	g_autoptr(json_t) value = settings_get(key, NULL, error);
 	return g_strdup(json_string_value(value));
+}
+
+char *settings_get_either(const char *key, const char *general, GError **error)
+{
+	g_autofree char *text = settings_get_string(key, error);
+	return text && !*text ? settings_get_string(general, error) : g_steal_pointer(&text);
+}
+
+uint64_t settings_get_size(const char *key)
+{
+	g_autofree char *text = settings_get_string(key, NULL);
+	uint64_t size = 0;
+	return text && *text && text_parse_size(text, &size, NULL) ? size : 0;
 }
 
 static bool store(const char *key, json_t *value, GError **error)

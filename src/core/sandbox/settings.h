@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/json.h"
 
 #define SETTING_BACKEND "backend"
@@ -14,6 +16,16 @@
 /* The upstream proxy, and its exceptions; "" leaves each to the usual variables. */
 #define SETTING_PROXY "proxy"
 #define SETTING_NO_PROXY "no_proxy"
+/* These beat those two, for sandboxes' traffic and for what kitbox itself fetches. */
+#define SETTING_PROXY_SANDBOX "proxy.sandbox"
+#define SETTING_NO_PROXY_SANDBOX "no_proxy.sandbox"
+#define SETTING_PROXY_OWN "proxy.daemon"
+#define SETTING_NO_PROXY_OWN "no_proxy.daemon"
+/* See settings_get_size(). */
+#define SETTING_ROOT_SIZE "sandbox.disk.root"
+#define SETTING_DOCKER_SIZE "sandbox.disk.dockerVolume"
+/* A boolean. */
+#define SETTING_SSH_AGENT_ENABLED "ssh.agentForwardingEnabled"
 /* An absolute path, or "" for none. */
 #define SETTING_EXTRA_CA_FILE "tls.extraCAFile"
 /* Seconds, as an integer; 0 is no limit. */
@@ -57,16 +69,23 @@ typedef enum {
 typedef struct {
 	const char *key;
 	SettingType type;
-	const char *variable;
+	const char *variable;	 /* NULL only in settings_idle */
 	const char *fallback;	 /* the default, as the user would type it */
 	const char *description; /* marked with N_() */
 	/* Each may be NULL. The first runs at every reading too, the second only when it is set. */
 	bool (*check)(const json_t *value, GError **error);
 	bool (*check_new)(const json_t *value, GError **error);
+	const char *sbx_variable; /* that sbx reads it from, or NULL */
 } Setting;
 
 /* Ends with a row whose key is NULL. */
 extern const Setting settings_table[];
+
+/* Likewise: sbx's settings that can be stored and read back, but have no effect. */
+extern const Setting settings_idle[];
+
+/* The variable that gives @setting its value now, or NULL. kitbox's own beats sbx's. */
+const char *settings_variable(const Setting *setting);
 
 /* The row for @key. The error suggests the nearest key. */
 const Setting *settings_find(const char *key, GError **error);
@@ -76,6 +95,12 @@ json_t *settings_get(const char *key, SettingSource *source, GError **error);
 
 /* The same for a string or a path. */
 char *settings_get_string(const char *key, GError **error);
+
+/* That of @key, or of @general if that one is empty. */
+char *settings_get_either(const char *key, const char *general, GError **error);
+
+/* A size in bytes; 0 if it is empty, or cannot be read. */
+uint64_t settings_get_size(const char *key);
 
 /* The value that the user means by typing @text, not yet checked. */
 json_t *settings_parse(const Setting *setting, const char *text, GError **error);

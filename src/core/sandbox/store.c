@@ -69,11 +69,16 @@ static const char *const formats[] = {
 	"CREATE TABLE secrets ("
 	"  id TEXT PRIMARY KEY,"
 	"  sandbox_id TEXT REFERENCES sandboxes (id) ON DELETE CASCADE," /* NULL: global */
+	"  awaits TEXT COLLATE NOCASE," /* or not global, but for the next sandbox of this name */
 	"  kind TEXT NOT NULL,"
 	"  name TEXT NOT NULL,"
 	"  updated_at INTEGER NOT NULL,"
 	"  details TEXT NOT NULL" /* JSON */
 	");"
+	"CREATE TRIGGER take_awaiting_secrets AFTER UPDATE OF stage ON sandboxes"
+	"  WHEN new.stage = 'created' BEGIN"
+	"  UPDATE secrets SET sandbox_id = new.id, awaits = NULL WHERE awaits = new.name;"
+	"END;"
 
 	"CREATE TABLE bindings (service TEXT NOT NULL, domain TEXT NOT NULL,"
 	"  UNIQUE (service, domain));"

@@ -8,6 +8,7 @@ libkitbox_a_SOURCES += \
 	src/core/secret/login.c src/core/secret/login.h \
 	src/core/secret/provider.c src/core/secret/provider.h \
 	src/core/secret/records.c src/core/secret/records.h \
+	src/core/secret/registries.c src/core/secret/registries.h \
 	src/core/secret/review.c src/core/secret/review.h \
 	src/core/secret/secrets.c src/core/secret/secrets.h \
 	src/core/secret/services.c src/core/secret/services.h \

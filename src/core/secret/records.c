@@ -9,11 +9,13 @@
 #include "core/secret/vault.h"
 
 #define SELECT_SECRETS                                                                             \
-	"SELECT secrets.id, sandboxes.name, sandbox_id, kind, secrets.name, updated_at,"           \
-	" secrets.details FROM secrets LEFT JOIN sandboxes ON sandboxes.id = sandbox_id WHERE "
-#define IN_ORDER " ORDER BY sandboxes.name, secrets.name, kind"
+	"SELECT secrets.id, coalesce(sandboxes.name, awaits) AS scope, sandbox_id, kind,"          \
+	" secrets.name, updated_at, secrets.details"                                               \
+	" FROM secrets LEFT JOIN sandboxes ON sandboxes.id = sandbox_id WHERE "
+#define IN_SCOPE "(scope IS NULL OR scope = ? COLLATE NOCASE)"
+#define IN_ORDER " ORDER BY scope, secrets.name, kind"
 
-const char *const secret_kind_names[SECRET_KINDS] = { "apikey", "oauth", "custom" };
+const char *const secret_kind_names[SECRET_KINDS] = { "apikey", "oauth", "custom", "registry" };
 const char *const secret_source_names[SECRET_SOURCES] = { "value", "command", "ref" };
 const char *const vault_names[VAULTS] = { "file", "keyring" };
 
@@ -120,16 +122,15 @@ GPtrArray *secrets_load(const Sandbox *record, GError **error)
 {
 	if (record && root_is_builder(record))
 		return g_ptr_array_new();
-	return select_secrets(SELECT_SECRETS "sandbox_id IS NULL OR sandbox_id = ?" IN_ORDER,
-			      record ? record->id : NULL, error);
+	return select_secrets(SELECT_SECRETS IN_SCOPE IN_ORDER, record ? record->name : NULL,
+			      error);
 }
 
 GPtrArray *secrets_list(const char *sandbox, GError **error)
 {
 	if (!sandbox)
 		return select_secrets(SELECT_SECRETS "stage IS NOT ?" IN_ORDER, "removing", error);
-	g_autoptr(Sandbox) record = sandbox_find(sandbox, error);
-	return record ? secrets_load(record, error) : NULL;
+	return select_secrets(SELECT_SECRETS IN_SCOPE IN_ORDER, sandbox, error);
 }
 
 const Secret *secrets_pick(const GPtrArray *secrets, SecretKind kind, const char *name)
@@ -160,14 +161,16 @@ static bool replace_row(const Secret *secret, Secret **old, GError **error)
 	if (!db || !database_run(db, error, "BEGIN IMMEDIATE", ""))
 		return false;
 	g_autoptr(GPtrArray) peers =
-		select_in(db, SELECT_SECRETS "sandbox_id IS ?", secret->sandbox_id, error);
+		select_in(db, SELECT_SECRETS "scope IS ? COLLATE NOCASE", secret->sandbox, error);
 	const Secret *like = peers ? secrets_pick(peers, secret->kind, secret->name) : NULL;
 	if (!peers || (like && !delete_row(db, like, error)) ||
 	    !database_run(db, error,
-			  "INSERT INTO secrets (id, sandbox_id, kind, name, updated_at, details)"
-			  " VALUES (?, ?, ?, ?, ?, ?)",
-			  "ssssIs", secret->id, secret->sandbox_id, secret_kind_names[secret->kind],
-			  secret->name, secret->updated_at, details) ||
+			  "INSERT INTO secrets (id, sandbox_id, awaits, kind, name, updated_at,"
+			  " details) VALUES (?, ?, ?, ?, ?, ?, ?)",
+			  "sssssIs", secret->id, secret->sandbox_id,
+			  secret->sandbox_id ? NULL : secret->sandbox,
+			  secret_kind_names[secret->kind], secret->name, secret->updated_at,
+			  details) ||
 	    !database_run(db, error, "COMMIT", ""))
 		return false;
 	*old = like ? secret_copy(like) : NULL;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "core/sandbox/sandbox.h"
+#include "core/sandbox/request.h"
 #include "core/secret/bindings.h"
 #include "core/secret/records.h"
 #include "core/secret/services.h"
@@ -75,10 +75,14 @@ static bool describe_custom(Secret *secret, const SecretDraft *draft, GError **e
 
 static Secret *describe(const SecretDraft *draft, GError **error)
 {
+	const bool awaited = draft->sandbox && sandbox_check_name_free(draft->sandbox, NULL);
 	g_autoptr(Sandbox) record = NULL;
-	if (draft->sandbox && !(record = sandbox_find(draft->sandbox, error)))
+	if (awaited ? !request_check_name(draft->sandbox, error)
+		    : draft->sandbox && !(record = sandbox_find(draft->sandbox, error)))
 		return NULL;
 	g_autoptr(Secret) secret = secret_new(record, draft->kind, draft->name);
+	if (awaited)
+		secret->sandbox = g_strdup(draft->sandbox);
 	secret->source = draft->source;
 	secret->refresh = draft->refresh;
 	if (draft->kind == SECRET_CUSTOM ? !describe_custom(secret, draft, error)

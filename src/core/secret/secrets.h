@@ -11,9 +11,10 @@
 typedef struct Sandbox Sandbox;
 
 typedef enum {
-	SECRET_KEY,    /* a service's API key */
-	SECRET_OAUTH,  /* a service's tokens */
-	SECRET_CUSTOM, /* stands behind a placeholder, for hosts of its own */
+	SECRET_KEY,	 /* a service's API key */
+	SECRET_OAUTH,	 /* a service's tokens */
+	SECRET_CUSTOM,	 /* stands behind a placeholder, for hosts of its own */
+	SECRET_REGISTRY, /* see registries.h */
 	SECRET_KINDS,
 } SecretKind;
 
@@ -36,9 +37,9 @@ extern const char *const secret_source_names[SECRET_SOURCES];
 extern const char *const vault_names[VAULTS];
 
 typedef struct {
-	char *id;      /* new each time the user sets it */
-	char *sandbox; /* NULL for a global one, which a sandbox's own of that name hides */
-	char *sandbox_id;
+	char *id;	  /* new each time the user sets it */
+	char *sandbox;	  /* NULL for a global one, which a sandbox's own of that name hides */
+	char *sandbox_id; /* NULL too until a sandbox of that name is created, which takes it */
 	SecretKind kind;
 	char *name; /* the service, or a custom secret's variable */
 	SecretSource source;

@@ -53,7 +53,8 @@ static char *lifting_command(const char *key, SettingSource from, const char *va
 	g_autofree char *word = text_shell_word(value);
 
 	if (from == SETTING_FROM_VARIABLE)
-		return g_strdup_printf("export %s=%s", settings_find(key, NULL)->variable, word);
+		return g_strdup_printf("export %s=%s", settings_variable(settings_find(key, NULL)),
+				       word);
 	return g_strdup_printf("kitbox settings set %s %s", key, word);
 }
 

@@ -6,9 +6,11 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/process.h"
+#include "core/secret/registries.h"
 #include "core/source/oci_name.h"
 
 #define HUB_SERVER "https://index.docker.io/v1/" /* what Docker files Docker Hub under */
+#define TOKEN_USER "token" /* registries that take a bare token want some name with it */
 #define FILE_LIMIT ((size_t)4 << 20)
 
 static Login *login_new(const char *user, const char *secret)
@@ -157,7 +159,9 @@ static GPtrArray *login_files(void)
 Login *login_find(const char *host, const char *repository, Job *job)
 {
 	g_autoptr(GPtrArray) paths = login_files();
-	Login *login = NULL;
+	g_autofree char *user = NULL;
+	g_autofree char *stored = registries_get(host, &user, job);
+	Login *login = stored ? login_new(user ? user : TOKEN_USER, stored) : NULL;
 
 	for (unsigned i = 0; !login && i < paths->len; i++)
 		login = find_in_file(paths->pdata[i], host, repository, job);

@@ -35,7 +35,7 @@ char *proxy_for(GUri *url, GError **error)
 		error_set(error, ERROR_INVALID, _("%s is not a host's name or address"), text);
 		return NULL;
 	}
-	Detours *detours = detours_load(error);
+	Detours *detours = detours_load_own(error);
 	if (!detours)
 		return NULL;
 	const Detour *detour =

@@ -223,6 +223,19 @@ bool reference_is_name(const char *text)
 	       (target || is_builtin);
 }
 
+char **reference_names(void)
+{
+	g_autoptr(json_t) shortcuts = settings_get(SETTING_SHORTCUTS, NULL, NULL);
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+	const char *name = NULL;
+	json_t *target = NULL;
+	g_strv_builder_addv(names, (const char **)agents);
+	json_object_foreach(shortcuts, name, target)
+		if (!g_strv_contains(agents, name))
+			g_strv_builder_add(names, name);
+	return g_strv_builder_end(names);
+}
+
 /* Many projects have a folder called docker or python, so only a kit there takes the name. */
 static bool is_builtin_mixin(const char *text, ReferenceRole role, const char *path)
 {

@@ -45,6 +45,9 @@ char *reference_redact(const char *text);
 /* Whether @text stands for a kit by itself: "shell", an agent's name or one of kit.shortcuts. */
 bool reference_is_name(const char *text);
 
+/* Those names, NULL-terminated. */
+char **reference_names(void);
+
 /* Applies kit.allowedSources and kit.allowLocalKits. A refusal gives the command that lifts it. */
 bool reference_check_allowed(const Reference *reference, GError **error);
 

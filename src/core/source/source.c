@@ -253,12 +253,25 @@ static bool load_workload(GPtrArray *kits, const char *reference, PullPolicy pul
 	return true;
 }
 
+static gboolean is_workload_called(const void *data, const void *handle)
+{
+	const Kit *kit = data;
+	return kit->kind == KIT_WORKLOAD && g_str_equal(kit->source.handle, handle);
+}
+
 GPtrArray *source_load_composition(const char *workload, const char *const *mixins, PullPolicy pull,
 				   Job *job, GError **error)
 {
 	g_autoptr(GPtrArray) kits = kit_array_new();
-	return load_workload(kits, workload, pull, job, error) &&
-			       load_into(kits, mixins, REFERENCE_AS_KIT, pull, job, error)
-		       ? g_steal_pointer(&kits)
-		       : NULL;
+	g_autoptr(GPtrArray) rest = kit_array_new();
+	unsigned index = 0;
+	if (!load_into(rest, mixins, REFERENCE_AS_KIT, pull, job, error))
+		return NULL;
+	if (workload &&
+	    g_ptr_array_find_with_equal_func(rest, workload, is_workload_called, &index))
+		g_ptr_array_add(kits, g_ptr_array_steal_index(rest, index));
+	else if (workload && !load_workload(kits, workload, pull, job, error))
+		return NULL;
+	g_ptr_array_extend_and_steal(kits, g_steal_pointer(&rest));
+	return g_steal_pointer(&kits);
 }

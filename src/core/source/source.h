@@ -24,7 +24,10 @@ Kit *source_load_own(const char *path, const char *const *build_args, PullPolicy
 /* Loads the NULL-terminated @references, and all that they name, into an array that owns them. */
 GPtrArray *source_load_all(const char *const *references, Job *job, GError **error);
 
-/* Likewise @workload, which must be one, and then the @mixins, which may be NULL. */
+/*
+ * Likewise @workload, which must be one, and then the @mixins. Each may be NULL. If @workload is
+ * the handle of a workload among those, it means that kit.
+ */
 GPtrArray *source_load_composition(const char *workload, const char *const *mixins, PullPolicy pull,
 				   Job *job, GError **error);
 

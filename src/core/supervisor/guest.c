@@ -8,6 +8,7 @@
 #include "backend/channel/channel.h"
 #include "base/files.h"
 #include "core/sandbox/root.h"
+#include "core/sandbox/settings.h"
 #include "core/supervisor/contact.h"
 #include "core/workspace/mounts.h"
 
@@ -102,7 +103,8 @@ static Machine *start_machine(const Sandbox *sandbox, const Plan *plan, Job *job
 				   .shares = (const Share *)(void *)shares->data,
 				   .share_count = shares->len,
 				   .cpus = sandbox->cpus,
-				   .memory = sandbox->memory };
+				   .memory = sandbox->memory,
+				   .disk_size = settings_get_size(SETTING_ROOT_SIZE) };
 	return backend->start(&spec, job, error);
 }
 
