@@ -133,6 +133,23 @@ void text_add_shell_word(GString *command, const char *flag, const char *word)
 	g_string_append_printf(command, " %s", quoted);
 }
 
+bool text_parse_duration(const char *text, double *seconds, GError **error)
+{
+	if (!g_regex_match_simple("^([0-9]{1,6}([.][0-9]{1,6})?(h|ms|m|s)){1,4}\\z", text,
+				  G_REGEX_RAW, 0))
+		return error_set(error, ERROR_INVALID,
+				 _("\"%s\" is not a time such as 90s, 10m or 1h30m"), text);
+	*seconds = 0;
+	for (char *unit = NULL; *text; text = unit + strspn(unit, "hms")) {
+		const double number = g_ascii_strtod(text, &unit);
+		*seconds += number * (*unit == 'h'     ? 3600
+				      : *unit == 's'   ? 1
+				      : unit[1] == 's' ? 0.001
+						       : 60);
+	}
+	return true;
+}
+
 bool text_parse_size(const char *text, uint64_t *bytes, GError **error)
 {
 	static const char units[] = "kmgtp";

@@ -33,5 +33,8 @@ char *text_shell_word(const char *word);
  */
 void text_add_shell_word(GString *command, const char *flag, const char *word);
 
+/* Reads a time such as "90s", "1h30m" or "1.5h". */
+bool text_parse_duration(const char *text, double *seconds, GError **error);
+
 /* Reads a size such as "512m", "1.5GiB" or "4096". Units are powers of 1024. */
 bool text_parse_size(const char *text, uint64_t *bytes, GError **error);

@@ -95,19 +95,9 @@ static char *ask_value(const Call *call, const char *name, GError **error)
 static bool read_refresh(const Call *call, int64_t *seconds, GError **error)
 {
 	const char *text = call_value(call, "refresh");
-	if (!text)
-		return true;
-	*seconds = 0;
-	if (g_str_equal(text, "on-demand"))
-		return true;
-	if (!g_regex_match_simple("^([0-9]{1,6}[hms]){1,3}$", text, G_REGEX_RAW, 0))
-		return error_set(error, ERROR_INVALID,
-				 _("--refresh is on-demand, or a time such as 90s, 10m or 1h30m"));
-	for (char *unit = NULL; *text; text = unit + 1) {
-		const int64_t number = g_ascii_strtoll(text, &unit, 10);
-		*seconds += number * (*unit == 'h' ? 3600 : *unit == 'm' ? 60 : 1);
-	}
-	return true;
+	return !text || secret_parse_refresh(text, seconds) ||
+	       error_set(error, ERROR_INVALID,
+			 _("--refresh is on-demand, or a time such as 90s, 10m or 1h30m"));
 }
 
 static bool is_stored(const char *sandbox, SecretKind kind, const char *name)

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "core/kit/explain.h"
 
 /* Past this many pairs of lines, the changed middle is shown as removed and added whole. */
 #define COMPARISON_LIMIT ((size_t)4 * 1024 * 1024)
@@ -25,16 +24,30 @@ static void side_clear(Side *side)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
 
-static Side side_of(Arena *arena, const Plan *plan)
+static Explanation join_lines(Arena *arena, Explanation head, Explanation rest)
+{
+	Explanation all = { 0 };
+
+	LIST_EACH(line, head)
+		*arena_append(arena, &all) = *line;
+	LIST_EACH(line, rest)
+		*arena_append(arena, &all) = *line;
+	return all;
+}
+
+static Side side_of(Arena *arena, Explanation head, const Plan *plan)
 {
 	Side side = { .values = g_hash_table_new(g_str_hash, g_str_equal) };
 
-	if (!plan)
-		return side;
-	side.lines = plan_explain(plan, arena);
+	if (plan)
+		side.lines = plan_explain(plan, arena);
+	if (head.count > 0)
+		side.lines = join_lines(arena, head, side.lines);
 	side.hashes = arena_alloc(arena, side.lines.count * sizeof(guint));
 	LIST_EACH(line, side.lines)
 		side.hashes[line - side.lines.items] = g_str_hash(line->text);
+	if (!plan)
+		return side;
 	LIST_EACH(arg, plan->args) {
 		g_hash_table_insert(side.values, arena_printf(arena, "%s.%s", arg->kit, arg->name),
 				    (char *)arg->value);
@@ -188,11 +201,17 @@ static void show_headings(PlanDiff *diff)
 
 PlanDiff *plan_diff(const Plan *before, const Plan *after)
 {
+	return plan_diff_under((Explanation){ 0 }, before, (Explanation){ 0 }, after);
+}
+
+PlanDiff *plan_diff_under(Explanation head_before, const Plan *before, Explanation head_after,
+			  const Plan *after)
+{
 	PlanDiff *diff = g_new0(PlanDiff, 1);
 	diff->arena = arena_new();
 
-	g_auto(Side) left = side_of(diff->arena, before);
-	g_auto(Side) right = side_of(diff->arena, after);
+	g_auto(Side) left = side_of(diff->arena, head_before, before);
+	g_auto(Side) right = side_of(diff->arena, head_after, after);
 	compare_lines(&(Walk){ diff, &left, &right });
 	show_neighbours(diff);
 	show_headings(diff);

@@ -1,6 +1,7 @@
 /* How two plans differ: line by line in their effective descriptors, and in what they may reach. */
 #pragma once
 
+#include "core/kit/explain.h"
 #include "core/kit/permissions.h"
 
 typedef enum {
@@ -26,6 +27,9 @@ typedef struct {
 
 /* A NULL @before is an empty plan. The result does not depend on the plans staying alive. */
 PlanDiff *plan_diff(const Plan *before, const Plan *after);
+/* The same with other lines above each descriptor. They have no origins, and lend their paths. */
+PlanDiff *plan_diff_under(Explanation head_before, const Plan *before, Explanation head_after,
+			  const Plan *after);
 void plan_diff_free(PlanDiff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlanDiff, plan_diff_free)
 

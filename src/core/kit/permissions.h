@@ -19,6 +19,13 @@ typedef enum {
 	PERMISSION_USB,	      /* "1050:0407", "class:hid" */
 	PERMISSION_PRIVILEGED,
 	PERMISSION_SERVICE, /* a capability type, with "+" and a digest if it has a config */
+
+	/* Only an environment file asks for these. */
+	PERMISSION_WORKSPACE,	 /* "/src/app", "/src/docs:ro" */
+	PERMISSION_WRITING,	 /* only as a deny: a path in a workspace */
+	PERMISSION_CODE,	 /* the reference of a kit or image */
+	PERMISSION_SECRET,	 /* "github: command ..." */
+	PERMISSION_HOST_COMMAND, /* "postCreate: ..." */
 } PermissionKind;
 
 /* Its text is the author's: clean it before drawing. */

@@ -24,6 +24,11 @@ static const struct {
 	[PERMISSION_USB] = { "usb", "usb" },
 	[PERMISSION_PRIVILEGED] = { "privileged" },
 	[PERMISSION_SERVICE] = { "service", "services" },
+	[PERMISSION_WORKSPACE] = { "workspace" },
+	[PERMISSION_WRITING] = { "writing" },
+	[PERMISSION_CODE] = { "code" },
+	[PERMISSION_SECRET] = { "secret" },
+	[PERMISSION_HOST_COMMAND] = { "hostCommand" },
 };
 
 static char *describe_item(PermissionKind kind, const char *item)
@@ -59,6 +64,16 @@ static char *describe_item(PermissionKind kind, const char *item)
 		return g_strdup(_("privileged mode"));
 	case PERMISSION_SERVICE:
 		return g_strdup_printf(_("capability %s"), item);
+	case PERMISSION_WORKSPACE:
+		return g_strdup_printf(_("workspace %s"), item);
+	case PERMISSION_WRITING:
+		return g_strdup_printf(_("writing to %s"), item);
+	case PERMISSION_CODE:
+		return g_strdup_printf(_("code from %s"), item);
+	case PERMISSION_SECRET:
+		return g_strdup_printf(_("secret for %s"), item);
+	case PERMISSION_HOST_COMMAND:
+		return g_strdup_printf(_("host command %s"), item);
 	default:
 		return g_strdup(item);
 	}

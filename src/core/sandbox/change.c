@@ -76,6 +76,8 @@ static bool remove_kits(GPtrArray *kits, const Plan *before, const char *const *
 static GPtrArray *gather_kits(const Plan *before, const ChangeRequest *request, Job *job,
 			      GError **error)
 {
+	if (request->approved)
+		return g_ptr_array_ref(request->approved);
 	g_autoptr(GPtrArray) kits = plan_kits(before, error);
 	if (!kits || !remove_kits(kits, before, request->remove, error) ||
 	    (request->reread && !reread_local_kits(kits, job, error)))
@@ -185,7 +187,7 @@ SandboxChange *change_new(const Sandbox *sandbox, const ChangeRequest *request, 
 		return NULL;
 
 	g_autoptr(KitValues) values = gather_values(change->before, kits, request->values);
-	const SandboxRequest revised = { .values = values,
+	const SandboxRequest revised = { .values = request->approved ? request->values : values,
 					 .env = request->env
 							? request->env
 							: (const char *const *)change->sandbox->env,
@@ -218,6 +220,12 @@ bool change_confirm(const SandboxChange *change, Job *job, GError **error)
 		return error_set(error, ERROR_FAILED,
 				 _("nothing was changed: wider access needs your confirmation, "
 				   "which --yes gives"));
+	return change_confirm_restart(change, job, error);
+}
+
+bool change_confirm_restart(const SandboxChange *change, Job *job, GError **error)
+{
+	const char *name = change->sandbox->name;
 	if (change->restarts && sandbox_count_sessions(change->sandbox) > 0 &&
 	    !job_confirm(job, _("This restarts %s, which ends its open sessions. Apply it?"), name))
 		return error_set(error, ERROR_FAILED,

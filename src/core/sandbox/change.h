@@ -13,6 +13,8 @@ typedef struct {
 	bool reread;		   /* take local kits as they are now, not as stored */
 	bool ssh_agent;
 	bool unattended; /* as in SandboxRequest */
+	/* Kits that the user has agreed to. They and @values then replace all that is stored. */
+	GPtrArray *approved;
 } ChangeRequest;
 
 typedef struct {
@@ -34,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SandboxChange, change_free)
 
 /* For a caller that has shown the change: asks if access widens, or if sessions would end. */
 bool change_confirm(const SandboxChange *change, Job *job, GError **error);
+
+/* Only the second of those questions. */
+bool change_confirm_restart(const SandboxChange *change, Job *job, GError **error);
 
 /* After a failure the sandbox is as it was, apart from what hooks did in the host's directories. */
 bool change_apply(const SandboxChange *change, Job *job, GError **error);

@@ -177,6 +177,8 @@ static bool draft_plan(SandboxDraft *draft, const GPtrArray *kits, const Sandbox
 
 static bool draft_kits(SandboxDraft *draft, const SandboxRequest *request, Job *job, GError **error)
 {
+	if (request->approved)
+		return draft_plan(draft, request->approved, request, job, error);
 	g_autoptr(GPtrArray) kits = source_load_composition(request->workload, request->kits,
 							    request->image.pull, job, error);
 	const bool approved = kits && approval_require(kits, request->values, job, error);
@@ -285,6 +287,7 @@ Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 		return NULL;
 	const bool usual = !draft->policy.ask && !draft->policy.isolated;
 	if ((usual || policy_mode_set(sandbox, draft->policy, error)) &&
+	    (!draft->prepare || draft->prepare(sandbox, draft->data, job, error)) &&
 	    policy_review_kits(sandbox, job, error) &&
 	    secrets_review_kits(sandbox, draft->plan, draft->unattended, job, error) &&
 	    ports_store_initial(sandbox, draft->plan, (const char *const *)draft->ports, error) &&

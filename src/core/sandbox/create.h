@@ -14,6 +14,9 @@ typedef struct {
 	PolicyMode policy;  /* for the caller to set; it holds from the first install hook on */
 	bool throwaway;	 /* likewise: the caller removes it, even if it is kept after a failure */
 	bool unattended; /* as in the request */
+	/* For the caller to set, or NULL. It runs once the record is stored, before any start. */
+	bool (*prepare)(const Sandbox *sandbox, void *data, Job *job, GError **error);
+	void *data;
 } SandboxDraft;
 
 /* Pulls and builds into the cache, and makes nothing else. Every refusal comes from here. */

@@ -31,8 +31,7 @@ bool request_check_name(const char *name, GError **error)
 	return true;
 }
 
-/* The default name, before any number is added. */
-static char *name_stem(const char *agent, const char *workspace)
+char *request_name_stem(const char *agent, const char *workspace)
 {
 	g_autofree char *place = g_path_get_basename(workspace ? workspace : "sandbox");
 	g_autofree char *joined = g_strjoin("-", agent, place, NULL);
@@ -58,7 +57,7 @@ static char *name_stem(const char *agent, const char *workspace)
 
 char *request_default_name(const char *agent, const char *workspace, GError **error)
 {
-	g_autofree char *stem = name_stem(agent, workspace);
+	g_autofree char *stem = request_name_stem(agent, workspace);
 	for (unsigned number = 1;; number++) {
 		g_autofree char *name =
 			number == 1 ? g_strdup(stem) : g_strdup_printf("%s-%u", stem, number);
@@ -79,7 +78,7 @@ static bool has_workload(const Sandbox *sandbox, const char *workload)
 
 static bool has_default_name(const Sandbox *sandbox)
 {
-	g_autofree char *stem = name_stem(sandbox->agent, sandbox->workspaces[0].source);
+	g_autofree char *stem = request_name_stem(sandbox->agent, sandbox->workspaces[0].source);
 	if (!g_str_has_prefix(sandbox->name, stem))
 		return false;
 	const char *rest = sandbox->name + strlen(stem);

@@ -11,6 +11,7 @@ typedef struct {
 	const char *workload; /* a kit reference, such as KIT_SHELL */
 	const char *const *kits;
 	const KitValues *values;
+	GPtrArray *approved; /* in place of those references: Kits that the user has agreed to */
 	const char *const *workspaces; /* each PATH[:TARGET][:ro] */
 	const char *const *env;	       /* each NAME=value */
 	const char *const *ports;      /* to publish; see port_parse() */
@@ -32,7 +33,10 @@ typedef struct {
 /* Checks the form of a name; whether it is taken is another matter. */
 bool request_check_name(const char *name, GError **error);
 
-/* AGENT-DIRECTORY made into a legal name that no sandbox has. @workspace may be NULL. */
+/* AGENT-DIRECTORY made into a legal name. @workspace may be NULL. */
+char *request_name_stem(const char *agent, const char *workspace);
+
+/* The same, with a number added if a sandbox has it. */
 char *request_default_name(const char *agent, const char *workspace, GError **error);
 
 /*

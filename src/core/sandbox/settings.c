@@ -197,6 +197,8 @@ const Setting settings_table[] = {
 	  N_("PEM file of further authorities to trust"), .check_new = check_certificates },
 	{ SETTING_GIT_IDENTITY, SETTING_JSON, "KITBOX_GIT_IDENTITY", "true",
 	  N_("Give new sandboxes your git name and email"), check_boolean },
+	{ SETTING_REMEMBER_HOST_COMMANDS, SETTING_JSON, "KITBOX_ENV_REMEMBER_HOST_COMMANDS", "true",
+	  N_("Ask about an environment file's commands only when they change"), check_boolean },
 	{ SETTING_SKILLS_MODE, SETTING_STRING, "KITBOX_SKILLS_DEFAULT_MODE", "readonly",
 	  N_("What new sandboxes may do with your skills"), check_skills },
 	{ SETTING_SSH_AGENT_ENABLED, SETTING_JSON, "KITBOX_SSH_AGENT_FORWARDING_ENABLED", "true",

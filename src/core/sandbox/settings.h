@@ -37,6 +37,7 @@
 #define SETTING_SECRETS_STORE "secrets.store"
 /* A boolean. */
 #define SETTING_GIT_IDENTITY "git.identity"
+#define SETTING_REMEMBER_HOST_COMMANDS "env.rememberHostCommands"
 #define SETTING_SKILLS_MODE "skills.defaultMode"
 /* Absolute paths, or "" for the usual ones. */
 #define SETTING_SSH_AGENT_SOCKET "ssh.agentSocketPath"

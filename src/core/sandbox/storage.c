@@ -145,6 +145,15 @@ static bool add_skills(const Sandbox *sandbox, const Plan *plan, GArray *shares,
 	return true;
 }
 
+/* Whether the user has put a directory of their own there. */
+static bool is_placed(const Sandbox *sandbox, const PlanMount *mount)
+{
+	for (size_t i = 0; i < sandbox->workspace_count; i++)
+		if (g_str_equal(sandbox->workspaces[i].target, mount->path))
+			return true;
+	return false;
+}
+
 bool storage_add_shares(const Sandbox *sandbox, const Plan *plan, GArray *shares, GError **error)
 {
 	LIST_EACH(volume, plan->volumes) {
@@ -156,7 +165,8 @@ bool storage_add_shares(const Sandbox *sandbox, const Plan *plan, GArray *shares
 	}
 	LIST_EACH(mount, plan->host_mounts) {
 		g_autofree char *source = storage_host_mount(plan, mount);
-		if (!add_directory(shares, source, mount->path, mount->mode, false, error))
+		if (!is_placed(sandbox, mount) &&
+		    !add_directory(shares, source, mount->path, mount->mode, false, error))
 			return false;
 	}
 	docker_add_share(sandbox, plan, shares);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "core/sandbox/request.h"
 #include "core/secret/bindings.h"
 #include "core/secret/records.h"
@@ -80,7 +81,8 @@ static Secret *describe(const SecretDraft *draft, GError **error)
 	if (awaited ? !request_check_name(draft->sandbox, error)
 		    : draft->sandbox && !(record = sandbox_find(draft->sandbox, error)))
 		return NULL;
-	g_autoptr(Secret) secret = secret_new(record, draft->kind, draft->name);
+	g_autoptr(Secret) secret =
+		secret_new(record ? record : draft->record, draft->kind, draft->name);
 	if (awaited)
 		secret->sandbox = g_strdup(draft->sandbox);
 	secret->source = draft->source;
@@ -89,6 +91,14 @@ static Secret *describe(const SecretDraft *draft, GError **error)
 					 : !service_check_name(draft->name, error))
 		return NULL;
 	return g_steal_pointer(&secret);
+}
+
+bool secret_parse_refresh(const char *text, int64_t *seconds)
+{
+	double time = 0;
+	const bool valid = g_str_equal(text, "on-demand") || text_parse_duration(text, &time, NULL);
+	*seconds = (int64_t)time;
+	return valid;
 }
 
 bool secrets_check(const SecretDraft *draft, GError **error)

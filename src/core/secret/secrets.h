@@ -80,7 +80,11 @@ typedef struct {
 
 	const char *const *hosts; /* of a custom secret; NULL-terminated */
 	const char *placeholder;  /* "{rand}" in it is filled in. NULL: the old one, or a new one */
+	const Sandbox *record;	  /* in place of @sandbox, for one that is being created */
 } SecretDraft;
+
+/* Reads "on-demand", which is 0, or a time such as "10m". */
+bool secret_parse_refresh(const char *text, int64_t *seconds);
 
 /* Refuses a draft that is wrong in anything but its text, for use before asking for that. */
 bool secrets_check(const SecretDraft *draft, GError **error);

@@ -156,12 +156,34 @@ static GPtrArray *login_files(void)
 	return paths;
 }
 
+static GMutex lent_lock;
+static GData *lent; /* Logins, by host */
+
+void login_lend(const char *host, const char *user, const char *secret)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lent_lock);
+	if (secret)
+		g_datalist_set_data_full(&lent, host, login_new(user ? user : TOKEN_USER, secret),
+					 (GDestroyNotify)login_free);
+	else
+		g_datalist_remove_data(&lent, host);
+}
+
+static Login *find_lent(const char *host)
+{
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lent_lock);
+	const Login *login = g_datalist_get_data(&lent, host);
+	return login ? login_new(login->user, login->secret) : NULL;
+}
+
 Login *login_find(const char *host, const char *repository, Job *job)
 {
 	g_autoptr(GPtrArray) paths = login_files();
+	Login *login = find_lent(host);
 	g_autofree char *user = NULL;
-	g_autofree char *stored = registries_get(host, &user, job);
-	Login *login = stored ? login_new(user ? user : TOKEN_USER, stored) : NULL;
+	g_autofree char *stored = login ? NULL : registries_get(host, &user, job);
+	if (stored)
+		login = login_new(user ? user : TOKEN_USER, stored);
 
 	for (unsigned i = 0; !login && i < paths->len; i++)
 		login = find_in_file(paths->pdata[i], host, repository, job);

@@ -16,5 +16,8 @@ Login *login_find(const char *host, const char *repository, Job *job);
 void login_free(Login *login);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Login, login_free)
 
+/* A login for this process, ahead of any other. @user may be NULL; a NULL @secret ends it. */
+void login_lend(const char *host, const char *user, const char *secret);
+
 /* The parameters of @scheme in a WWW-Authenticate @header, by lower-case name; or NULL. */
 GHashTable *login_parse_challenge(const char *header, const char *scheme);

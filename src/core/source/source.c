@@ -240,6 +240,12 @@ GPtrArray *source_load_all(const char *const *references, Job *job, GError **err
 		       : NULL;
 }
 
+Kit *source_load_named(const char *reference, PullPolicy pull, Job *job, GError **error)
+{
+	const Loading loading = { job, pull, pull, .role = REFERENCE_AS_WORKLOAD };
+	return load(reference, &loading, &(KitOptions){ 0 }, NULL, error);
+}
+
 static bool load_workload(GPtrArray *kits, const char *reference, PullPolicy pull, Job *job,
 			  GError **error)
 {

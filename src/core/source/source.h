@@ -24,6 +24,9 @@ Kit *source_load_own(const char *path, const char *const *build_args, PullPolicy
 /* Loads the NULL-terminated @references, and all that they name, into an array that owns them. */
 GPtrArray *source_load_all(const char *const *references, Job *job, GError **error);
 
+/* One such kit, for a file that names it: only a path means a directory. */
+Kit *source_load_named(const char *reference, PullPolicy pull, Job *job, GError **error);
+
 /*
  * Likewise @workload, which must be one, and then the @mixins. Each may be NULL. If @workload is
  * the handle of a workload among those, it means that kit.
