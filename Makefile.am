@@ -34,6 +34,7 @@ include src/core/policy/local.mk
 include src/core/secret/local.mk
 include src/core/gateway/local.mk
 include src/core/sandbox/local.mk
+include src/core/environment/local.mk
 include src/core/workspace/local.mk
 include src/core/agent/local.mk
 include src/core/ssh/local.mk

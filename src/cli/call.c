@@ -117,7 +117,8 @@ static bool take_switch(Call *call, const Option *option, const char *value, GEr
 	if (!g_str_equal(value, "false"))
 		return error_set(error, ERROR_INVALID, _("--%s takes no value"), option->name);
 	if (!option->implies)
-		g_hash_table_remove(call->values, key_of(option));
+		g_hash_table_insert(call->values, (void *)key_of(option),
+				    g_ptr_array_new_null_terminated(1, NULL, TRUE));
 	return true;
 }
 
@@ -277,6 +278,11 @@ const char *call_value(const Call *call, const char *name)
 bool call_has(const Call *call, const char *name)
 {
 	return call_value(call, name) != NULL;
+}
+
+bool call_is_off(const Call *call, const char *name)
+{
+	return g_hash_table_contains(call->values, name) && !call_has(call, name);
 }
 
 bool call_number(const Call *call, const char *name, unsigned most, unsigned *number,

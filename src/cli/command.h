@@ -89,6 +89,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Call, call_free)
 /* Whether the option called @name was given. */
 bool call_has(const Call *call, const char *name);
 
+/* Whether that switch was given as --NAME=false. */
+bool call_is_off(const Call *call, const char *name);
+
 /* Its value, or NULL. */
 const char *call_value(const Call *call, const char *name);
 

@@ -3,6 +3,7 @@ libkitbox_a_SOURCES += \
 	src/cli/call.c src/cli/command.h \
 	src/cli/commands.c src/cli/commands.def \
 	src/cli/describe.c src/cli/describe.h \
+	src/cli/diagnostic.c src/cli/diagnostic.h \
 	src/cli/help.c src/cli/help.h \
 	src/cli/kit_args.c src/cli/kit_args.h \
 	src/cli/kit_diff.c src/cli/kit_diff.h \
@@ -19,6 +20,7 @@ libkitbox_a_SOURCES += \
 	src/cli/commands/change.c \
 	src/cli/commands/copy.c \
 	src/cli/commands/create.c \
+	src/cli/commands/env.c src/cli/commands/exec.h src/cli/commands/remove.h \
 	src/cli/commands/diff.c \
 	src/cli/commands/events.c \
 	src/cli/commands/port.c \

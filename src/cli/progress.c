@@ -18,6 +18,12 @@ const Option progress_options[] = {
 static Job *the_job;
 static bool detail_shown;
 static bool silent;
+static bool agreed;
+
+void progress_agree(void)
+{
+	agreed = true;
+}
 
 void progress_silence(void)
 {
@@ -84,7 +90,7 @@ char *progress_ask(const Call *call, const char *prompt, GError **error)
 static bool confirm(const char *question, void *data)
 {
 	const Call *call = data;
-	if (call_has(call, "yes"))
+	if (agreed || call_has(call, "yes"))
 		return true;
 	if (!progress_can_ask(call))
 		return false;

@@ -13,6 +13,9 @@ extern const Option progress_options[];
  */
 Job *progress_job(const Call *call);
 
+/* From now on it confirms everything, as under --yes. */
+void progress_agree(void);
+
 /* Whether there is a terminal to ask on, and leave to use it. */
 bool progress_can_ask(const Call *call);
 

@@ -1,16 +1,17 @@
+#include "cli/commands/exec.h"
+
 #include "cli/session.h"
 
-static const Option exec_options[] = {
+const Option exec_options[] = {
 	{ "interactive", 'i', NULL, N_("Pass standard input on") },
 	{ "tty", 't', NULL, N_("Give the command a terminal") },
 	{ "user", 'u', "USER[:GROUP]", N_("Run as this user, not as agent") },
 	{ 0 },
 };
 
-static bool run_exec(Call *call, GError **error)
+bool exec_in(Call *call, const Sandbox *sandbox, GError **error)
 {
 	g_auto(GStrv) env = session_env_load(call, error);
-	g_autoptr(Sandbox) sandbox = env ? sandbox_find(call->args[0], error) : NULL;
 	const SessionSpec spec = {
 		.argv = call->tail,
 		.env = (const char *const *)env,
@@ -19,7 +20,13 @@ static bool run_exec(Call *call, GError **error)
 		.input = call_has(call, "interactive"),
 		.terminal = call_has(call, "tty"),
 	};
-	return sandbox && session_join(call, sandbox, &spec, error);
+	return env && session_join(call, sandbox, &spec, error);
+}
+
+static bool run_exec(Call *call, GError **error)
+{
+	g_autoptr(Sandbox) sandbox = sandbox_find(call->args[0], error);
+	return sandbox && exec_in(call, sandbox, error);
 }
 
 const Command exec_commands[] = {

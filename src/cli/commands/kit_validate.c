@@ -1,5 +1,5 @@
 /* kit validate */
-#include "base/text.h"
+#include "cli/diagnostic.h"
 #include "cli/kit_args.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -11,30 +11,12 @@ static const Option options[] = {
 	{ 0 },
 };
 
-static void print_diagnostic(const Diagnostic *diagnostic)
-{
-	g_autofree char *text = diagnostic_format(diagnostic);
-
-	output_note(diagnostic->level == DIAGNOSTIC_ERROR ? _("error: %s") : _("warning: %s"),
-		    text);
-	if (!diagnostic->source_line)
-		return;
-
-	g_autofree char *valid = g_utf8_make_valid(diagnostic->source_line, -1);
-	g_autofree char *before = g_utf8_substring(
-		valid, 0, MIN(g_utf8_strlen(valid, -1), (long)diagnostic->column - 1));
-	g_autofree char *shown_before = text_clean(before);
-	g_autofree char *shown = text_clean(valid);
-	output_note("%5u | %s\n      | %*s^", diagnostic->line, shown, text_width(shown_before),
-		    "");
-}
-
 static void print_verdict(const char *reference, const Diagnostics *diagnostics)
 {
 	const size_t errors = diagnostics->error_count, warnings = diagnostics->warning_count;
 
 	LIST_EACH(diagnostic, diagnostics->list)
-		print_diagnostic(diagnostic);
+		diagnostic_print(diagnostic);
 	if (errors >= DIAGNOSTICS_LIMIT)
 		output_note(_("✗ %s has %d errors or more"), reference, DIAGNOSTICS_LIMIT);
 	else if (errors > 0)

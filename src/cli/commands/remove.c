@@ -1,4 +1,6 @@
 /* stop and rm. */
+#include "cli/commands/remove.h"
+
 #include "cli/describe.h"
 #include "cli/progress.h"
 #include "core/sandbox/lifecycle.h"
@@ -59,7 +61,7 @@ static bool run_stop(Call *call, GError **error)
 	return act_on_all(call, &(Action){ "stopped", stop_one }, call->args, error);
 }
 
-static bool confirm_removal(const Call *call, const Sandbox *sandbox, GError **error)
+bool remove_confirm(const Call *call, const Sandbox *sandbox, GError **error)
 {
 	if (call_has(call, "force"))
 		return true;
@@ -79,9 +81,9 @@ static bool confirm_removal(const Call *call, const Sandbox *sandbox, GError **e
 	       error_set(error, ERROR_FAILED, _("sandbox '%s' was not removed"), sandbox->name);
 }
 
-static bool remove_one(const Call *call, const Sandbox *sandbox, GError **error)
+bool remove_confirmed(const Call *call, const Sandbox *sandbox, GError **error)
 {
-	if (!confirm_removal(call, sandbox, error) || !sandbox_remove(sandbox, error) ||
+	if (!sandbox_remove(sandbox, error) ||
 	    (call_has(call, "volumes") && !storage_remove_volumes(sandbox->name, NULL, error)))
 		return false;
 	g_auto(GStrv) volumes = storage_list_volumes(sandbox->name);
@@ -92,6 +94,11 @@ static bool remove_one(const Call *call, const Sandbox *sandbox, GError **error)
 	if (output_format(call) == OUTPUT_TEXT)
 		output_line(_("✓ Removed sandbox %s"), sandbox->name);
 	return true;
+}
+
+static bool remove_one(const Call *call, const Sandbox *sandbox, GError **error)
+{
+	return remove_confirm(call, sandbox, error) && remove_confirmed(call, sandbox, error);
 }
 
 static bool run_rm(Call *call, GError **error)

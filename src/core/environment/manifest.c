@@ -1,0 +1,357 @@
+#include "core/environment/manifest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/yaml.h"
+#include "core/environment/scripts.h"
+#include "core/sandbox/workspace.h"
+#include "core/source/reference.h"
+
+#define KEY(arena, ...) manifest_key(arena, (const char *const[]){ __VA_ARGS__, NULL })
+
+enum {
+	SHOWN_DIGEST = 16,
+	SHOWN_COMMAND = 48, /* characters of one in the list of access; the lines above have all */
+};
+
+const char *manifest_key(Arena *arena, const char *const *parts)
+{
+	g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+	for (; *parts; parts++)
+		g_checksum_update(sum, (const guchar *)*parts, (gssize)strlen(*parts) + 1);
+	return arena_strdup(arena, g_checksum_get_string(sum));
+}
+
+static Opening *open_up(Manifest *manifest, PermissionKind kind, const char *item,
+			const Origin *origin, const char *key)
+{
+	Opening *opening = arena_append(manifest->arena, &manifest->openings);
+	*opening =
+		(Opening){ { kind, KIT_PHASE_RUNTIME, kind == PERMISSION_WRITING, item, *origin },
+			   key };
+	return opening;
+}
+
+static YamlNode *text_node(Arena *arena, const char *text)
+{
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+	return yaml_new(arena, YAML_STRING, arena_strdup(arena, valid), NULL);
+}
+
+static void put_text(Arena *arena, YamlNode *map, const char *key, const char *text)
+{
+	if (text)
+		yaml_put(arena, map, key, text_node(arena, text));
+}
+
+/* The collection under @key, which is made on first use. */
+static YamlNode *section(Arena *arena, YamlNode *map, const char *key, YamlKind kind)
+{
+	YamlNode *found = (YamlNode *)yaml_get(map, key);
+	return found ? found : yaml_put(arena, map, key, yaml_new(arena, kind, NULL, NULL));
+}
+
+static void add_item(Arena *arena, YamlNode *map, const char *key, const char *text)
+{
+	yaml_add(arena, section(arena, map, key, YAML_LIST), text_node(arena, text));
+}
+
+static const char *follow_links(Arena *arena, const char *path)
+{
+	g_autofree char *real = realpath(path, NULL);
+	return arena_strdup(arena, real);
+}
+
+/* Whether the guest can write to @path. A clone's origin is not shared for writing. */
+static bool is_writable(const Manifest *manifest, const char *path, bool clone)
+{
+	bool writable = false;
+	LIST_EACH(share, manifest->shares) {
+		if ((clone && share == manifest->shares.items) ||
+		    !files_path_is_within(path, share->source))
+			continue;
+		if (share->read_only && writable)
+			return false;
+		writable |= !share->read_only;
+	}
+	return writable;
+}
+
+static void deny_writing(Manifest *manifest, const char *path, const Origin *origin)
+{
+	open_up(manifest, PERMISSION_WRITING, path, origin, KEY(manifest->arena, "guard", path));
+}
+
+static void guard_file(Manifest *manifest, const char *path, const Origin *origin, bool clone)
+{
+	char *real = (char *)follow_links(manifest->arena, path);
+	if (!real || !is_writable(manifest, real, clone))
+		return;
+	*arena_append(manifest->arena, &manifest->shares) = (Share){ real, real, true };
+	deny_writing(manifest, real, origin);
+}
+
+static void add_workspace(Manifest *manifest, YamlNode *root, const EnvWorkspace *workspace,
+			  bool clone)
+{
+	Arena *arena = manifest->arena;
+	const char *real = follow_links(arena, workspace->path);
+	const char *source = real ? real : workspace->path;
+	const Share share = { (char *)source,
+			      (char *)(workspace->target ? workspace->target : source),
+			      workspace->read_only };
+	const bool cloned = clone && manifest->shares.count == 0;
+	g_autofree char *spec = workspace_format(&share);
+	const char *item = arena_printf(arena, cloned ? "%s (clone)" : "%s", spec);
+
+	if (!real && !manifest->missing)
+		manifest->missing = workspace;
+	if (share.read_only && is_writable(manifest, source, clone))
+		deny_writing(manifest, source, &workspace->origin);
+	*arena_append(arena, &manifest->shares) = share;
+	add_item(arena, root, "workspaces", item);
+
+	const char *mode = cloned ? "clone" : share.read_only ? "ro" : "rw";
+	open_up(manifest, PERMISSION_WORKSPACE, item, &workspace->origin,
+		KEY(arena, "workspace", source, share.target, mode))
+		->wider = KEY(arena, "workspace", source, share.target, "rw");
+}
+
+static const char *short_digest(Arena *arena, const char *digest)
+{
+	return arena_printf(arena, "sha256:%.*s", SHOWN_DIGEST, digest);
+}
+
+/* Quoted, so that no character of it is hidden. */
+static const char *short_command(Arena *arena, const char *command)
+{
+	const long length = g_utf8_strlen(command, -1);
+	g_autofree char *start = g_utf8_substring(command, 0, MIN(length, SHOWN_COMMAND));
+	g_autofree char *quoted = yaml_quote(start);
+	return arena_printf(arena, length > SHOWN_COMMAND ? "%s…" : "%s", quoted);
+}
+
+/* Lists the scripts of @command under @entry, and returns a key for them all. */
+static const char *add_scripts(Manifest *manifest, YamlNode *entry, const char *command,
+			       const char *directory)
+{
+	Arena *arena = manifest->arena;
+	g_auto(GStrv) paths = scripts_find(manifest->env, command, directory);
+	const char *key = "";
+
+	for (char **path = paths; *path; path++) {
+		g_autofree char *digest = scripts_digest(*path);
+		add_item(arena, entry, "scripts",
+			 arena_printf(arena, "%s %s", *path, short_digest(arena, digest)));
+		key = KEY(arena, key, *path, digest);
+	}
+	return key;
+}
+
+static Opening *add_secret(Manifest *manifest, YamlNode *map, const char *name,
+			   const EnvSecret *secret, bool clone)
+{
+	Arena *arena = manifest->arena;
+	YamlNode *entry = section(arena, map, name, YAML_MAP);
+	const char *source = secret_source_names[secret->source];
+	const char *scripts = "";
+	g_autofree char *digest =
+		g_compute_checksum_for_string(G_CHECKSUM_SHA256, secret->text, -1);
+	const bool literal = secret->source == SECRET_FROM_VALUE;
+
+	put_text(arena, entry, source, literal ? short_digest(arena, digest) : secret->text);
+	put_text(arena, entry, "refresh", secret->snapshot ? "never" : secret->refresh);
+	if (secret->source == SECRET_FROM_COMMAND) {
+		/* The gateway runs it again and again, with nobody there to ask. */
+		g_auto(GStrv) paths = scripts_find(manifest->env, secret->text, "/");
+		for (char **path = paths; *path && secret->service && !secret->snapshot; path++)
+			guard_file(manifest, *path, &secret->origin, clone);
+		scripts = add_scripts(manifest, entry, secret->text, "/");
+	}
+	const char *item = arena_printf(arena, "%s: %s %s", name, source,
+					literal ? short_digest(arena, digest)
+						: short_command(arena, secret->text));
+	return open_up(manifest, PERMISSION_SECRET, item, &secret->origin,
+		       KEY(arena, "secret", name, source, digest, scripts,
+			   secret->snapshot ? "snapshot" : "",
+			   secret->refresh ? secret->refresh : ""));
+}
+
+static void add_credentials(Manifest *manifest, YamlNode *root, bool clone)
+{
+	Arena *arena = manifest->arena;
+	const Env *env = manifest->env;
+
+	LIST_EACH(secret, env->secrets)
+		add_secret(manifest, section(arena, root, "secrets", YAML_MAP), secret->service,
+			   secret, clone)
+			->secret = secret;
+	LIST_EACH(registry, env->registries) {
+		YamlNode *map = section(arena, root, "registries", YAML_MAP);
+		if (registry->username.text)
+			add_secret(manifest, map,
+				   arena_printf(arena, "%s username", registry->host),
+				   &registry->username, clone);
+		add_secret(manifest, map, registry->host, &registry->secret, clone);
+	}
+	LIST_EACH(binding, env->bindings) {
+		const char *item = arena_printf(arena, "%s %s", binding->service, binding->domain);
+		add_item(arena, root, "bindings", item);
+		open_up(manifest, PERMISSION_CREDENTIAL_HOST, item, &binding->origin,
+			KEY(arena, "binding", item))
+			->binding = binding;
+	}
+}
+
+/* One key covers all of them, their order and their variables: each can change what another does.
+ */
+static void add_commands(Manifest *manifest, YamlNode *root)
+{
+	Arena *arena = manifest->arena;
+	const Env *env = manifest->env;
+	const char *key = KEY(arena, "commands", env->directory, env->name, env->agent,
+			      env->workspace.path ? env->workspace.path : "");
+
+	LIST_EACH(command, env->commands) {
+		const char *phase = env_phase_names[command->phase];
+		const char *real = follow_links(arena, command->directory);
+		const char *directory = real ? real : command->directory;
+		YamlNode *list = section(arena, section(arena, root, "lifecycle", YAML_MAP), phase,
+					 YAML_LIST);
+		YamlNode *entry = yaml_add(arena, list, yaml_new(arena, YAML_MAP, NULL, NULL));
+
+		put_text(arena, entry, "name", command->name);
+		put_text(arena, entry, "command", command->command);
+		put_text(arena, entry, "workdir", directory);
+		put_text(arena, entry, "timeout", command->timeout);
+		key = KEY(arena, key, phase, command->command, directory,
+			  command->timeout ? command->timeout : "",
+			  add_scripts(manifest, entry, command->command, directory));
+		manifest->commands = key;
+	}
+	LIST_EACH(command, env->commands)
+		open_up(manifest, PERMISSION_HOST_COMMAND,
+			arena_printf(arena, "%s: %s", env_phase_names[command->phase],
+				     short_command(arena, command->command)),
+			&command->origin, key);
+}
+
+static void add_words(Arena *arena, YamlNode *root, const char *key, const char *const *words)
+{
+	for (; words && *words; words++)
+		add_item(arena, root, key, *words);
+}
+
+static void add_machine(Manifest *manifest, YamlNode *root)
+{
+	Arena *arena = manifest->arena;
+	const Env *env = manifest->env;
+
+	put_text(arena, root, "template", env->template);
+	if (env->template)
+		open_up(manifest, PERMISSION_CODE, env->template, &env->template_origin,
+			KEY(arena, "template", env->template));
+	if (env->cpus)
+		yaml_put(arena, root, "cpus",
+			 yaml_new(arena, YAML_INT, arena_printf(arena, "%u", env->cpus), NULL));
+	if (env->memory)
+		put_text(arena, root, "memory",
+			 arena_printf(arena, "%" G_GUINT64_FORMAT "m", env->memory >> 20));
+	put_text(arena, root, "skills", env->skills);
+	if (env->skills && !g_str_equal(env->skills, "off"))
+		open_up(manifest,
+			g_str_equal(env->skills, "readwrite") ? PERMISSION_SKILLS_WRITE
+							      : PERMISSION_SKILLS,
+			"*", &env->skills_origin, KEY(arena, "skills", env->skills))
+			->wider = KEY(arena, "skills", "readwrite");
+	LIST_EACH(port, env->ports) {
+		add_item(arena, root, "ports", port->spec);
+		open_up(manifest, PERMISSION_PORT, port->spec, &port->origin,
+			KEY(arena, "port", port->spec))
+			->port = port;
+	}
+}
+
+void manifest_add_line(Arena *arena, Explanation *lines, const char *text)
+{
+	const size_t indent = strspn(text, " ");
+	const char *path = MANIFEST_ROOT;
+
+	if (indent == 2)
+		path = arena_printf(arena, MANIFEST_ROOT ".%.*s", (int)strcspn(text + 2, ":"),
+				    text + 2);
+	else if (lines->count > 0)
+		path = lines->items[lines->count - 1].path;
+	*arena_append(arena, lines) = (ExplainedLine){ arena_strdup(arena, text), path };
+}
+
+static void on_line(const char *line, const YamlNode *node, void *data)
+{
+	Manifest *manifest = data;
+	manifest_add_line(manifest->arena, &manifest->lines, line);
+}
+
+Manifest *manifest_new(Arena *arena, const Env *env, bool clone)
+{
+	Manifest *manifest = arena_make(arena, Manifest);
+	YamlNode *whole = yaml_new(arena, YAML_MAP, NULL, NULL);
+	YamlNode *root = section(arena, whole, MANIFEST_ROOT, YAML_MAP);
+
+	*manifest = (Manifest){ arena, env };
+	put_text(arena, root, "name", env->name);
+	put_text(arena, root, "agent", env->agent);
+	LIST_EACH(kit, env->kits) {
+		g_autofree char *shown = reference_redact(kit->reference);
+		add_item(arena, root, "kits", shown);
+	}
+	if (env->workspace.path)
+		add_workspace(manifest, root, &env->workspace, clone);
+	LIST_EACH(workspace, env->workspaces)
+		add_workspace(manifest, root, workspace, clone);
+	LIST_EACH(file, env->files) {
+		const KitSource *source = &file->document.source;
+		if (!env->writable_files)
+			guard_file(manifest, file->path,
+				   &(Origin){ source->handle, source->file, 1, 1 }, clone);
+	}
+	add_words(arena, root, "env", env->variables);
+	add_words(arena, root, "entrypoint", env->entrypoint);
+	add_words(arena, root, "cmd", env->command);
+	add_machine(manifest, root);
+	add_credentials(manifest, root, clone);
+	add_commands(manifest, root);
+	yaml_emit(whole, on_line, manifest);
+	return manifest;
+}
+
+void manifest_add_kit(Manifest *manifest, const KitSource *kit, const Origin *origin)
+{
+	Arena *arena = manifest->arena;
+	const bool local = kit->location && !kit->pin;
+	const char *place = local || *kit->reference == '/'
+				    ? follow_links(arena, local ? kit->location : kit->reference)
+				    : NULL;
+	const char *item = place ? place : arena_strdup(arena, kit->reference);
+
+	if (!kit->builtin)
+		open_up(manifest, PERMISSION_CODE, item, origin, KEY(arena, "kit", item));
+	/* Only a local kit can name what lies outside itself on this host. */
+	LIST_EACH(part, kit->parts)
+		if (local)
+			manifest_add_kit(manifest, part, origin);
+}
+
+const char *const *manifest_workspaces(const Manifest *manifest)
+{
+	const char **specs =
+		arena_alloc(manifest->arena, (manifest->shares.count + 1) * sizeof(char *));
+
+	LIST_EACH(share, manifest->shares) {
+		g_autofree char *spec = workspace_format(share);
+		specs[share - manifest->shares.items] =
+			arena_printf(manifest->arena, share->read_only ? "%s" : "%s:rw", spec);
+	}
+	return specs;
+}

@@ -1,0 +1,46 @@
+/* What an environment comes to on this host now: its lines for a diff, and all that it opens. */
+#pragma once
+
+#include "backend/backend.h"
+#include "core/environment/environment.h"
+#include "core/kit/explain.h"
+#include "core/kit/permissions.h"
+
+#define MANIFEST_ROOT "sbxenv"
+
+typedef struct {
+	Permission permission;
+	const char *key;   /* a digest of exactly what is agreed to */
+	const char *wider; /* the key of an opening that includes this one, or NULL */
+	/* Of the Env, for what is set up one by one. At most one is not NULL. */
+	const EnvSecret *secret;
+	const EnvBinding *binding;
+	const EnvPort *port;
+} Opening;
+
+typedef ARENA_LIST(Opening) Openings;
+
+typedef struct {
+	Arena *arena;
+	const Env *env;
+	Explanation lines;
+	Openings openings;
+	ARENA_LIST(Share) shares;    /* with links followed; the parts kept read-only come last */
+	const EnvWorkspace *missing; /* the first that does not exist, or NULL */
+	const char *commands;	     /* the key of all lifecycle commands; NULL if there are none */
+} Manifest;
+
+/* It lives in @arena, and borrows from @env. */
+Manifest *manifest_new(Arena *arena, const Env *env, bool clone);
+
+/* Adds the code that @kit and its parts bring. */
+void manifest_add_kit(Manifest *manifest, const KitSource *kit, const Origin *origin);
+
+/* The shares, as workspace_parse_all() reads them. */
+const char *const *manifest_workspaces(const Manifest *manifest);
+
+/* Lines for a diff from the text of each. */
+void manifest_add_line(Arena *arena, Explanation *lines, const char *text);
+
+/* A digest of the NULL-terminated @parts. */
+const char *manifest_key(Arena *arena, const char *const *parts);

@@ -1,0 +1,371 @@
+#include "core/environment/plan.h"
+
+#include <string.h>
+
+#include "core/environment/commands.h"
+#include "core/environment/state.h"
+#include "core/sandbox/lifecycle.h"
+#include "core/sandbox/root.h"
+#include "core/sandbox/settings.h"
+#include "core/sandbox/workspace.h"
+
+static bool refuse_in_place(const EnvPlan *plan, const char *what, GError **error)
+{
+	return error_set(error, ERROR_UNSUPPORTED,
+			 _("%s Nothing was changed; \"kitbox rm %s\" makes way for a new one."),
+			 what, plan->sandbox->name);
+}
+
+/* What a sandbox keeps for life. One that is a clone may stay one, which is the narrower. */
+static bool check_lasting(const EnvPlan *plan, GError **error)
+{
+	const Sandbox *sandbox = plan->sandbox;
+	const Manifest *manifest = plan->manifest;
+
+	if (g_strcmp0(sandbox->workspace_count ? sandbox->workspaces->source : NULL,
+		      manifest->shares.count ? manifest->shares.items->source : NULL) != 0)
+		return refuse_in_place(plan, _("A sandbox keeps its first workspace."), error);
+	if (plan->clone != (sandbox->setup.mode == WORKSPACE_CLONE))
+		return refuse_in_place(plan, _("A sandbox is a clone for life, or never."), error);
+	if (g_strcmp0(root_template(sandbox), plan->env->template) != 0)
+		return refuse_in_place(plan, _("A sandbox keeps its template."), error);
+	return true;
+}
+
+static bool check_workspaces(EnvPlan *plan, bool may_wait, GError **error)
+{
+	const Env *env = plan->env;
+	const EnvWorkspace *missing = plan->manifest->missing;
+
+	if (missing && may_wait) {
+		plan->deferred =
+			arena_printf(plan->arena, _("%s does not exist yet"), missing->path);
+		return true;
+	}
+	if (missing) {
+		error_set(error, ERROR_NOT_FOUND,
+			  strchr(missing->path, '$')
+				  ? _("%s does not exist; your variables are not filled in, so "
+				      "write ~/ or use an argument")
+				  : _("%s does not exist"),
+			  missing->path);
+		return env_blame(env, &missing->origin, error);
+	}
+	g_autoptr(GArray) shares = workspace_parse_all(manifest_workspaces(plan->manifest), error);
+	return shares || env_blame(env, &env->workspace.origin, error);
+}
+
+static bool check_mounts(const EnvPlan *plan, GError **error)
+{
+	LIST_EACH(workspace, plan->env->workspaces) {
+		bool declared = !workspace->for_kit;
+		LIST_EACH(mount, plan->after->host_mounts)
+			declared |= g_strcmp0(mount->path, workspace->target) == 0;
+		if (declared)
+			continue;
+		error_set(error, ERROR_INVALID,
+			  _("no kit declares a host mount at %s; use \"additionalWorkspaces\""),
+			  workspace->target);
+		return env_blame(plan->env, &workspace->origin, error);
+	}
+	return true;
+}
+
+/* The stored kits as a preview, so that only what the files change shows as a difference. */
+static Plan *preview_stored(const Plan *stored, GError **error)
+{
+	g_autoptr(GPtrArray) kits = plan_kits(stored, error);
+	g_autoptr(KitValues) values = plan_values(stored);
+	return kits ? plan_new_in(kits, values, PLAN_CHECK, &stored->context, error) : NULL;
+}
+
+static bool plan_kits_anew(EnvPlan *plan, const Plan *stored, bool may_wait, Job *job,
+			   GError **error)
+{
+	const Env *env = plan->env;
+	g_auto(GStrv) answered = json_to_strv(json_object_get(plan->state, "answers"));
+	g_autoptr(GError) problem = NULL;
+
+	if (!env_kits_load(&plan->kits, plan->manifest, stored, (const char *const *)answered, job,
+			   &problem)) {
+		if (may_wait && !error_is(problem, ERROR_CANCELLED)) {
+			plan->deferred = arena_strdup(plan->arena, problem->message);
+			return true;
+		}
+		g_propagate_error(error, g_steal_pointer(&problem));
+		return env_blame(env, plan->kits.blame, error);
+	}
+	const Share *first = plan->manifest->shares.items;
+	PlanContext context =
+		stored ? stored->context : (PlanContext){ first ? first->target : NULL, env->name };
+	context.overrides = env->variables;
+	plan->after = plan_new_in(plan->kits.kits, plan->kits.values, PLAN_CHECK, &context, error);
+	if (plan->after && stored && g_strcmp0(plan->after->workload, stored->workload) != 0)
+		return refuse_in_place(plan, _("A sandbox keeps its agent."), error);
+	return plan->after && check_mounts(plan, error);
+}
+
+static bool same_plans(const Plan *one, const Plan *other)
+{
+	g_autoptr(json_t) first = plan_to_json(one);
+	g_autoptr(json_t) second = plan_to_json(other);
+	return json_equal(first, second);
+}
+
+static bool changes_machine(const EnvPlan *plan)
+{
+	const Env *env = plan->env;
+	const Sandbox *sandbox = plan->sandbox;
+	bool same = sandbox->workspace_count == plan->manifest->shares.count &&
+		    json_get_integer(plan->state, "cpus") == env->cpus &&
+		    (uint64_t)json_get_integer(plan->state, "memory") == env->memory &&
+		    g_strcmp0(json_get_string(plan->state, "skills"), env->skills) == 0;
+
+	for (size_t i = 1; same && i < sandbox->workspace_count; i++) {
+		const Share *old = &sandbox->workspaces[i], *new = &plan->manifest->shares.items[i];
+		same = g_str_equal(old->source, new->source) &&
+		       g_str_equal(old->target, new->target) && old->read_only == new->read_only;
+	}
+	return !same;
+}
+
+static const char *key_of(Arena *arena, const char *earlier, const Permission *permission)
+{
+	const char *form = arena_printf(arena, "%d %d", permission->phase, permission->deny);
+	g_autoptr(json_t) named = permission_to_json(permission);
+	return manifest_key(arena, (const char *const[]){ earlier, json_get_string(named, "kind"),
+							  form, permission->item, NULL });
+}
+
+static const char *access_key(const EnvPlan *plan)
+{
+	const Permissions granted = permissions_of(plan->after, plan->arena);
+	const char *key = "";
+
+	LIST_EACH(opening, plan->manifest->openings)
+		if (opening->permission.kind != PERMISSION_HOST_COMMAND)
+			key = manifest_key(plan->arena,
+					   (const char *const[]){ key, opening->key, NULL });
+	LIST_EACH(permission, granted)
+		key = key_of(plan->arena, key, permission);
+	return key;
+}
+
+static bool remembers_commands(void)
+{
+	g_autoptr(json_t) setting = settings_get(SETTING_REMEMBER_HOST_COMMANDS, NULL, NULL);
+	return json_is_true(setting);
+}
+
+typedef struct {
+	EnvPlan *plan;
+	PermissionChanges closed;
+} Comparison;
+
+static void note_change(Comparison *comparison, const Permission *permission, const char *key,
+			bool opens)
+{
+	EnvPlan *plan = comparison->plan;
+	if (opens)
+		*arena_append(plan->arena, &plan->opened) = (Opening){ *permission, key };
+	else
+		*arena_append(plan->arena, &comparison->closed) =
+			(PermissionChange){ false, *permission };
+}
+
+static void compare_openings(Comparison *comparison, bool commands_approved)
+{
+	const EnvPlan *plan = comparison->plan;
+	json_t *held = state_openings(plan->state), *stored = NULL;
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+	const char *key = NULL;
+
+	LIST_EACH(opening, plan->manifest->openings) {
+		const Permission *permission = &opening->permission;
+		const bool is_command = permission->kind == PERMISSION_HOST_COMMAND;
+		const bool is_first = g_hash_table_add(seen, (char *)opening->key);
+		const bool covered = json_object_get(held, opening->key) ||
+				     (opening->wider && json_object_get(held, opening->wider));
+		if (is_command ? !commands_approved : is_first && !covered)
+			note_change(comparison, permission, opening->key, !permission->deny);
+	}
+	/* Bindings outlast the file, and kits speak for themselves. */
+	json_object_foreach(held, key, stored) {
+		const Permission permission = state_read_opening(stored);
+		if (!g_hash_table_contains(seen, key) && permission.kind != PERMISSION_CODE &&
+		    permission.kind != PERMISSION_CREDENTIAL_HOST)
+			note_change(comparison, &permission, key, permission.deny);
+	}
+}
+
+/* Puts the environment's own changes among the kits', with all that opens first. */
+static void compare_access(EnvPlan *plan, bool commands_approved)
+{
+	Comparison comparison = { plan };
+	PermissionChanges all = { 0 };
+
+	compare_openings(&comparison, commands_approved);
+	LIST_EACH(change, plan->diff->access)
+		note_change(&comparison, &change->permission,
+			    key_of(plan->arena, "", &change->permission), change->opens);
+	LIST_EACH(opening, plan->opened)
+		*arena_append(plan->arena, &all) = (PermissionChange){ true, opening->permission };
+	LIST_EACH(change, comparison.closed)
+		*arena_append(plan->arena, &all) = *change;
+	plan->diff->access = all;
+}
+
+static bool opens(const EnvPlan *plan, PermissionKind kind)
+{
+	LIST_EACH(opening, plan->opened)
+		if (opening->permission.kind == kind)
+			return true;
+	return false;
+}
+
+/* Whoever approves a command sees all of it, and not only the lines that changed. */
+static void show_commands(const EnvPlan *plan)
+{
+	const bool commands = opens(plan, PERMISSION_HOST_COMMAND);
+	const bool secrets = opens(plan, PERMISSION_SECRET);
+
+	LIST_EACH(line, plan->diff->lines)
+		line->shown |= ((commands || secrets) && g_str_equal(line->path, MANIFEST_ROOT)) ||
+			       (commands && g_str_equal(line->path, MANIFEST_ROOT ".lifecycle")) ||
+			       (secrets && (g_str_equal(line->path, MANIFEST_ROOT ".secrets") ||
+					    g_str_equal(line->path, MANIFEST_ROOT ".registries")));
+}
+
+static void judge(EnvPlan *plan, const Plan *before)
+{
+	const Manifest *manifest = plan->manifest;
+	g_autoptr(json_t) approved = approvals_load(plan->env);
+
+	plan->diff = plan_diff_under(state_lines(plan->arena, plan->state), before, manifest->lines,
+				     plan->after);
+	compare_access(plan,
+		       g_strcmp0(manifest->commands, json_get_string(approved, "commands")) == 0 &&
+			       remembers_commands());
+	show_commands(plan);
+	plan->access = access_key(plan);
+	plan->changes_kits = before && !same_plans(before, plan->after);
+	plan->changes_machine = plan->sandbox && changes_machine(plan);
+
+	const bool known = g_strcmp0(plan->access, json_get_string(approved, "access")) == 0;
+	plan->needs_approval = plan->sandbox ? plan->opened.count > 0
+					     : opens(plan, PERMISSION_HOST_COMMAND) ||
+						       (manifest->openings.count > 0 && !known);
+}
+
+static EnvPlan *begin(const Env *env, GError **error)
+{
+	g_autoptr(EnvPlan) plan = g_new0(EnvPlan, 1);
+
+	*plan = (EnvPlan){ arena_new(), env };
+	if (!state_find(env, &plan->sandbox, &plan->state, error))
+		return NULL;
+	plan->clone = env->clone || (plan->sandbox && !env->choices.clone &&
+				     plan->sandbox->setup.mode == WORKSPACE_CLONE);
+	plan->manifest = manifest_new(plan->arena, env, plan->clone);
+	return g_steal_pointer(&plan);
+}
+
+EnvPlan *env_plan_new(const Env *env, bool final, Job *job, GError **error)
+{
+	const bool initializes = !final && commands_exist(env, ENV_INITIALIZE);
+	g_autoptr(EnvPlan) plan = begin(env, error);
+	if (!plan || !check_workspaces(plan, initializes, error) ||
+	    (plan->sandbox && !check_lasting(plan, error)))
+		return NULL;
+
+	g_autoptr(Plan) stored = plan->sandbox ? sandbox_load_plan(plan->sandbox, error) : NULL;
+	g_autoptr(Plan) before = stored ? preview_stored(stored, error) : NULL;
+	if ((plan->sandbox && !before) ||
+	    !plan_kits_anew(plan, stored, initializes || (!final && env->registries.count > 0), job,
+			    error))
+		return NULL;
+	judge(plan, plan->after ? before : NULL);
+	return g_steal_pointer(&plan);
+}
+
+static bool refuse_absent(const Env *env, GError **error)
+{
+	return error_set(error, ERROR_NOT_FOUND, "sandbox '%s' not found", env->name);
+}
+
+EnvPlan *env_plan_removal(const Env *env, GError **error)
+{
+	g_autoptr(EnvPlan) plan = begin(env, error);
+	if (!plan || (!plan->sandbox && !refuse_absent(env, error)))
+		return NULL;
+
+	/* What was agreed to for this sandbox holds until its end, even if only for one run. */
+	const Manifest *manifest = plan->manifest;
+	g_autoptr(json_t) approved = approvals_load(env);
+	const bool known =
+		g_strcmp0(manifest->commands, json_get_string(approved, "commands")) == 0 ||
+		g_strcmp0(manifest->commands, json_get_string(plan->state, "commands")) == 0;
+	plan->needs_approval =
+		commands_exist(env, ENV_PRE_REMOVE) && !(known && remembers_commands());
+	plan->diff = plan_diff_under(manifest->lines, NULL, manifest->lines, NULL);
+	LIST_EACH(opening, manifest->openings) {
+		if (opening->permission.kind != PERMISSION_HOST_COMMAND)
+			continue;
+		*arena_append(plan->arena, &plan->opened) = *opening;
+		*arena_append(plan->arena, &plan->diff->access) =
+			(PermissionChange){ true, opening->permission };
+	}
+	show_commands(plan);
+	return g_steal_pointer(&plan);
+}
+
+void env_plan_free(EnvPlan *plan)
+{
+	g_clear_pointer(&plan->diff, plan_diff_free);
+	g_clear_pointer(&plan->after, plan_free);
+	env_kits_clear(&plan->kits);
+	json_decref(plan->state);
+	g_clear_pointer(&plan->sandbox, sandbox_free);
+	arena_free(plan->arena);
+	g_free(plan);
+}
+
+bool env_plan_is_empty(const EnvPlan *plan)
+{
+	return plan->sandbox && !plan->deferred && !plan->changes_kits && !plan->changes_machine &&
+	       plan_diff_is_empty(plan->diff);
+}
+
+char **env_plan_notes(const EnvPlan *plan)
+{
+	GPtrArray *notes = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+
+	if (plan->deferred)
+		g_ptr_array_add(notes, g_strdup_printf(_("The rest is planned after the host "
+							 "commands and registry logins: %s"),
+						       plan->deferred));
+	if (opens(plan, PERMISSION_HOST_COMMAND))
+		g_ptr_array_add(notes,
+				g_strdup(_("Host commands run outside the sandbox, as you.")));
+	LIST_EACH(opening, plan->manifest->openings) {
+		if (opening->binding &&
+		    !json_object_get(state_openings(plan->state), opening->key)) {
+			g_ptr_array_add(notes,
+					g_strdup(_("Bindings hold for all your sandboxes.")));
+			break;
+		}
+	}
+	if (plan->changes_machine && sandbox_is_running(plan->sandbox))
+		g_ptr_array_add(notes, g_strdup(_("The sandbox restarts, and keeps its files.")));
+	return (char **)g_ptr_array_free(notes, FALSE);
+}
+
+Sandbox *env_find_sandbox(const Env *env, GError **error)
+{
+	Sandbox *sandbox = NULL;
+	g_autoptr(json_t) state = NULL;
+
+	if (state_find(env, &sandbox, &state, error) && !sandbox)
+		refuse_absent(env, error);
+	return sandbox;
+}
