@@ -10,6 +10,12 @@ enum {
 	BUSY_TIMEOUT_MS = 30000,
 };
 
+/* SQLite's tally of its memory takes one lock, for all threads, at each allocation. */
+__attribute__((constructor)) static void spare_the_tally(void)
+{
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 bool database_fail(sqlite3 *db, GError **error)
 {
 	const int cause = sqlite3_extended_errcode(db);

@@ -1,5 +1,8 @@
 /* Searching the log, and the network view on top of it. */
+#include <utime.h>
+
 #include "core/policy/log_search.h"
+#include "core/policy/log_store.h"
 #include "core/policy/log_writer.h"
 #include "support/fixture.h"
 #include "support/record.h"
@@ -86,6 +89,28 @@ static void a_long_log_is_searched_to_its_start_and_across_its_slices(void **sta
 	assert_found((LogSearch){ NULL, "rare", .limit = 1 }, "a.test/rare3*1 ");
 }
 
+static void a_log_at_rest_is_read_in_place_and_one_in_use_is_not(void **state)
+{
+	g_autoptr(Sandbox) web = record_store("web", "{}");
+	g_autofree char *path = g_build_filename(web->directory, "log.db", NULL);
+	const struct utimbuf long_ago = { .modtime = time(NULL) - 60 };
+
+	flood(web, "old", 1);
+	assert_null(log_store_open_at_rest(web->directory, log_store_written_at(web->directory)));
+	assert_int_equal(utime(path, &long_ago), 0);
+	g_autoptr(sqlite3) db =
+		log_store_open_at_rest(web->directory, log_store_written_at(web->directory));
+	assert_non_null(db);
+	assert_found((LogSearch){ NULL, "old", .limit = 9 }, "old0.test/*1 ");
+
+	LogWriter *writer = open_log(web);
+	decide(writer, "new.test", "/", VERDICT_BLOCKED);
+	assert_true(log_settle(NULL, NULL));
+	assert_null(log_store_open_at_rest(web->directory, 1));
+	assert_found((LogSearch){ NULL, "test", .limit = 9 }, "old0.test/*1 new.test/*1 ");
+	log_writer_free(writer);
+}
+
 static void many_logs_are_searched_together(void **state)
 {
 	for (int i = 0; i < 40; i++) {
@@ -160,6 +185,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		fixture_test(a_search_merges_logs_and_knows_fields_and_exclusions),
 		fixture_test(a_long_log_is_searched_to_its_start_and_across_its_slices),
+		fixture_test(a_log_at_rest_is_read_in_place_and_one_in_use_is_not),
 		fixture_test(many_logs_are_searched_together),
 		fixture_test(the_view_filters_and_scrolls_beyond_the_rows_that_it_holds),
 		fixture_test(held_rows_stay_through_a_flood_that_is_counted_once),

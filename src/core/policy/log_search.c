@@ -100,21 +100,6 @@ static GArray *list_logs(const char *sandbox, GError **error)
 	return logs;
 }
 
-/* Opens a log for reads that all see it as it is now, and gives its last id. */
-static sqlite3 *open_snapshot(const Sandbox *record, int64_t *end, GError **error)
-{
-	g_autoptr(sqlite3) db = log_store_open(record->directory, error);
-	g_autoptr(sqlite3_stmt) row =
-		db && database_run(db, error, "BEGIN", "")
-			? database_query(db, error, "SELECT max(id) FROM events", "")
-			: NULL;
-
-	if (!row || !database_next(row, error))
-		return NULL;
-	*end = sqlite3_column_int64(row, 0);
-	return g_steal_pointer(&db);
-}
-
 /* Takes @failure, which may be NULL. It is none if the log has been removed meanwhile. */
 static bool forgive_removal(const Sandbox *record, GError *failure, GError **error)
 {
@@ -124,6 +109,37 @@ static bool forgive_removal(const Sandbox *record, GError *failure, GError **err
 	}
 	g_clear_error(&failure);
 	return true;
+}
+
+/* May be called a second time for one log, and then starts afresh. */
+typedef void LogReader(sqlite3 *db, void *data, GError **error);
+
+/* Has @reader see @db, which this takes, as it is now. Gives its last id. */
+static int64_t read_snapshot(sqlite3 *taken, LogReader *reader, void *data, GError **error)
+{
+	g_autoptr(sqlite3) db = taken;
+	g_autoptr(sqlite3_stmt) row =
+		db && database_run(db, error, "BEGIN", "")
+			? database_query(db, error, "SELECT max(id) FROM events", "")
+			: NULL;
+
+	if (!row || !database_next(row, error))
+		return 0;
+	reader(db, data, error);
+	return sqlite3_column_int64(row, 0);
+}
+
+/* The same for @log. Most are at rest; one that wakes meanwhile is read again in the usual way. */
+static int64_t read_log(const Log *log, LogReader *reader, void *data, GError **error)
+{
+	const char *directory = log->record->directory;
+	sqlite3 *db = log_store_open_at_rest(directory, log->written_at);
+	g_autoptr(GError) failure = NULL;
+	const int64_t end = read_snapshot(db, reader, data, &failure);
+
+	if (db && !failure && log_store_written_at(directory) == log->written_at)
+		return end;
+	return read_snapshot(log_store_open(directory, error), reader, data, error);
 }
 
 /* Adds a hit for each event that the SQL @selection picks. */
@@ -182,40 +198,54 @@ static void merge(Hunt *hunt, GPtrArray *hits)
 	hunt->scan.since = ((LogHit *)all->pdata[0])->event->time;
 }
 
-static void search_log(Hunt *hunt, LogScan scan)
+typedef struct {
+	LogScan scan;
+	GPtrArray *hits;
+} Catch;
+
+static void catch_hits(sqlite3 *db, void *data, GError **error)
+{
+	Catch *caught = data;
+
+	caught->scan.db = db;
+	g_ptr_array_set_size(caught->hits, 0);
+	g_autoptr(GArray) matches = log_scan(&caught->scan, error);
+	if (matches && matches->len > 0)
+		add_matches(&caught->scan, matches, caught->hits, error);
+}
+
+static void search_log(Hunt *hunt, const Log *log, LogScan scan)
 {
 	GError *failure = NULL;
-	int64_t end = 0;
-	g_autoptr(sqlite3) db = scan.db = open_snapshot(scan.record, &end, &failure);
-	g_autoptr(GArray) matches = db ? log_scan(&scan, &failure) : NULL;
-	GPtrArray *hits = hit_array_new();
-
-	if (matches && matches->len > 0)
-		add_matches(&scan, matches, hits, &failure);
+	Catch caught = { scan, hit_array_new() };
+	const int64_t end = read_log(log, catch_hits, &caught, &failure);
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&hunt->mutex);
-	merge(hunt, hits);
+
+	merge(hunt, caught.hits);
 	log_ends_set(hunt->ends, scan.record->id, end);
 	forgive_removal(scan.record, failure, hunt->error ? NULL : &hunt->error);
 }
 
-/* Makes @scan that of the next log, if one is left that may hold something new enough. */
-static bool take_log(Hunt *hunt, LogScan *scan)
+/* The next log, if one is left that may hold something new enough. Makes @scan its scan. */
+static const Log *take_log(Hunt *hunt, LogScan *scan)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&hunt->mutex);
 
 	if (hunt->error || hunt->next == hunt->logs->len)
-		return false;
+		return NULL;
 	const Log *log = &g_array_index(hunt->logs, Log, hunt->next++);
 	*scan = hunt->scan;
 	scan->record = log->record;
-	return log->written_at >= scan->since;
+	return log->written_at >= scan->since ? log : NULL;
 }
 
 static void *search_logs(void *hunt)
 {
-	for (LogScan scan; take_log(hunt, &scan) && job_check(scan.job, NULL);)
+	LogScan scan;
+
+	for (const Log *log; (log = take_log(hunt, &scan)) && job_check(scan.job, NULL);)
 		if (log_scan_can_match(&scan))
-			search_log(hunt, scan);
+			search_log(hunt, log, scan);
 	return NULL;
 }
 
@@ -249,24 +279,28 @@ GPtrArray *log_search(const LogSearch *search, LogEnds *ends, Job *job, GError *
 	return g_steal_pointer(&hits);
 }
 
-static bool tally_log(const Sandbox *record, int64_t *counts, LogEnds *ends, GError **error)
+static void count_verdicts(sqlite3 *db, void *data, GError **error)
+{
+	int64_t *counts = data;
+	g_autoptr(sqlite3_stmt) row = database_query(
+		db, error, "SELECT sum(count), sum(count * (verdict = ?)) FROM subjects", "s",
+		verdict_names[VERDICT_ALLOWED]);
+
+	if (row && database_next(row, error)) {
+		counts[VERDICT_ALLOWED] = sqlite3_column_int64(row, 1);
+		counts[VERDICT_BLOCKED] = sqlite3_column_int64(row, 0) - counts[VERDICT_ALLOWED];
+	}
+}
+
+static bool tally_log(const Log *log, int64_t *counts, LogEnds *ends, GError **error)
 {
 	GError *failure = NULL;
-	int64_t end = 0;
-	g_autoptr(sqlite3) db = open_snapshot(record, &end, &failure);
-	g_autoptr(sqlite3_stmt) row =
-		db ? database_query(db, &failure,
-				    "SELECT sum(count), sum(count * (verdict = ?)) FROM subjects",
-				    "s", verdict_names[VERDICT_ALLOWED])
-		   : NULL;
+	int64_t own[VERDICTS] = { 0 };
 
-	if (row && database_next(row, &failure)) {
-		log_ends_set(ends, record->id, end);
-		counts[VERDICT_ALLOWED] += sqlite3_column_int64(row, 1);
-		counts[VERDICT_BLOCKED] +=
-			sqlite3_column_int64(row, 0) - sqlite3_column_int64(row, 1);
-	}
-	return forgive_removal(record, failure, error);
+	log_ends_set(ends, log->record->id, read_log(log, count_verdicts, own, &failure));
+	for (Verdict verdict = 0; verdict < VERDICTS; verdict++)
+		counts[verdict] += own[verdict];
+	return forgive_removal(log->record, failure, error);
 }
 
 bool log_tally(const char *sandbox, int64_t counts[VERDICTS], LogEnds *ends, Job *job,
@@ -276,7 +310,7 @@ bool log_tally(const char *sandbox, int64_t counts[VERDICTS], LogEnds *ends, Job
 
 	for (size_t i = 0; logs && i < logs->len; i++)
 		if (!job_check(job, error) ||
-		    !tally_log(g_array_index(logs, Log, i).record, counts, ends, error))
+		    !tally_log(&g_array_index(logs, Log, i), counts, ends, error))
 			return false;
 	return logs != NULL;
 }

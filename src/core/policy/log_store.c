@@ -83,6 +83,24 @@ sqlite3 *log_store_open(const char *directory, GError **error)
 	return database_open(path, formats, error);
 }
 
+sqlite3 *log_store_open_at_rest(const char *directory, int64_t last_write)
+{
+	/* A write within the same tick of the files' clock would not be noticed. */
+	if (last_write > g_get_real_time() || written_at(directory, "-wal") > 0)
+		return NULL;
+	g_autofree char *escaped = g_uri_escape_string(directory, "/", false);
+	g_autofree char *uri =
+		g_strconcat("file:", escaped, "/", database_name, "?immutable=1", NULL);
+	g_autoptr(sqlite3) db = NULL;
+	if (sqlite3_open_v2(uri, &db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX,
+			    NULL))
+		return NULL;
+	g_autoptr(sqlite3_stmt) row = database_query(db, NULL, "PRAGMA user_version", "");
+	const bool current = row && database_next(row, NULL) &&
+			     sqlite3_column_int(row, 0) == G_N_ELEMENTS(formats) - 1;
+	return current ? g_steal_pointer(&db) : NULL;
+}
+
 int log_pending_open(const char *directory, GError **error)
 {
 	g_autofree char *path = g_build_filename(directory, pending_name, NULL);

@@ -15,6 +15,13 @@ sqlite3 *log_store_open(const char *directory, GError **error);
 /* A time after which nothing was written to the log, or 0 if there is none. */
 int64_t log_store_written_at(const char *directory);
 
+/*
+ * Opens a log that nobody has open as a plain file, which costs a fraction of the above; gives NULL
+ * for any other. What was read counts only if log_store_written_at() is still @last_write
+ * afterwards.
+ */
+sqlite3 *log_store_open_at_rest(const char *directory, int64_t last_write);
+
 /* log.c: the events that the SQL @selection picks, and the one at the present row. */
 sqlite3_stmt *log_select_events(sqlite3 *db, const char *selection, GError **error);
 LogEvent *log_read_event(sqlite3_stmt *row, const Sandbox *record);
