@@ -91,6 +91,21 @@ def block_to_screen_ms(kb: Any, box: Any) -> float:
     return statistics.median(figures)
 
 
+def wake_ups(workbench: Workbench, seconds: int) -> int:
+    before = workbench.status("voluntary_ctxt_switches")
+    time.sleep(seconds)
+    return workbench.status("voluntary_ctxt_switches") - before
+
+
+def wake_ups_beside_a_sandbox(kb: Any) -> Row:
+    """In the list, once the running sandbox's figures have come to rest."""
+    with contextlib.closing(Workbench(kb)) as workbench:
+        workbench.wait_for(b"iB")
+        workbench.settle(15)
+        return Row("Wake-ups in 30 seconds beside an idle sandbox", wake_ups(workbench, 30),
+                   "times", 1)
+
+
 def multiply_sandboxes(kb: Any, log: Path) -> None:
     """Copies the one sandbox's record, and its short log."""
     with contextlib.closing(sqlite3.connect(kb.home / "kitbox.db")) as store, store:
@@ -181,10 +196,7 @@ def use(workbench: Workbench, home: Path, log: Path) -> Iterator[Row]:
     yield Row("Filtering by any text, in all 500 logs", filter_ms(workbench, b"eedl"), "ms", 100)
 
     workbench.settle(2)
-    before = workbench.status("voluntary_ctxt_switches")
-    time.sleep(5)
-    yield Row("Wake-ups in five idle seconds",
-              workbench.status("voluntary_ctxt_switches") - before, "times", 1)
+    yield Row("Wake-ups in five idle seconds", wake_ups(workbench, 5), "times", 1)
     yield keys_in_a_flood(workbench, home, log)
 
     workbench.answer_ms(b"1c", b"Access")
@@ -200,6 +212,7 @@ def run() -> Iterator[Row]:
         box = kb.create("box")
         box.sh("curl -s http://blocked.test/ http://rare.test/needle")
         yield Row("A blocked request, to the screen", block_to_screen_ms(kb, box), "ms", 50)
+        yield wake_ups_beside_a_sandbox(kb)
         kb.ok("stop", "box")
         path = next(kb.home.rglob("log.db"))
         # With nothing in the last minute, no bar moves.

@@ -11,7 +11,7 @@
 /* A notice is a file, made and removed at once, whose name is the kind's letter and the id. */
 static const char kind_letters[] = {
 	[CHANGE_SANDBOXES] = 's', [CHANGE_RULES] = 'r',	  [CHANGE_LOG] = 'l',
-	[CHANGE_QUESTIONS] = 'q', [CHANGE_SECRETS] = 'k',
+	[CHANGE_QUESTIONS] = 'q', [CHANGE_SECRETS] = 'k', [CHANGE_USAGE] = 'u',
 };
 
 void changes_announce(ChangeKind kind, const char *sandbox_id)

@@ -12,6 +12,7 @@ typedef enum {
 	CHANGE_LOG,	  /* new decisions of one sandbox, or how earlier ones ended */
 	CHANGE_QUESTIONS, /* a request is held for an answer, or no longer */
 	CHANGE_SECRETS,	  /* or their bindings */
+	CHANGE_USAGE,	  /* a running sandbox's figures for CPU and memory */
 } ChangeKind;
 
 /* Call after the commit. @sandbox_id may be NULL. Safe from any thread. */

@@ -207,6 +207,15 @@ class WithASandbox(harness.SharedCase):
             terminal.type("]")
             terminal.wait_for(*awaited)
 
+    def test_the_cpu_figure_follows_what_the_sandbox_does(self):
+        def cpu(screen):
+            return int(re.findall(r"running.* (\d+)% ", screen + "running 0% ")[0])
+        terminal = self.workbench("", "% ")
+        terminal.wait_until(lambda screen: cpu(screen) <= 2, "an idle sandbox")
+        self.box.out("(timeout 100 sh -c 'while :; do :; done' & echo $! > /tmp/spin) >/dev/null 2>&1")
+        terminal.wait_until(lambda screen: cpu(screen) > 2, "a busy sandbox")
+        self.box.out("kill $(cat /tmp/spin)")
+
     def test_a_pipe_in_the_workspace_holds_up_neither_the_pages_nor_quitting(self):
         pipe = self.kb.work / "project" / ".gitignore"
         os.mkfifo(pipe)

@@ -221,9 +221,12 @@ bool supervisor_status(const char *directory, SupervisorStatus *status, GError *
 	if (!contact_call(directory, CALL_STATUS, &fields, &replies, &done, STATUS_TIMEOUT_MS,
 			  error))
 		return false;
-	*status = (SupervisorStatus){ .started_at = message_number(&done, "started", 0),
-				      .sessions = (unsigned)message_number(&done, "sessions", 0),
-				      .cpu_time = message_number(&done, "cpu", 0),
-				      .memory = message_number(&done, "memory", 0) };
+	*status =
+		(SupervisorStatus){ .started_at = message_number(&done, "started", 0),
+				    .sessions = (unsigned)message_number(&done, "sessions", 0),
+				    .cpu_time = message_number(&done, "cpu", 0),
+				    .memory = message_number(&done, "memory", 0),
+				    .steady_cpu = (unsigned)message_number(&done, "steady-cpu", 0),
+				    .steady_memory = message_number(&done, "steady-memory", 0) };
 	return true;
 }

@@ -51,6 +51,10 @@ typedef struct {
 	unsigned sessions;
 	int64_t cpu_time; /* microseconds that it has cost the host since then */
 	int64_t memory;	  /* bytes that it holds now */
+
+	/* As last announced by CHANGE_USAGE; both are 0 before that. */
+	unsigned steady_cpu; /* percent of one of the host's */
+	int64_t steady_memory;
 } SupervisorStatus;
 
 /* Gives ERROR_NOT_FOUND when the sandbox is stopped. */

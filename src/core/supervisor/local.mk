@@ -10,6 +10,7 @@ libkitbox_a_SOURCES += \
 	src/core/supervisor/guest.c src/core/supervisor/guest.h \
 	src/core/supervisor/hook_log.c src/core/supervisor/hook_log.h \
 	src/core/supervisor/hooks.c src/core/supervisor/hooks.h \
+	src/core/supervisor/meter.c src/core/supervisor/meter.h \
 	src/core/supervisor/publish.c src/core/supervisor/publish.h \
 	src/core/supervisor/pulse.c src/core/supervisor/pulse.h \
 	src/core/supervisor/requests.c src/core/supervisor/requests.h \

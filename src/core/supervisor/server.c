@@ -123,6 +123,8 @@ static bool serve_status(Server *server, Call *call, GError **error)
 	Buffer fields = { 0 };
 	fields_add_number(&fields, "started", server->supervisor->started_at);
 	fields_add_number(&fields, "sessions", server->sessions);
+	fields_add_number(&fields, "steady-cpu", server->supervisor->cpu_percent);
+	fields_add_number(&fields, "steady-memory", server->supervisor->memory);
 	if (server->supervisor->guest) {
 		const MachineUsage usage = guest_usage(server->supervisor->guest);
 		fields_add_number(&fields, "cpu", usage.cpu_time);

@@ -22,6 +22,8 @@ typedef struct {
 	GPtrArray *published; /* private to publish.c */
 	GPtrArray *hooks;     /* private to hooks.c */
 	int64_t started_at;
+	int cpu_percent; /* meter.c keeps these two */
+	int64_t memory;
 } Supervisor;
 
 /*

@@ -17,6 +17,7 @@
 #include "core/supervisor/files.h"
 #include "core/supervisor/furnish.h"
 #include "core/supervisor/hooks.h"
+#include "core/supervisor/meter.h"
 #include "core/supervisor/publish.h"
 #include "core/supervisor/pulse.h"
 #include "core/supervisor/requests.h"
@@ -240,6 +241,7 @@ static void change_in_place(Supervisor *supervisor)
 static void serve(Supervisor *supervisor)
 {
 	Pulse *pulse = pulse_start(supervisor);
+	Meter *meter = meter_start(supervisor);
 	HazardWatch *watch = hazards_watch(supervisor->sandbox);
 	while (job_check(running, NULL) && guest_check(supervisor->guest, NULL))
 		if (supervisor->change)
@@ -247,6 +249,7 @@ static void serve(Supervisor *supervisor)
 		else
 			loop_turn(supervisor->loop);
 	hazards_unwatch(watch);
+	meter_stop(meter);
 	pulse_stop(pulse);
 }
 

@@ -6,18 +6,14 @@
 #include "tui/task.h"
 
 enum {
-	HURRIED_MS = 500,
-	USUAL_MS = 2000,
-	SLOWEST_MS = 16000,
+	REREAD_US = 250000, /* at the most, under a flood of changes */
 	MOST_SUBJECTS = 999,
-	CPU_NOISE = 2, /* percent */
 };
 
 typedef struct {
 	Gauge gauge;
 	char *name, *directory;
-	int64_t taken_at;
-	int64_t cpu_time;
+	int64_t good_until; /* a notice, or a block's growing an hour old, ends it */
 } Sample;
 
 struct SandboxGauges {
@@ -25,7 +21,6 @@ struct SandboxGauges {
 	void (*sampled)(void *view);
 	GHashTable *samples; /* by sandbox id */
 	int64_t started_at;  /* of the last round */
-	int interval_ms;
 	bool busy;
 };
 
@@ -47,6 +42,14 @@ static GHashTable *samples_new(void)
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_sample);
 }
 
+/* The sample of the sandbox with this @id, which is out of date if it is new. */
+static Sample *reach_sample(GHashTable *samples, const char *id)
+{
+	if (!g_hash_table_contains(samples, id))
+		g_hash_table_insert(samples, g_strdup(id), g_new0(Sample, 1));
+	return g_hash_table_lookup(samples, id);
+}
+
 SandboxGauges *sandbox_gauges_new(View *view, void (*sampled)(void *view))
 {
 	const SandboxGauges gauges = { view, sampled, samples_new() };
@@ -65,24 +68,34 @@ Gauge sandbox_gauges_get(const SandboxGauges *gauges, const Sandbox *sandbox)
 	return sample ? sample->gauge : (Gauge){ 0 };
 }
 
-void sandbox_gauges_hurry(SandboxGauges *gauges)
+static void outdate(void *id, void *sample, void *changed_id)
 {
-	gauges->interval_ms = MIN(gauges->interval_ms, HURRIED_MS);
+	if (!changed_id || g_str_equal(id, changed_id))
+		((Sample *)sample)->good_until = 0;
 }
 
-static unsigned count_blocked_hosts(const char *name, Job *job)
+void sandbox_gauges_changed(SandboxGauges *gauges, ChangeKind kind, const char *sandbox_id)
 {
-	const LogSearch search = { name, "verdict:blocked", true, .limit = MOST_SUBJECTS };
+	if (kind == CHANGE_USAGE || kind == CHANGE_LOG || kind == CHANGE_SANDBOXES)
+		g_hash_table_foreach(gauges->samples, outdate, (char *)sandbox_id);
+}
+
+static void count_blocked_hosts(Sample *sample, Job *job)
+{
+	const LogSearch search = { sample->name, "verdict:blocked", true, .limit = MOST_SUBJECTS };
 	g_autoptr(GHashTable) ends = log_ends_new();
 	g_autoptr(GPtrArray) hits = log_search(&search, ends, job, NULL);
 	g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
 
-	for (size_t i = 0; hits && i < hits->len; i++) {
+	sample->good_until = INT64_MAX;
+	for (size_t i = hits ? hits->len : 0; i-- > 0;) {
 		const LogEvent *event = ((LogHit *)hits->pdata[i])->event;
-		if (event->time > g_get_real_time() - G_TIME_SPAN_HOUR)
-			g_hash_table_add(hosts, event->subject.host);
+		const int64_t counts_until = event->time + G_TIME_SPAN_HOUR;
+		if (counts_until > g_get_real_time() &&
+		    g_hash_table_add(hosts, event->subject.host))
+			sample->good_until = counts_until;
 	}
-	return g_hash_table_size(hosts);
+	sample->gauge.blocked_hosts = g_hash_table_size(hosts);
 }
 
 static void take_sample(void *id, void *value, void *job)
@@ -90,12 +103,11 @@ static void take_sample(void *id, void *value, void *job)
 	Sample *sample = value;
 	SupervisorStatus status;
 
-	sample->gauge.blocked_hosts = count_blocked_hosts(sample->name, job);
+	count_blocked_hosts(sample, job);
 	if (!job_check(job, NULL) || !supervisor_status(sample->directory, &status, NULL))
 		return;
-	sample->taken_at = g_get_monotonic_time();
-	sample->cpu_time = status.cpu_time;
-	sample->gauge.memory = status.memory;
+	sample->gauge.cpu_percent = status.steady_cpu;
+	sample->gauge.memory = status.steady_memory;
 }
 
 static bool take_samples(void *data, Job *job, GError **error)
@@ -104,39 +116,23 @@ static bool take_samples(void *data, Job *job, GError **error)
 	return true;
 }
 
-/* Works out @now's CPU use, and returns whether the user would see anything new. */
-static bool follow(Sample *now, const Sample *before)
+/* A notice that came during the round still holds. */
+static void keep_sample(void *id, void *value, void *samples)
 {
-	if (!before)
-		return true;
-	now->gauge.cpu_known = before->taken_at && now->taken_at > before->taken_at &&
-			       now->cpu_time >= before->cpu_time;
-	if (now->gauge.cpu_known)
-		now->gauge.cpu_percent = (unsigned)((now->cpu_time - before->cpu_time) * 100 /
-						    (now->taken_at - before->taken_at));
-	return ABS((int)now->gauge.cpu_percent - (int)before->gauge.cpu_percent) > CPU_NOISE ||
-	       now->gauge.memory >> 20 != before->gauge.memory >> 20;
+	const Sample *taken = value;
+	Sample *kept = reach_sample(samples, id);
+
+	kept->gauge = taken->gauge;
+	kept->good_until = MIN(kept->good_until, taken->good_until);
 }
 
 static void on_sampled(void *view, void *data)
 {
 	const Round *round = data;
-	SandboxGauges *gauges = round->gauges;
-	GHashTableIter each;
-	const bool grown = g_hash_table_size(round->samples) > g_hash_table_size(gauges->samples);
-	bool moved = false;
 
-	g_hash_table_iter_init(&each, round->samples);
-	for (void *id, *sample; g_hash_table_iter_next(&each, &id, &sample);)
-		moved |= follow(sample, g_hash_table_lookup(gauges->samples, id));
-	g_hash_table_unref(gauges->samples);
-	gauges->samples = g_hash_table_ref(round->samples);
-	gauges->interval_ms = MIN(gauges->interval_ms, moved ? USUAL_MS : SLOWEST_MS);
-	/* A new sandbox has no CPU figure until its second sample. */
-	if (grown)
-		sandbox_gauges_hurry(gauges);
-	gauges->busy = false;
-	gauges->sampled(view);
+	g_hash_table_foreach(round->samples, keep_sample, round->gauges->samples);
+	round->gauges->busy = false;
+	round->gauges->sampled(view);
 }
 
 static void free_round(void *data)
@@ -145,32 +141,41 @@ static void free_round(void *data)
 	g_free(data);
 }
 
-static void start_round(SandboxGauges *gauges, const GPtrArray *running)
+static void start_round(SandboxGauges *gauges, const GPtrArray *running, int64_t now)
 {
 	static const TaskOps ops = { take_samples, .done = on_sampled, .free = free_round };
 	const Round round = { gauges, samples_new() };
 
 	for (size_t i = 0; i < running->len; i++) {
 		const Sandbox *sandbox = running->pdata[i];
-		const Sample sample = { .name = g_strdup(sandbox->name),
-					.directory = g_strdup(sandbox->directory) };
-		g_hash_table_insert(round.samples, g_strdup(sandbox->id),
-				    g_memdup2(&sample, sizeof sample));
+		Sample *kept = reach_sample(gauges->samples, sandbox->id);
+		if (kept->good_until > now)
+			continue;
+		kept->good_until = INT64_MAX;
+		*reach_sample(round.samples, sandbox->id) =
+			(Sample){ .name = g_strdup(sandbox->name),
+				  .directory = g_strdup(sandbox->directory) };
 	}
 	gauges->busy = true;
 	gauges->started_at = g_get_monotonic_time();
-	gauges->interval_ms = MAX(gauges->interval_ms * 2, USUAL_MS);
 	task_start_quietly(gauges->view, &ops, g_memdup2(&round, sizeof round));
 }
 
-void sandbox_gauges_tick(SandboxGauges *gauges, const GPtrArray *running)
+void sandbox_gauges_refresh(SandboxGauges *gauges, const GPtrArray *running)
 {
-	const int64_t waited_ms = (g_get_monotonic_time() - gauges->started_at) / 1000;
+	const int64_t now = g_get_real_time();
+	int64_t due = INT64_MAX;
 
-	if (gauges->busy || running->len == 0)
+	for (size_t i = 0; i < running->len; i++) {
+		const Sandbox *sandbox = running->pdata[i];
+		due = MIN(due, reach_sample(gauges->samples, sandbox->id)->good_until);
+	}
+	if (gauges->busy || due == INT64_MAX)
 		return;
-	if (waited_ms >= gauges->interval_ms)
-		start_round(gauges, running);
+	const int64_t wait =
+		MAX(due - now, gauges->started_at + REREAD_US - g_get_monotonic_time());
+	if (wait > 0)
+		app_redraw_after(gauges->view->app, (unsigned)(wait / 1000 + 1));
 	else
-		app_redraw_after(gauges->view->app, (unsigned)(gauges->interval_ms - waited_ms));
+		start_round(gauges, running, now);
 }

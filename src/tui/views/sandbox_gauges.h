@@ -1,13 +1,12 @@
-/* What running sandboxes use and have had blocked, sampled in the background while in sight. */
+/* What running sandboxes use and have had blocked, read again when they announce a change. */
 #pragma once
 
 #include "core/sandbox/sandbox.h"
 #include "tui/view.h"
 
 typedef struct {
-	bool cpu_known;	      /* it takes two samples */
-	unsigned cpu_percent; /* of one of the host's */
-	int64_t memory;
+	unsigned cpu_percent;	/* of one of the host's */
+	int64_t memory;		/* 0 until this and the CPU are known */
 	unsigned blocked_hosts; /* in the last hour */
 } Gauge;
 
@@ -20,11 +19,8 @@ void sandbox_gauges_free(SandboxGauges *gauges);
 /* Zero if there is no reading. */
 Gauge sandbox_gauges_get(const SandboxGauges *gauges, const Sandbox *sandbox);
 
-/* Something happened, so the next sample should come soon. */
-void sandbox_gauges_hurry(SandboxGauges *gauges);
+void sandbox_gauges_changed(SandboxGauges *gauges, ChangeKind kind, const char *sandbox_id);
 
-/*
- * Call it while drawing, with the running Sandboxes. Samples come ever less often while they show
- * nothing new, and not at all while none runs.
+/* Call it while drawing, with the running Sandboxes. It reads those whose gauges are out of date.
  */
-void sandbox_gauges_tick(SandboxGauges *gauges, const GPtrArray *running);
+void sandbox_gauges_refresh(SandboxGauges *gauges, const GPtrArray *running);

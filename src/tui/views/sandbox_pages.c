@@ -137,7 +137,7 @@ void sandbox_pages_show(SandboxPages *pages, const Sandbox *sandbox, Canvas box)
 
 void sandbox_pages_changed(SandboxPages *pages, ChangeKind kind, const char *sandbox_id)
 {
-	if ((kind == CHANGE_SANDBOXES || pages->page == PAGE_OVERVIEW) &&
+	if ((kind == CHANGE_SANDBOXES || (pages->page == PAGE_OVERVIEW && kind != CHANGE_USAGE)) &&
 	    (!sandbox_id || g_strcmp0(sandbox_id, pages->id) == 0))
 		pages->stale = true;
 }

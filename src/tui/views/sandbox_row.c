@@ -132,7 +132,7 @@ static void draw_state(const SandboxRow *row, Canvas cell)
 
 static void draw_gauge(const Gauge *gauge, size_t column, Canvas cell)
 {
-	if (column == COLUMN_CPU && gauge->cpu_known)
+	if (column == COLUMN_CPU && gauge->memory > 0)
 		canvas_printf(&cell, ROLE_TEXT, "%u%%", gauge->cpu_percent);
 	else if (column == COLUMN_MEMORY && gauge->memory > 0)
 		canvas_printf(&cell, ROLE_TEXT, gauge->memory >> 30 ? _("%.1f GiB") : _("%.0f MiB"),

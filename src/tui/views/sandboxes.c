@@ -88,7 +88,7 @@ static void sandboxes_changed(void *self, ChangeKind kind, const char *sandbox_i
 	Sandboxes *view = self;
 
 	view->fresh &= kind != CHANGE_SANDBOXES;
-	sandbox_gauges_hurry(view->gauges);
+	sandbox_gauges_changed(view->gauges, kind, sandbox_id);
 	sandbox_pages_changed(view->pages, kind, sandbox_id);
 }
 
@@ -365,7 +365,7 @@ static void sandboxes_draw(void *self, Canvas canvas)
 		&(BrowserLook){ _("Sandboxes"), summary, _("The sandboxes cannot be listed.") });
 	if (has_row(view))
 		sandbox_pages_show(view->pages, selected(view)->sandbox, box);
-	sandbox_gauges_tick(view->gauges, view->running);
+	sandbox_gauges_refresh(view->gauges, view->running);
 }
 
 static char *sandboxes_command(void *self)
