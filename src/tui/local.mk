@@ -33,6 +33,7 @@ libkitbox_a_SOURCES += \
 	src/tui/views/create.c src/tui/views/create.h \
 	src/tui/views/create_arguments.c src/tui/views/create_arguments.h \
 	src/tui/views/create_fields.c src/tui/views/create_fields.h \
+	src/tui/views/create_options.c src/tui/views/create_options.h \
 	src/tui/views/create_preview.c src/tui/views/create_preview.h \
 	src/tui/views/decision.c src/tui/views/decision.h \
 	src/tui/views/diff.c src/tui/views/diff.h \
@@ -78,4 +79,5 @@ libkitbox_a_SOURCES += \
 	src/tui/views/author_form.c src/tui/views/author_form.h \
 	src/tui/views/author_patch.c src/tui/views/author_patch.h \
 	src/tui/views/author_source.c src/tui/views/author_source.h \
-	src/tui/views/author_trial.c src/tui/views/author_trial.h
+	src/tui/views/author_trial.c src/tui/views/author_trial.h \
+	src/tui/views/author_watch.c src/tui/views/author_watch.h

@@ -2,8 +2,10 @@
 
 import difflib
 import os
+import re
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -126,6 +128,60 @@ class Edits(KitCase):
         self.assertIn("api.${{ kit.args.stage }}.shop.test:443 # staging", self.path.read_text())
         self.assertIn('"stage": "staging"', self.path.read_text())
 
+    def test_an_argument_is_renamed_wherever_it_is_used(self):
+        self.edit("extract", "staging", "stage")
+        self.edit("arg", "stages", "--default", "${x} stage")
+        self.path.write_text(self.path.read_text().replace("  stage:", "  'stage': # which")
+                             + "# ${{kit.args.stage}} and ${{ kit.args.stages }}\n")
+        before = self.path.read_text()
+        self.edit("arg", "tier", "--number", 1)
+        self.assertEqual(self.path.read_text(),
+                         re.sub(r"(?<=args\.)stage\b|(?<=')stage", "tier", before))
+        for name in ("stages", "a: b", "1st"):
+            self.kb.fails("kit", "edit", "arg", "./shop", name, "--number", 1)
+
+    def test_an_argument_that_a_shipped_file_uses_keeps_its_name(self):
+        self.kb.write("old/spec.yaml", V2 + "args: {size: {default: s}}\n")
+        self.kb.write("old/files/home/notes", "${{ kit.args.size }}\n")
+        self.assertIn("files/home/notes",
+                      self.kb.fails("kit", "edit", "arg", "./old", "bulk", "--number", 1))
+
+    def test_each_domain_of_a_credential_has_its_own_header_and_rule(self):
+        for self.path in (self.path, self.kb.write("old/spec.yaml", V2)):
+            self.edit("credential", "pay", "--env", "T")
+            self.edit("credential", "pay", "--domain", "a.test")
+            one = self.path.read_text()
+            self.assertCountEqual(
+                [line[1:].strip() for line in
+                 self.edit("domain", "git.test", "--scheme", "basic", "--username", "x")],
+                ["- git.test:443", "- domain: git.test", "header: Authorization",
+                 "scheme: basic", "username: x"])
+            self.edit("domain", "git.test", "--remove")
+            self.edit("rule", "git.test:443", "--remove")
+            self.assertEqual(self.path.read_text(), one)
+            self.edit("domain", "b.test", "--header", "X-Key")
+            self.edit("credential", "pay", "--unset", "domain")
+            self.assertNotIn("Authorization", self.path.read_text())
+            self.assertIn("header: X-Key", self.path.read_text())
+            self.assertIn('no credential for "other"', self.kb.fails(
+                "kit", "edit", "domain", self.path.parent, "c.test", "--service", "other"))
+
+    def test_oauth_is_added_with_rules_for_its_hosts(self):
+        self.edit("credential", "pay", "--oauth-host", "id.test", "--oauth-path", "/token",
+                  "--oauth-resources", "a.test, b.test", "--oauth-access", "at",
+                  "--oauth-refresh", "rt", "--oauth-file", "~/.pay.json",
+                  "--oauth-structure", '{"token": "{{.AccessToken}}"}')
+        text = self.path.read_text()
+        for line in ("- id.test:443", "- b.test:443", "resourceHosts: [a.test, b.test]",
+                     "{{.AccessToken}}"):
+            self.assertIn(line, text)
+        self.assertNotIn("apiKey", text)
+        self.assertEqual([line.split() for line in
+                          self.edit("credential", "pay", "--oauth-path", "/v2")],
+                         [["-", "path:", "/token"], ["+", "path:", "/v2"]])
+        self.assertIn("not a JSON object", self.kb.fails(
+            "kit", "edit", "credential", "./shop", "pay", "--oauth-structure", "{"))
+
     def test_a_rule_changes_only_its_own_lines_in_the_corpus(self):
         if not (corpus := os.environ.get("KITBOX_TEST_CORPUS")):
             self.skipTest("KITBOX_TEST_CORPUS names no corpus of kits")
@@ -189,6 +245,38 @@ class Trials(KitCase):
         harness.wait_for(self.kb.names)
         trial.send_signal(signal.SIGKILL)
         harness.wait_for(lambda: not self.kb.names(), "the sandbox to go")
+
+    def test_a_failed_trial_is_kept_on_request(self):
+        self.edit("hook", "echo spoor > /spoor; false")
+        self.assertIn("sandbox 'wreck' is kept",
+                      self.kb.run("kit", "test", "./shop", "--name", "wreck", "--keep-failed").stdout)
+        self.assertEqual(harness.Sandbox(self.kb, "wreck").out("cat /spoor").strip(), "spoor")
+
+    def test_a_trial_is_kept_only_if_its_worktree_has_unsaved_work(self):
+        project = self.kb.write("project/notes", "first\n").parent
+        subprocess.run("git init -q && git add . && git -c user.name=a -c user.email=a@a.test "
+                       "commit -qm Start", shell=True, check=True, cwd=project)
+        trial = ("kit", "test", "./shop", project, "--branch", "auto", "--keep-failed")
+        self.kb.ok(*trial)
+        self.assertEqual(self.kb.names(), [])
+        self.assertIn("is kept", self.kb.ok(*trial, "--", "sh", "-c", "echo second > notes"))
+        self.assertIn("+second", self.kb.ok("diff", *self.kb.names()))
+
+    def test_a_host_that_the_kit_limits_is_written_with_its_method_and_path(self):
+        self.edit("rule", "api.test:443", "--methods", "GET", "--paths", "/v1/**")
+        box = self.kb.create("box", "--kit", "./shop")
+        box.sh("curl -s https://api.test/a,/b; curl -s -d 1 'https://api.test/v2/orders?page=1'")
+        terminal = self.kb.terminal(columns=160)
+        terminal.wait_for("box")
+        terminal.press("3")
+        terminal.wait_for("/v2/orders")
+        terminal.press("w")
+        terminal.wait_for("Write this to shop.yaml?", "--methods POST --paths /v2/orders")
+        terminal.press("y")
+        terminal.wait_for("Wrote")
+        self.assertIn("methods: [POST]\n            paths: [/v2/orders]", self.path.read_text())
+        terminal.press("k", "w")
+        terminal.wait_for("no rule says exactly this request")
 
     def test_replay_judges_recorded_traffic_by_the_edited_kit(self):
         self.edit("rule", "api.test")
@@ -261,7 +349,7 @@ class Workbench(KitCase):
             terminal.press("C-s")
             terminal.wait_for("Outline", f"│    {row}")
         whole = self.path.read_text()
-        terminal.type("Gry")
+        terminal.type("Gkkry")
         harness.wait_for(lambda: "service: pay" not in self.path.read_text(), "the removal")
         terminal.type("uy")
         harness.wait_for(lambda: self.path.read_text() == whole, "the undo")
@@ -272,9 +360,9 @@ class Workbench(KitCase):
         terminal = self.open(columns=120)
         terminal.wait_for("m make argument")
         terminal.type("mstaging\r")
-        terminal.wait_for("✓ 12:")
+        terminal.wait_for("[x] 12: - api.staging.shop")
         terminal.type("stage" + "\t" * 7 + " ")
-        terminal.wait_for("· 12:")
+        terminal.wait_for("[ ] 12:")
         terminal.press("C-s")
         terminal.wait_for("Wrote")
         self.assertIn("api.staging.shop.test", self.path.read_text())
@@ -292,6 +380,37 @@ class Workbench(KitCase):
         self.assertEqual(self.path.read_text(), mine)
         terminal.press("Escape")
         terminal.wait_for('unknown key "colour"')
+
+    def test_a_save_in_a_new_subdirectory_is_noticed(self):
+        self.kb.write("old/spec.yaml", V2)
+        terminal = self.open("./old")
+        terminal.wait_for("No problems")
+        self.kb.write("old/files/home/deep/notes", "${{ kit.args.size }}\n")
+        terminal.wait_for("is not declared")
+        self.kb.write("old/files/home/deep/notes", "plain\n")
+        terminal.wait_for("No problems")
+
+    def test_the_effective_pane_follows_the_selection_in_a_small_window(self):
+        terminal = self.open(columns=80, rows=24)
+        terminal.wait_for("m make argument")
+        terminal.type("jjjjj")
+        terminal.wait_until(lambda screen: "shop.json" in screen.partition("Effective")[2],
+                            "the file in the effective descriptor")
+
+    def test_the_test_form_takes_the_flags_of_create(self):
+        self.kb.write("vars", "SECOND=hidden\n")
+        terminal = self.open(columns=200, rows=48)
+        terminal.wait_for("m make argument")
+        terminal.press("t")
+        terminal.wait_for("▸ Command")
+        terminal.type('test "$FIRST$SECOND" = "a bhidden"\t\r')
+        terminal.wait_for("▸ Also share")
+        terminal.type("\t\t'FIRST=a b'\tvars\tx")
+        terminal.wait_for("--env 'FIRST=a b' --publish x --env-file vars -- sh -c")
+        terminal.press("C-s")
+        terminal.wait_for("Ports: ")
+        terminal.press("BSpace", "C-s")
+        terminal.wait_for("the command passes", "Done, with no failure")
 
     def test_the_editor_opens_at_the_error(self):
         self.path.write_text(self.path.read_text() + "colour: red\n")

@@ -168,6 +168,8 @@ static const Command edits[] = {
 	ENTRY_COMMAND_ROW("file", ENTRY_FILE, "PATH", N_("Add or change a file")),
 	ENTRY_COMMAND_ROW("credential", ENTRY_CREDENTIAL, "SERVICE",
 			  N_("Add or change a credential")),
+	ENTRY_COMMAND_ROW("domain", ENTRY_INJECT, "DOMAIN",
+			  N_("Add or change a domain that gets a credential")),
 	{ "extract", "KIT VALUE NAME", N_("Make a hard-coded value an argument"), .min_args = 3,
 	  .max_args = 3, .options = { field_options[ENTRY_ARG], extract_options, write_options },
 	  .run = run_extract },

@@ -83,8 +83,6 @@ static bool run_trial(Call *call, GError **error)
 	const TrialOptions options = { call->args[0], order.request, call->tail, STDERR_FILENO,
 				       call_values(call, "allow") };
 	Job *job = progress_job(call);
-	if (order.request.keep_failed)
-		output_warning(_("--keep-failed has no effect: the sandbox is always removed"));
 	if (call_has(call, "dry-run"))
 		return show_trial(&options, job, error);
 

@@ -5,6 +5,7 @@ libkitbox_a_SOURCES += \
 	src/core/author/migrate_descriptor.c \
 	src/core/author/migrator.h \
 	src/core/author/starter.c src/core/author/starter.h \
+	src/core/author/suggest.c src/core/author/suggest.h \
 	src/core/author/text_diff.c src/core/author/text_diff.h \
 	src/core/author/validate.c src/core/author/validate.h
 

@@ -59,6 +59,35 @@ Decision replay_judge(const Policy *policy, const LogEvent *event)
 				     *event->method ? event->method : NULL, event->path);
 }
 
+Policy *replay_kit_policy(const Policy *whole, const char *except)
+{
+	const GPtrArray *all = policy_rules(whole);
+	g_autoptr(GPtrArray) rules = g_ptr_array_new();
+
+	for (unsigned i = 0; i < all->len; i++) {
+		Rule *rule = all->pdata[i];
+		if (rule->source == RULE_FROM_KIT && g_strcmp0(rule->kit, except) != 0)
+			g_ptr_array_add(rules, rule);
+	}
+	return policy_new(rules);
+}
+
+Policy *replay_policy(const Sandbox *sandbox, const Plan *old, const Kit *kit,
+		      const KitValues *given, GError **error)
+{
+	g_autoptr(KitValues) values = kit_values_new();
+	LIST_EACH(arg, old->args)
+		if (arg->given && g_str_equal(arg->kit, kit->source.handle) &&
+		    kit_find_arg(kit, arg->name))
+			kit_values_set(values, NULL, arg->name, arg->value);
+	for (size_t i = 0; i < kit_values_count(given); i++) {
+		const KitValue *value = kit_values_at(given, i);
+		kit_values_set(values, value->handle, value->name, value->value);
+	}
+	g_autoptr(Plan) plan = compare_plan_in_sandbox(old, kit, values, error);
+	return plan ? policy_load_with_plan(sandbox, plan, error) : NULL;
+}
+
 static void replay_event(Report *report, const Policy *policy, const LogEvent *event,
 			 GHashTable *told)
 {
@@ -103,17 +132,7 @@ static bool replay_sandbox(Report *report, const char *name, const Kit *kit, con
 	if (if_used && (!used || g_strcmp0(used->location, kit->source.location) != 0))
 		return true;
 
-	g_autoptr(KitValues) values = kit_values_new();
-	LIST_EACH(arg, old->args)
-		if (arg->given && g_str_equal(arg->kit, kit->source.handle) &&
-		    kit_find_arg(kit, arg->name))
-			kit_values_set(values, NULL, arg->name, arg->value);
-	for (size_t i = 0; i < kit_values_count(given); i++) {
-		const KitValue *value = kit_values_at(given, i);
-		kit_values_set(values, value->handle, value->name, value->value);
-	}
-	g_autoptr(Plan) plan = compare_plan_in_sandbox(old, kit, values, error);
-	g_autoptr(Policy) policy = plan ? policy_load_with_plan(sandbox, plan, error) : NULL;
+	g_autoptr(Policy) policy = replay_policy(sandbox, old, kit, given, error);
 	g_autoptr(GPtrArray) events = policy ? replay_read(name, report, error) : NULL;
 	g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 

@@ -12,6 +12,13 @@ GPtrArray *replay_read(const char *name, Report *report, GError **error);
 /* What @policy says of @event. No name is looked up. */
 Decision replay_judge(const Policy *policy, const LogEvent *event);
 
+/* The rules that kits give, but for those of the kit called @except. Borrows from @whole. */
+Policy *replay_kit_policy(const Policy *whole, const char *except);
+
+/* The policy that @sandbox would have with @kit as it is now, and with @given (or NULL) values. */
+Policy *replay_policy(const Sandbox *sandbox, const Plan *old, const Kit *kit,
+		      const KitValues *given, GError **error);
+
 /*
  * What the kit at @reference, as it is now, would change for the NULL-terminated @sandboxes; with
  * none, for all that were made with it. What would now be blocked is a failure.

@@ -8,13 +8,13 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "core/author/replay.h"
+#include "core/author/suggest.h"
 #include "core/kit/expand.h"
-#include "core/match/method.h"
-#include "core/match/path.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/storage.h"
 #include "core/source/source.h"
 #include "core/supervisor/hook_log.h"
+#include "core/workspace/unsaved.h"
 
 enum {
 	LOOK_AGAIN_MS = 50,
@@ -29,7 +29,7 @@ char *trial_name(void)
 }
 
 /* The required agent's name may come from an argument. */
-static const char *default_workload(const Kit *kit, const KitValues *given, Arena *arena)
+const char *trial_workload(const Kit *kit, const KitValues *given, Arena *arena)
 {
 	ARENA_LIST(const char *) values = { 0 };
 
@@ -51,7 +51,7 @@ Trial *trial_new(const TrialOptions *options, Job *job, GError **error)
 {
 	g_autoptr(Trial) trial = g_new(Trial, 1);
 	*trial = (Trial){ options, source_load(options->kit, job, NULL, error),
-			  .report = report_new(), .guard = -1 };
+			  .report = report_new(), .job = job, .guard = -1 };
 	if (!trial->kit)
 		return NULL;
 
@@ -68,8 +68,7 @@ Trial *trial_new(const TrialOptions *options, Job *job, GError **error)
 	if (!on_top)
 		request.workload = options->kit;
 	else if (!request.workload)
-		request.workload =
-			default_workload(trial->kit, request.values, trial->report->arena);
+		request.workload = trial_workload(trial->kit, request.values, trial->report->arena);
 	request.name = request.name ? request.name : name;
 	/* Its logs are needed after a failure too. */
 	request.keep_failed = true;
@@ -87,6 +86,12 @@ Trial *trial_new(const TrialOptions *options, Job *job, GError **error)
 	return g_steal_pointer(&trial);
 }
 
+/* What a trial writes elsewhere in its guest is meant to be thrown away. */
+static bool holds_work(const Sandbox *sandbox)
+{
+	return sandbox->setup.mode != WORKSPACE_DIRECT;
+}
+
 /* Nothing runs in a process that is killed, so another one waits for that. */
 static bool start_guard(Trial *trial, GError **error)
 {
@@ -95,12 +100,16 @@ static bool start_guard(Trial *trial, GError **error)
 		return error_set_errno(error, "socketpair");
 	auto_fd int reader = ends[0];
 	g_autofree char *self = paths_self();
-	const char *const argv[] = { "sh",
-				     "-c",
-				     "read -r _ || exec \"$0\" rm --force --volumes \"$1\"",
-				     self,
-				     trial->draft->sandbox->name,
-				     NULL };
+	const char *const argv[] = {
+		"sh",
+		"-c",
+		holds_work(trial->draft->sandbox)
+			? "read -r _ || exec \"$0\" rm --volumes \"$1\""
+			: "read -r _ || exec \"$0\" rm --force --volumes \"$1\"",
+		self,
+		trial->draft->sandbox->name,
+		NULL
+	};
 
 	trial->guard = ends[1];
 	return process_detach(
@@ -108,13 +117,54 @@ static bool start_guard(Trial *trial, GError **error)
 		error);
 }
 
-void trial_free(Trial *trial)
+/* Why the sandbox must stay, or NULL. */
+static char *reason_to_keep(const Trial *trial)
 {
-	if (!trial->sandbox || (sandbox_remove(trial->sandbox, NULL) &&
-				(storage_remove_volumes(trial->sandbox->name, NULL, NULL), true)))
+	const Sandbox *sandbox = trial->sandbox;
+	g_autoptr(GError) unsaved = NULL;
+
+	if (trial->options->request.keep_failed && trial->report->failures > 0)
+		return g_strdup_printf(_("sandbox '%s' is kept as it failed; \"kitbox exec -it %s "
+					 "sh\" looks inside"),
+				       sandbox->name, sandbox->name);
+	if (holds_work(sandbox) && !unsaved_check(sandbox, NULL, &unsaved))
+		return g_strdup_printf(_("sandbox '%s' is kept: %s"), sandbox->name,
+				       unsaved->message);
+	return NULL;
+}
+
+/* Removes the sandbox, or says why it is kept. If the removal fails, the guard tries again. */
+static char *dispose(Trial *trial)
+{
+	char *kept = trial->sandbox ? reason_to_keep(trial) : NULL;
+	g_autoptr(Sandbox) sandbox = g_steal_pointer(&trial->sandbox);
+	const bool removed = sandbox && !kept && sandbox_remove(sandbox, NULL);
+
+	if (removed)
+		storage_remove_volumes(sandbox->name, NULL, NULL);
+	if (kept)
+		policy_mode_set(sandbox, (PolicyMode){ .isolated = true }, NULL);
+	if (!sandbox || kept || removed)
 		send(trial->guard, "\n", 1, MSG_NOSIGNAL);
 	fd_clear(&trial->guard);
-	g_clear_pointer(&trial->sandbox, sandbox_free);
+	return kept;
+}
+
+Report *trial_finish(Trial *trial)
+{
+	g_autofree char *kept = dispose(trial);
+
+	if (kept)
+		report_add(trial->report, FINDING_NOTE, "kept", NULL, "%s", kept);
+	return g_steal_pointer(&trial->report);
+}
+
+void trial_free(Trial *trial)
+{
+	g_autofree char *kept = dispose(trial);
+
+	if (kept)
+		job_report(trial->job, JOB_WARNING, "%s", kept);
 	g_clear_pointer(&trial->draft, sandbox_draft_free);
 	g_clear_pointer(&trial->kit, kit_free);
 	g_clear_pointer(&trial->report, report_free);
@@ -233,39 +283,29 @@ bool trial_run_command(Trial *trial, Job *job, GError **error)
 	return job_check(job, error);
 }
 
-/* The rules that kits give, but for those of the kit called @except. Borrows from @whole. */
-static Policy *policy_of_kits(const Policy *whole, const char *except)
+static Entry rule_for(const Trial *trial, const LogEvent *event)
 {
-	const GPtrArray *all = policy_rules(whole);
-	g_autoptr(GPtrArray) rules = g_ptr_array_new();
-
-	for (unsigned i = 0; i < all->len; i++) {
-		Rule *rule = all->pdata[i];
-		if (rule->source == RULE_FROM_KIT && g_strcmp0(rule->kit, except) != 0)
-			g_ptr_array_add(rules, rule);
-	}
-	return policy_new(rules);
-}
-
-static Entry rule_for(const Trial *trial, const LogEvent *event, bool by_request)
-{
-	Arena *arena = trial->report->arena;
 	char host[HOST_TEXT_SIZE];
 	Entry rule = entry_new(trial->kit, ENTRY_RULE);
-	g_autofree char *path = by_request ? path_pattern_for(event->path) : NULL;
 
-	rule.values[ENTRY_KEY] =
-		arena_strdup(arena, host_join(event->subject.host, event->subject.port, host));
-	if (!rule.values[ENTRY_PHASE])
-		return rule;
-	rule.values[ENTRY_PHASE] = policy_phase_names[event->subject.phase];
-	if (path) {
-		rule.values[ENTRY_PATHS] = arena_strdup(arena, path);
-		rule.values[ENTRY_METHODS] = method_set_parse(event->method, NULL)
-						     ? arena_strdup(arena, event->method)
-						     : "ANY";
-	}
+	rule.values[ENTRY_KEY] = arena_strdup(
+		trial->report->arena, host_join(event->subject.host, event->subject.port, host));
+	if (rule.values[ENTRY_PHASE])
+		rule.values[ENTRY_PHASE] = policy_phase_names[event->subject.phase];
 	return rule;
+}
+
+/* Adds @rule, for @event alone if the kits limit its host by method or path. */
+static void learn_rule(Trial *trial, Entries *learned, Entry rule, const LogEvent *event,
+		       const Decision *by_kits)
+{
+	g_autoptr(GError) problem = NULL;
+
+	if (by_kits->by_request &&
+	    !suggest_narrow(&rule, event->method, event->path, trial->report->arena, &problem))
+		report_add(trial->report, FINDING_NOTE, "network", NULL, "%s", problem->message);
+	else if (!entries_find(learned, &rule))
+		*arena_append(trial->report->arena, learned) = rule;
 }
 
 bool trial_review_traffic(Trial *trial, Entries *learned, GError **error)
@@ -278,15 +318,15 @@ bool trial_review_traffic(Trial *trial, Entries *learned, GError **error)
 	if (!events)
 		return false;
 	const bool is_workload = g_str_equal(plan->workload, trial->kit->source.handle);
-	g_autoptr(Policy) kits = policy_of_kits(whole, NULL);
-	g_autoptr(Policy) own = policy_of_kits(whole, is_workload ? NULL : plan->workload);
+	g_autoptr(Policy) kits = replay_kit_policy(whole, NULL);
+	g_autoptr(Policy) own = replay_kit_policy(whole, is_workload ? NULL : plan->workload);
 	g_autoptr(GHashTable) told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	bool blocked = false;
 
 	for (unsigned i = 0; i < events->len; i++) {
 		const LogEvent *event = events->pdata[i];
 		const Decision by_kits = replay_judge(kits, event);
-		const Entry rule = rule_for(trial, event, by_kits.by_request && *event->method);
+		const Entry rule = rule_for(trial, event);
 		const char *phase = policy_phase_names[event->subject.phase];
 		const char *what = rule.values[ENTRY_KEY];
 		const bool passed = event->subject.verdict == VERDICT_ALLOWED;
@@ -294,8 +334,8 @@ bool trial_review_traffic(Trial *trial, Entries *learned, GError **error)
 			learned && by_kits.reason == REASON_NO_RULE &&
 			(passed || replay_judge(whole, event).verdict == VERDICT_ALLOWED);
 
-		if (wanted && !entries_find(learned, &rule))
-			*arena_append(report->arena, learned) = rule;
+		if (wanted)
+			learn_rule(trial, learned, rule, event, &by_kits);
 		if (wanted ||
 		    !g_hash_table_add(told, g_strdup_printf("%d %s %s", passed, phase, what)))
 			continue;

@@ -17,6 +17,9 @@ typedef struct {
 Report *trial_learn(const TrialOptions *options, Job *job, GError **error);
 Report *trial_test(const TrialOptions *options, Job *job, GError **error);
 
+/* What @kit runs on by default. The result may be in @arena. */
+const char *trial_workload(const Kit *kit, const KitValues *given, Arena *arena);
+
 /* A fresh name for such a sandbox. */
 char *trial_name(void);
 
@@ -27,13 +30,20 @@ typedef struct {
 	SandboxDraft *draft;
 	Sandbox *sandbox; /* once it exists, even if a hook failed */
 	Report *report;
+	Job *job;
 	int guard; /* if it closes unwritten, another process removes the sandbox */
 } Trial;
 
-/* Checks everything, and makes no sandbox yet. Freeing the trial removes that. */
+/*
+ * Checks everything, and makes no sandbox yet. Freeing the trial removes that, unless its clone or
+ * worktree holds unsaved work, or the trial failed and the request says to keep it then.
+ */
 Trial *trial_new(const TrialOptions *options, Job *job, GError **error);
 void trial_free(Trial *trial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
+
+/* Does the same to the sandbox, and gives up the report, which says so if it is kept. */
+Report *trial_finish(Trial *trial);
 
 /* Creates the sandbox, and reports each hook once it has ended. */
 bool trial_boot(Trial *trial, Job *job, GError **error);

@@ -156,5 +156,5 @@ Report *trial_learn(const TrialOptions *options, Job *job, GError **error)
 	    !trial_review_traffic(trial, &learned, error))
 		return NULL;
 	offer(trial->report, options->kit, &learned);
-	return g_steal_pointer(&trial->report);
+	return trial_finish(trial);
 }

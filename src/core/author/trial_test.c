@@ -75,6 +75,6 @@ Report *trial_test(const TrialOptions *options, Job *job, GError **error)
 	return trial && trial_boot(trial, job, error) &&
 			       (trial->report->failures > 0 || check_guest(trial, job, error)) &&
 			       trial_review_traffic(trial, NULL, error)
-		       ? g_steal_pointer(&trial->report)
+		       ? trial_finish(trial)
 		       : NULL;
 }

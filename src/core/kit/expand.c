@@ -63,6 +63,20 @@ const KitArg *expand_lone_argument(const Kit *kit, const char *text)
 	return kit_find_arg(kit, name);
 }
 
+char *expand_rename(const Kit *kit, const char *text, const char *from, const char *to)
+{
+	GString *out = g_string_new(NULL);
+
+	for (Reference found = { .end = text }; find_reference(kit, found.end, &found);) {
+		if (found.kind != REFERENCE_ARGUMENT || found.name_length != strlen(from) ||
+		    !g_str_has_prefix(found.name, from))
+			continue;
+		g_string_append(g_string_append_len(out, text, found.name - text), to);
+		text = found.name + found.name_length;
+	}
+	return g_string_free(g_string_append(out, text), FALSE);
+}
+
 static void report_undeclared(const Decoder *decoder, const char *name, YamlMark mark,
 			      const Place *place)
 {

@@ -33,6 +33,9 @@ const char *expand_build_value(const Kit *kit, const KitArg *arg);
 /* The argument that @text is one reference to, or NULL. */
 const KitArg *expand_lone_argument(const Kit *kit, const char *text);
 
+/* @text, with each reference to the argument @from made one to @to. */
+char *expand_rename(const Kit *kit, const char *text, const char *from, const char *to);
+
 /* Reports each undeclared reference in the descriptor's raw text, comments included. */
 void expand_check_references(const Decoder *decoder);
 

@@ -72,6 +72,7 @@ libkitbox_a_SOURCES += \
 	src/core/kit/edit/entry_schema.c \
 	src/core/kit/edit/extract.c src/core/kit/edit/extract.h \
 	src/core/kit/edit/layout.c src/core/kit/edit/layout.h \
+	src/core/kit/edit/rename.c src/core/kit/edit/rename.h \
 	src/core/kit/edit/rewrite.c src/core/kit/edit/rewrite.h \
 	src/core/kit/edit/span.c src/core/kit/edit/span.h \
 	src/core/kit/edit/spell.c src/core/kit/edit/spell.h \

@@ -282,6 +282,12 @@ char *request_command(const SandboxRequest *request)
 {
 	GString *command = g_string_new(PACKAGE " create");
 	text_add_shell_word(command, NULL, request->workload);
+	request_add_options(command, request);
+	return g_string_free(command, FALSE);
+}
+
+void request_add_options(GString *command, const SandboxRequest *request)
+{
 	add_words(command, NULL, request->workspaces);
 	text_add_shell_word(command, "--name", request->name);
 	g_string_append(command, request->clone ? " --clone" : "");
@@ -302,5 +308,10 @@ char *request_command(const SandboxRequest *request)
 		g_string_append_printf(command, " --cpus %u", request->cpus);
 	g_autofree char *memory = request->memory ? format_memory(request->memory) : NULL;
 	text_add_shell_word(command, "--memory", memory);
-	return g_string_free(command, FALSE);
+	add_words(command, "--publish", request->ports);
+	add_words(command, "--without", request->without);
+	text_add_shell_word(command, "--skills", request->skills);
+	text_add_shell_word(command, "--pull", pull_policy_names[request->image.pull]);
+	g_string_append(command, request->ssh_agent ? " --ssh-agent" : "");
+	g_string_append(command, request->keep_failed ? " --keep-failed" : "");
 }

@@ -57,3 +57,6 @@ bool request_check_resources(unsigned cpus, uint64_t memory, GError **error);
 
 /* The `kitbox create` command line that makes the same request, quoted for a shell. */
 char *request_command(const SandboxRequest *request);
+
+/* Appends all of that which follows the workload. */
+void request_add_options(GString *command, const SandboxRequest *request);

@@ -138,14 +138,14 @@ bool cache_commit(const char *from, const char *to, GError **error)
 		error_set_errno(error, _("cannot create %s"), to));
 }
 
+const char *const pull_policy_names[] = {
+	[PULL_ALWAYS] = "always", [PULL_MISSING] = "missing", [PULL_NEVER] = "never", NULL
+};
+
 bool pull_policy_parse(const char *text, PullPolicy *policy, GError **error)
 {
-	static const char *const names[] = {
-		[PULL_ALWAYS] = "always", [PULL_MISSING] = "missing", [PULL_NEVER] = "never"
-	};
-
 	for (*policy = PULL_ALWAYS; *policy <= PULL_NEVER; (*policy)++) {
-		if (g_str_equal(text, names[*policy]))
+		if (g_str_equal(text, pull_policy_names[*policy]))
 			return true;
 	}
 	return error_set(error, ERROR_INVALID, _("\"%s\" is not always, missing or never"), text);

@@ -47,6 +47,9 @@ typedef enum {
 	PULL_NEVER,
 } PullPolicy;
 
+/* NULL for PULL_DEFAULT, and after the last. */
+extern const char *const pull_policy_names[];
+
 /* Reads "always", "missing" or "never". */
 bool pull_policy_parse(const char *text, PullPolicy *policy, GError **error);
 

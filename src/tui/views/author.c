@@ -1,5 +1,6 @@
 #include "tui/views/author.h"
 
+#include <fcntl.h>
 #include <glib-unix.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -15,6 +16,7 @@
 #include "tui/views/author_patch.h"
 #include "tui/views/author_source.h"
 #include "tui/views/author_trial.h"
+#include "tui/views/author_watch.h"
 #include "tui/views/create.h"
 #include "tui/widgets/kit_text.h"
 #include "tui/widgets/menu.h"
@@ -54,6 +56,7 @@ typedef struct {
 
 typedef struct {
 	char *reference;
+	int watch; /* its own, as the view may close meanwhile */
 	AuthorSource *loaded;
 } Reading;
 
@@ -83,6 +86,11 @@ static bool is_empty(const void *self)
 	return ((const Author *)self)->loaded && !has_file(self);
 }
 
+static bool has_problems(const Author *view)
+{
+	return view->loaded->diagnostics->list.count > 0;
+}
+
 static unsigned current_line(const Author *view)
 {
 	const Diagnostic *fault = author_source_fault(view->loaded);
@@ -97,6 +105,8 @@ static void show_source(void *self)
 	Author *view = self;
 	pane_reset(view->panes[FOCUS_SOURCE]);
 	author_source_show(view->panes[FOCUS_SOURCE], view->loaded, current_line(view));
+	pane_reset(view->panes[FOCUS_RESULT]);
+	author_source_show_effective(view->panes[FOCUS_RESULT], view->loaded, current_line(view));
 }
 
 static void on_template(void *self, const char *name)
@@ -143,6 +153,8 @@ static void list_rows(Author *view)
 static bool read_kit(void *data, Job *job, GError **error)
 {
 	Reading *reading = data;
+
+	author_watch_kit(reading->watch, reading->reference);
 	reading->loaded = author_source_load(reading->reference);
 	return true;
 }
@@ -156,12 +168,10 @@ static void on_read(void *self, void *data)
 	view->loaded = g_steal_pointer(&((Reading *)data)->loaded);
 	list_rows(view);
 	show_source(view);
-	pane_reset(view->panes[FOCUS_RESULT]);
-	author_source_show_effective(view->panes[FOCUS_RESULT], view->loaded);
 	pane_reset(view->panes[FOCUS_PROBLEMS]);
 	kit_text_diagnostics(view->panes[FOCUS_PROBLEMS], view->loaded->diagnostics);
-	if (view->loaded->diagnostics->list.count == 0)
-		pane_write(view->panes[FOCUS_PROBLEMS], ROLE_GOOD, _("✓ No problems"));
+	if (!has_problems(view) && view->focus == FOCUS_PROBLEMS)
+		view->focus = FOCUS_OUTLINE;
 	if (old)
 		author_source_free(old);
 	else if (is_empty(view) && app_is_in_front(view))
@@ -172,27 +182,23 @@ static void free_reading(void *data)
 {
 	Reading *reading = data;
 	g_clear_pointer(&reading->loaded, author_source_free);
+	fd_clear(&reading->watch);
 	g_free(reading->reference);
 	g_free(reading);
 }
 
-/* Editors save by renaming, so it is the directory that is watched, from before it is read. */
 static void author_update(void *self)
 {
 	static const TaskOps ops = { read_kit, .done = on_read, .free = free_reading };
 	Author *view = self;
 	if (!view->stale || view->reading)
 		return;
-	g_autofree char *directory = g_file_test(view->reference, G_FILE_TEST_IS_REGULAR)
-					     ? g_path_get_dirname(view->reference)
-					     : g_strdup(view->reference);
-	Reading *reading = g_new0(Reading, 1);
+	const Reading reading = { g_strdup(view->reference),
+				  fcntl(view->watch, F_DUPFD_CLOEXEC, 0) };
 
-	inotify_add_watch(view->watch, directory, IN_CLOSE_WRITE | IN_MOVE | IN_DELETE);
-	reading->reference = g_strdup(view->reference);
 	view->stale = false;
 	view->reading = true;
-	task_start_quietly(view, &ops, reading);
+	task_start_quietly(view, &ops, g_memdup2(&reading, sizeof reading));
 }
 
 static gboolean on_saved(int fd, GIOCondition condition, void *self)
@@ -329,7 +335,7 @@ static void replay(void *self)
 static void next_pane(void *self)
 {
 	Author *view = self;
-	view->focus = (view->focus + 1) % FOCUSES;
+	view->focus = (view->focus + 1) % (has_problems(view) ? FOCUSES : FOCUS_PROBLEMS);
 }
 
 static const KeyBinding bindings[] = {
@@ -372,6 +378,8 @@ static void draw_row(void *self, size_t index, size_t column, Canvas cell)
 		return;
 	}
 	canvas_write(&cell, ROLE_BAD, row->entry->values[ENTRY_DENY] ? " ✗ " : " ");
+	if (row->kind == ENTRY_INJECT)
+		canvas_printf(&cell, ROLE_MUTED, "%s ", row->entry->values[ENTRY_SERVICE]);
 	if (phase && !g_str_equal(phase, "runtime"))
 		canvas_printf(&cell, ROLE_MUTED, "%s ", phase);
 	(row->kind == ENTRY_FILE ? canvas_write_tail : canvas_write)(&cell, ROLE_TEXT,
@@ -386,6 +394,14 @@ static const char *identify(void *self, size_t index)
 static void draw_pane(Author *view, Focus which, Canvas canvas, const char *title)
 {
 	pane_draw(view->panes[which], canvas_box(canvas, title, view->focus == which));
+}
+
+/* The two texts share the height, and the one with the focus gets most of it. */
+static int result_rows(const Author *view, int height)
+{
+	if (!view->loaded->kit || view->focus == FOCUS_SOURCE)
+		return 3;
+	return view->focus == FOCUS_RESULT ? height - 3 : height / 2;
 }
 
 /* Where there is no room for three columns, the effective descriptor goes under the source. */
@@ -404,16 +420,19 @@ static void author_draw(void *self, Canvas canvas)
 	}
 	const int problems = pane_height(view->panes[FOCUS_PROBLEMS], canvas.width - 4) + 2;
 	const int most = canvas.height / (view->focus == FOCUS_PROBLEMS ? 2 : 3);
-	draw_pane(view, FOCUS_PROBLEMS, canvas_take_bottom(&canvas, MIN(problems, most)),
-		  _("Diagnostics"));
+	if (has_problems(view))
+		draw_pane(view, FOCUS_PROBLEMS, canvas_take_bottom(&canvas, MIN(problems, most)),
+			  _("Diagnostics"));
 	table_draw(&view->outline, canvas_box(canvas_take_left(&canvas, MAX(canvas.width / 5, 22)),
 					      _("Outline"), view->focus == FOCUS_OUTLINE));
-	const Canvas result =
-		wide ? canvas_take_right(&canvas, canvas.width * 9 / 20)
-		     : canvas_take_bottom(
-			       &canvas, canvas.height * (view->focus == FOCUS_RESULT ? 3 : 1) / 4);
-	draw_pane(view, FOCUS_RESULT, result, _("Effective"));
+	draw_pane(view, FOCUS_RESULT,
+		  wide ? canvas_take_right(&canvas, canvas.width * 9 / 20)
+		       : canvas_take_bottom(&canvas, result_rows(view, canvas.height)),
+		  _("Effective"));
 	draw_pane(view, FOCUS_SOURCE, canvas, view->loaded->source.file);
+	Canvas corner = canvas_box_corner(canvas, view->loaded->source.file);
+	if (!has_problems(view))
+		canvas_write_right(&corner, ROLE_GOOD, _(" ✓ No problems "));
 }
 
 static char *author_command(void *self)

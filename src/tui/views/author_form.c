@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "core/kit/edit/extract.h"
+#include "core/kit/edit/span.h"
 #include "tui/app.h"
 #include "tui/views/author_patch.h"
 #include "tui/widgets/form.h"
@@ -13,7 +14,7 @@
 #define TAB_STOP "¬"
 
 enum {
-	NARROWEST_FORM = 36,
+	NARROWEST_FORM = 40,
 	WIDEST_FORM = 60,
 };
 
@@ -56,6 +57,16 @@ static void offer_choices(void *self, const FormField *field, Menu *menu)
 	}
 }
 
+static void offer_services(void *self, const FormField *field, Menu *menu)
+{
+	const EntryForm *view = self;
+	const Entries entries = entries_of(view->kit, view->arena);
+
+	LIST_EACH(entry, entries)
+		if (entry->kind == ENTRY_CREDENTIAL)
+			menu_add(menu, entry->values[ENTRY_KEY], entry->values[ENTRY_PHASE]);
+}
+
 static void submit(void *self)
 {
 	const EntryForm *view = self;
@@ -75,21 +86,28 @@ static void toggle_place(void *self)
 	view->current = false;
 }
 
+static void declare_place(const EntryForm *view, const Occurrence *place)
+{
+	const char *text = view->kit->source.text;
+	const size_t start = span_line_start(text, place->offset);
+	const size_t after = place->offset + strlen(view->value);
+	g_autofree char *lead = g_strchug(g_strndup(text + start, place->offset - start));
+	g_autofree char *rest = g_strndup(text + after, span_line_end(text, after) - after);
+	g_autofree char *label = g_strconcat(lead, view->value, rest, NULL);
+	g_autofree char *id = g_strdup_printf("%zu", place->offset);
+	g_autofree char *line = g_strdup_printf("%u:", place->line);
+
+	form_add(view->form,
+		 &(FormSpec){ FORM_TICK, id, label, label, line, .press = toggle_place,
+			      .data = place, .ticked = place->chosen, .mark_start = strlen(lead),
+			      .mark_end = strlen(lead) + strlen(view->value) });
+}
+
 static void declare_places(const EntryForm *view)
 {
 	form_add(view->form, &(FormSpec){ FORM_HEADING, "places", _("Replace it here") });
-	LIST_EACH(place, view->places) {
-		const char *at = view->kit->source.text + place->offset, *start = at;
-		while (at - start < 8 && start[-1] != '\n' &&
-		       !(start[-1] == ' ' && start[-2] == ' '))
-			start = g_utf8_prev_char(start);
-		g_autofree char *id = g_strdup_printf("%zu", place->offset);
-		g_autofree char *label =
-			g_strdup_printf("%s %u: %.*s", place->chosen ? "✓" : "·", place->line,
-					(int)(at - start + strlen(view->value)), start);
-		form_add(view->form, &(FormSpec){ FORM_BUTTON, id, label, .press = toggle_place,
-						  .data = place });
-	}
+	LIST_EACH(place, view->places)
+		declare_place(view, place);
 }
 
 static void declare(EntryForm *view)
@@ -99,13 +117,19 @@ static void declare(EntryForm *view)
 	     field++) {
 		const char *value = view->first.values[field->id];
 		g_autofree char *initial = value ? one_line(value) : NULL;
-		const bool chosen = field->choices || field->type == ENTRY_SWITCH;
+		const bool chosen =
+			field->choices || field->type == ENTRY_SWITCH || field->id == ENTRY_SERVICE;
+		if (field->id == ENTRY_TOKEN_HOST)
+			form_add(view->form,
+				 &(FormSpec){ FORM_HEADING, "oauth", "OAuth", _("for a login") });
 		if (entry_field_applies(view->kit, field))
 			form_add(view->form,
 				 &(FormSpec){ chosen ? FORM_CHOICE : FORM_TEXT, field->name,
 					      _(field->label), _(field->help),
 					      field->type == ENTRY_SWITCH ? "no" : NULL, initial,
-					      field->id == ENTRY_KEY, .offer = offer_choices,
+					      field->id == ENTRY_KEY,
+					      .offer = field->id == ENTRY_SERVICE ? offer_services
+										  : offer_choices,
 					      .data = field });
 	}
 	if (view->value)

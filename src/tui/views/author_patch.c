@@ -2,6 +2,7 @@
 
 #include "core/sandbox/failed.h"
 #include "tui/app.h"
+#include "tui/views/kit_shelf.h"
 #include "tui/widgets/menu.h"
 
 enum {
@@ -106,37 +107,63 @@ void author_patch_offer(App *app, Patch *patch, char *command)
 	author_patch_show(offer->pane, patch);
 }
 
-/* The rule that waits for a kit to be chosen. Menus take all keys, so there is one at most. */
-static struct {
-	PolicyPhase phase;
-	bool deny;
-	char *pattern;
-} waiting;
+/* A request that waits for a kit to be chosen. */
+typedef struct {
+	App *app;
+	Arena *arena;
+	Sighting seen;
+} Waiting;
 
-static void on_kit(void *app, const char *location)
+static void free_waiting(void *data)
+{
+	arena_free(((Waiting *)data)->arena);
+}
+
+static void offer_rule(App *app, const Sighting *seen, const char *location)
 {
 	g_autoptr(GError) error = NULL;
+	g_autoptr(Arena) arena = arena_new();
 	g_autoptr(Kit) kit = patch_load_kit(location, &error);
-	Entry rule = kit ? entry_new(kit, ENTRY_RULE) : (Entry){ 0 };
+	Entry rule;
+	Patch *patch = kit && suggest_rule(kit, seen, arena, &rule, &error)
+			       ? patch_new(kit, entry_edit(kit, NULL, &rule, &error), &error)
+			       : NULL;
 
-	rule.values[ENTRY_KEY] = waiting.pattern;
-	rule.values[ENTRY_DENY] = waiting.deny ? ENTRY_YES : NULL;
-	if (rule.values[ENTRY_PHASE])
-		rule.values[ENTRY_PHASE] = policy_phase_names[waiting.phase];
-	Patch *patch = kit ? patch_new(kit, entry_edit(kit, NULL, &rule, &error), &error) : NULL;
 	if (patch)
 		author_patch_offer(app, patch, patch_command(location, NULL, &rule));
 	else
 		app_fail(app, error);
 }
 
-void author_write_rule(App *app, const char *sandbox, PolicyPhase phase, bool deny,
-		       const char *pattern)
+static void on_kit(void *data, const char *location)
+{
+	const Waiting *waiting = data;
+	offer_rule(waiting->app, &waiting->seen, location);
+}
+
+static void choose_kit(App *app, const Sighting *seen, const GPtrArray *locations)
+{
+	Arena *arena = arena_new();
+	Waiting *waiting = arena_make(arena, Waiting);
+
+	*waiting =
+		(Waiting){ app,
+			   arena,
+			   { arena_strdup(arena, seen->sandbox), seen->phase, seen->deny,
+			     arena_strdup(arena, seen->pattern), arena_strdup(arena, seen->method),
+			     arena_strdup(arena, seen->path) } };
+	Menu *menu = menu_open(app, &(MenuSpec){ _("Write it into"), .chosen = on_kit,
+						 .data = waiting, .free = free_waiting });
+	for (unsigned i = 0; i < locations->len; i++)
+		menu_add(menu, locations->pdata[i], NULL);
+}
+
+void author_write_rule(App *app, const Sighting *seen)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Sandbox) record = failed_find_logs(sandbox, &error);
+	g_autoptr(Sandbox) record = failed_find_logs(seen->sandbox, &error);
 	g_autoptr(Plan) plan = record ? sandbox_load_plan(record, &error) : NULL;
-	g_autoptr(GPtrArray) local = g_ptr_array_new();
+	g_autoptr(GPtrArray) local = g_ptr_array_new_with_free_func(g_free);
 
 	if (!plan) {
 		app_fail(app, error);
@@ -144,20 +171,12 @@ void author_write_rule(App *app, const char *sandbox, PolicyPhase phase, bool de
 	}
 	LIST_EACH(kit, plan->kits)
 		if (kit->location && !kit->pin)
-			g_ptr_array_add(local, (char *)kit->location);
-	waiting.phase = phase;
-	waiting.deny = deny;
-	g_free(waiting.pattern);
-	waiting.pattern = g_strdup(pattern);
-	if (local->len == 0) {
+			g_ptr_array_add(local, kit_shelf_reference(kit));
+	if (local->len == 0)
 		app_say(app, ROLE_WARNING, _("%s has no kit whose source is on this machine."),
-			sandbox);
-	} else if (local->len == 1) {
-		on_kit(app, local->pdata[0]);
-	} else {
-		Menu *menu = menu_open(
-			app, &(MenuSpec){ _("Write it into"), .chosen = on_kit, .data = app });
-		for (unsigned i = 0; i < local->len; i++)
-			menu_add(menu, local->pdata[i], NULL);
-	}
+			seen->sandbox);
+	else if (local->len == 1)
+		offer_rule(app, seen, local->pdata[0]);
+	else
+		choose_kit(app, seen, local);
 }

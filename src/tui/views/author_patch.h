@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/author/patch.h"
-#include "core/policy/verdict.h"
+#include "core/author/suggest.h"
 #include "tui/view.h"
 #include "tui/widgets/pane.h"
 
@@ -14,6 +14,5 @@ bool author_patch_write(App *app, const Patch *patch);
 /* Takes @patch and @command, the command line that does the same. */
 void author_patch_offer(App *app, Patch *patch, char *command);
 
-/* Offers to write a rule for @pattern into a local kit of the sandbox called @sandbox. */
-void author_write_rule(App *app, const char *sandbox, PolicyPhase phase, bool deny,
-		       const char *pattern);
+/* Offers to write the rule for @seen into a local kit of its sandbox. */
+void author_write_rule(App *app, const Sighting *seen);

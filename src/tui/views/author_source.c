@@ -8,6 +8,39 @@
 #include "core/source/directory.h"
 #include "core/source/source.h"
 
+enum {
+	CONTEXT_LINES = 2, /* kept in sight around the marked one */
+};
+
+typedef struct {
+	AuthorSource *loaded;
+	GString *text;
+} Emission;
+
+static void add_line(const char *line, const YamlNode *node, void *data)
+{
+	const Emission *emission = data;
+	AuthorSource *loaded = emission->loaded;
+	const Origin *origin = node->tag;
+	const bool own = origin && g_strcmp0(origin->kit, loaded->kit->source.handle) == 0;
+
+	g_string_append_printf(emission->text, "%s\n", line);
+	*arena_append(loaded->arena, &loaded->origins) = own ? origin->line : 0;
+}
+
+static void read_effective(AuthorSource *loaded)
+{
+	g_autoptr(GPtrArray) kits = g_ptr_array_new();
+
+	g_ptr_array_add(kits, loaded->kit);
+	g_autoptr(Plan) plan = plan_new(kits, NULL, PLAN_PREVIEW, NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
+	if (!plan)
+		return;
+	yaml_emit(plan_effective(plan, loaded->arena), add_line, &(Emission){ loaded, text });
+	loaded->effective = arena_strdup(loaded->arena, text->str);
+}
+
 AuthorSource *author_source_load(const char *reference)
 {
 	Arena *arena = arena_new();
@@ -20,8 +53,10 @@ AuthorSource *author_source_load(const char *reference)
 		return loaded;
 	validate_kit(reference, &(ValidateOptions){ 0 }, NULL, loaded->diagnostics, NULL);
 	loaded->kit = source_load(reference, NULL, NULL, NULL);
-	if (loaded->kit)
+	if (loaded->kit) {
 		loaded->entries = entries_of(loaded->kit, arena);
+		read_effective(loaded);
+	}
 	return loaded;
 }
 
@@ -81,10 +116,11 @@ static void show_yaml(Pane *pane, const char *text, const Diagnostics *numbered,
 				mark = gutter == ROLE_BAD ? "✗" : "!";
 			}
 		}
-		if (line == current)
+		if (current > 0 && line == MAX(current, CONTEXT_LINES + 1) - CONTEXT_LINES)
 			pane_reveal_start(pane);
 		if (numbered)
-			pane_printf(pane, gutter, "%3zu%s", line, mark);
+			pane_printf(pane, gutter, "%3zu", line);
+		pane_write(pane, gutter, mark);
 		pane_hang(pane);
 		for (size_t stop = at; at < end; at = stop) {
 			while (stop < end && roles[stop] == roles[at])
@@ -92,9 +128,9 @@ static void show_yaml(Pane *pane, const char *text, const Diagnostics *numbered,
 			pane_printf(pane, roles[at], "%.*s", (int)(stop - at), text + at);
 		}
 		pane_write(pane, ROLE_TEXT, "\n");
-		if (line == current)
-			pane_reveal_end(pane);
 		at += g_str_has_prefix(text + at, "\r\n") ? 2 : text[at] != '\0';
+		if (current > 0 && line >= current && line <= current + CONTEXT_LINES)
+			pane_reveal_end(pane);
 	}
 }
 
@@ -103,15 +139,14 @@ void author_source_show(Pane *pane, const AuthorSource *source, unsigned line)
 	show_yaml(pane, source->source.text ? source->source.text : "", source->diagnostics, line);
 }
 
-void author_source_show_effective(Pane *pane, const AuthorSource *source)
+void author_source_show_effective(Pane *pane, const AuthorSource *source, unsigned line)
 {
-	g_autoptr(GPtrArray) kits = g_ptr_array_new();
+	unsigned shown = 0;
 
-	g_ptr_array_add(kits, source->kit);
-	g_autoptr(Plan) plan = source->kit ? plan_new(kits, NULL, PLAN_PREVIEW, NULL) : NULL;
-	g_autofree char *text = plan ? plan_effective_yaml(plan) : NULL;
-	if (text)
-		show_yaml(pane, text, NULL, 0);
+	for (size_t i = source->origins.count; line > 0 && i > 0; i--)
+		shown = source->origins.items[i - 1] == line ? (unsigned)i : shown;
+	if (source->effective)
+		show_yaml(pane, source->effective, NULL, shown);
 	else
 		pane_printf(pane, ROLE_MUTED, "%s\n",
 			    _("There is none until the errors are mended."));

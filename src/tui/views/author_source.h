@@ -10,6 +10,9 @@ typedef struct {
 	Kit *kit;	  /* NULL if it is broken */
 	Diagnostics *diagnostics;
 	Entries entries;
+	const char *effective; /* NULL if there is none */
+	ARENA_LIST(unsigned)
+	origins; /* for each of its lines, the source's that it came of, or 0 */
 } AuthorSource;
 
 AuthorSource *author_source_load(const char *reference);
@@ -21,5 +24,6 @@ const Diagnostic *author_source_fault(const AuthorSource *source);
 /* The highlighted text, scrolled to @line, which is marked. */
 void author_source_show(Pane *pane, const AuthorSource *source, unsigned line);
 
-/* The effective descriptor, with the arguments' defaults. */
-void author_source_show_effective(Pane *pane, const AuthorSource *source);
+/* The effective descriptor with the arguments' defaults, scrolled to what came of the source's
+ * @line. */
+void author_source_show_effective(Pane *pane, const AuthorSource *source, unsigned line);

@@ -7,10 +7,11 @@
 #include "tui/app.h"
 #include "tui/task.h"
 #include "tui/views/author_patch.h"
-#include "tui/widgets/form.h"
+#include "tui/views/create_fields.h"
 
 enum {
-	FORM_WIDTH = 36,
+	NARROWEST_FORM = 40,
+	WIDEST_FORM = 68,
 };
 
 static const char *const verbs[] = { "learn", "test", "replay" };
@@ -19,17 +20,17 @@ static const char *const titles[] = { N_("Learn"), N_("Test"), N_("Replay") };
 /* All that the worker touches. */
 typedef struct {
 	AuthorTrial kind;
-	Arena *arena;
+	CreateAnswers *answers; /* the run lives in their arena */
 	const char *argv[4];
 	TrialOptions options;
 	Report *report;
 } Run;
 
 typedef struct {
-	View view;
+	CreateFields fields;
 	AuthorTrial kind;
 	Kit *kit;
-	Form *form;
+	char *usual; /* the workload that needs no naming */
 	Pane *log;
 	char *name;	    /* of the sandbox, while there is one */
 	Question *question; /* its oldest; it stays until it is answered, so no key hits another */
@@ -37,18 +38,41 @@ typedef struct {
 	Patch *patch;
 } TrialView;
 
-static const char *typed(const TrialView *view, const char *id)
+static const FormSpec command_field = { FORM_TEXT, "command", N_("Command"),
+					N_("Run after the hooks, by sh -c") };
+
+static const char *typed_command(const TrialView *view)
 {
-	return form_field_value(form_find(view->form, id));
+	return form_field_value(form_find(view->fields.form, command_field.id));
+}
+
+/* What the form asks for, less what a trial adds by itself. */
+static SandboxRequest request_of(const TrialView *view, const CreateAnswers *answers, Arena *arena)
+{
+	SandboxRequest request = answers->request;
+	ARENA_LIST(const char *) others = { 0 };
+
+	for (const char *const *kit = request.kits; *kit; kit++)
+		if (!g_str_equal(*kit, view->kit->source.reference))
+			*arena_append(arena, &others) = *kit;
+	*arena_append(arena, &others) = NULL;
+	request.kits = others.items;
+	if (g_str_equal(request.workload, view->usual))
+		request.workload = NULL;
+	return request;
 }
 
 static bool work(void *data, Job *job, GError **error)
 {
 	Run *run = data;
-	run->report = run->kind == AUTHOR_REPLAY
-			      ? replay_kit(run->options.kit, NULL, NULL, job, error)
-			      : (run->kind == AUTHOR_LEARN ? trial_learn
-							   : trial_test)(&run->options, job, error);
+
+	if (run->kind == AUTHOR_REPLAY) {
+		run->report = replay_kit(run->options.kit, NULL, NULL, job, error);
+	} else if (create_answers_load(run->answers, error)) {
+		run->options.request.env = run->answers->request.env;
+		run->report = (run->kind == AUTHOR_LEARN ? trial_learn : trial_test)(&run->options,
+										     job, error);
+	}
 	return run->report != NULL;
 }
 
@@ -94,7 +118,7 @@ static void on_done(void *self, void *data)
 		author_patch_show(view->log, view->patch);
 		pane_reveal_end(view->log);
 	}
-	app_say(view->view.app, report->failures ? ROLE_BAD : ROLE_GOOD, "%s",
+	app_say(view->fields.view.app, report->failures ? ROLE_BAD : ROLE_GOOD, "%s",
 		report->failures ? _("Done, with failures.") : _("Done, with no failure."));
 }
 
@@ -108,30 +132,29 @@ static void free_run(void *data)
 {
 	Run *run = data;
 	g_clear_pointer(&run->report, report_free);
-	arena_free(run->arena);
+	create_answers_free(run->answers);
 }
 
 static void start(void *self)
 {
 	static const TaskOps ops = { work, on_progress, on_done, on_failure, free_run };
 	TrialView *view = self;
-	Arena *arena = arena_new();
-	Run *run = arena_make(arena, Run);
-	KitValues *values = kit_values_new();
+	CreateAnswers *answers = view->kind == AUTHOR_REPLAY
+					 ? g_steal_pointer(&view->fields.answers)
+					 : create_fields_accept(&view->fields);
+	if (!answers)
+		return;
 
-	arena_defer(arena, (GDestroyNotify)kit_values_free, values);
-	LIST_EACH(arg, view->kit->args)
-		kit_values_set(values, view->kit->source.handle, arg->name, typed(view, arg->name));
-	view->name = trial_name();
+	Arena *arena = answers->arena;
+	Run *run = arena_make(arena, Run);
+	view->name = answers->request.name ? g_strdup(answers->request.name) : trial_name();
 	*run = (Run){ view->kind,
-		      arena,
-		      { "sh", "-c", arena_strdup(arena, typed(view, "-command")) } };
+		      answers,
+		      { "sh", "-c", arena_strdup(arena, typed_command(view)) } };
 	run->options = (TrialOptions){ arena_strdup(arena, view->kit->source.reference),
-				       { .workload = arena_strdup(arena, typed(view, "-on")),
-					 .values = values,
-					 .name = arena_strdup(arena, view->name) },
-				       run->argv[2] ? run->argv : NULL,
-				       .leaves_questions = true };
+				       request_of(view, answers, arena),
+				       run->argv[2] ? run->argv : NULL, .leaves_questions = true };
+	run->options.request.name = arena_strdup(arena, view->name);
 	g_clear_pointer(&view->patch, patch_free);
 	pane_reset(view->log);
 	task_start(view, &ops, run, "%s", _(titles[view->kind]));
@@ -142,9 +165,31 @@ static void trial_changed(void *self, ChangeKind kind, const char *sandbox_id)
 	((TrialView *)self)->stale |= kind == CHANGE_QUESTIONS;
 }
 
+/* The required agent may come from an argument. True if the fields must follow it. */
+static bool follow_workload(TrialView *view)
+{
+	GPtrArray *references = view->fields.references;
+	g_autoptr(Arena) arena = arena_new();
+	const char *usual = view->kit->kind == KIT_MIXIN
+				    ? trial_workload(view->kit, view->fields.preset, arena)
+				    : view->usual;
+	if (g_str_equal(usual, view->usual) || !g_str_equal(references->pdata[0], view->usual))
+		return false;
+
+	g_free(view->usual);
+	view->usual = g_strdup(usual);
+	g_ptr_array_remove_index(references, 0);
+	g_ptr_array_insert(references, 0, g_strdup(usual));
+	create_fields_outdate(view);
+	return true;
+}
+
 static void trial_update(void *self)
 {
 	TrialView *view = self;
+
+	if (create_fields_update(&view->fields) && follow_workload(view))
+		create_fields_update(&view->fields);
 	if (!view->stale || !view->name || view->question)
 		return;
 	g_autoptr(GPtrArray) questions = questions_list(NULL, NULL);
@@ -232,7 +277,7 @@ static void trial_keys(void *self, Keys *keys)
 	TrialView *view = self;
 
 	if (shows_form(view))
-		form_keys(view->form, keys);
+		form_keys(view->fields.form, keys);
 	keys_add(keys, &keymap, view);
 	pane_keys(view->log, keys);
 }
@@ -243,8 +288,10 @@ static void trial_draw(void *self, Canvas canvas)
 	const Question *question = view->question;
 
 	if (shows_form(view))
-		form_draw(view->form, canvas_box(canvas_take_left(&canvas, FORM_WIDTH),
-						 view->kit->source.handle, true));
+		form_draw(view->fields.form,
+			  canvas_box(canvas_take_left(&canvas, CLAMP(canvas.width * 2 / 5,
+								     NARROWEST_FORM, WIDEST_FORM)),
+				     view->kit->source.handle, true));
 	if (question) {
 		g_autofree char *request =
 			rule_format(question->pattern, question->method, question->path);
@@ -256,24 +303,23 @@ static void trial_draw(void *self, Canvas canvas)
 		  canvas_box(canvas, _(titles[view->kind]), !question && !shows_form(view)));
 }
 
-static void add_option(GString *command, const char *before, const char *name, const char *value)
-{
-	g_autofree char *word = value ? text_shell_word(value) : NULL;
-	if (word)
-		g_string_append_printf(command, " %s%s%s%s", before, name, *name ? "=" : "", word);
-}
-
 static char *trial_command(void *self)
 {
 	const TrialView *view = self;
-	GString *command = g_string_new("kitbox kit ");
+	GString *command = g_string_append(g_string_new("kitbox kit "), verbs[view->kind]);
 
-	add_option(g_string_append(command, verbs[view->kind]), "", "",
-		   view->kit->source.reference);
-	add_option(command, "--on ", "", typed(view, "-on"));
-	LIST_EACH(arg, view->kit->args)
-		add_option(command, "--kit-arg ", arg->name, typed(view, arg->name));
-	add_option(command, "-- sh -c ", "", typed(view, "-command"));
+	text_add_shell_word(command, NULL, view->kit->source.reference);
+	if (view->kind != AUTHOR_REPLAY) {
+		g_autoptr(Arena) arena = arena_new();
+		const SandboxRequest request = request_of(view, view->fields.answers, arena);
+		request_add_options(command, &request);
+		create_answers_add_options(view->fields.answers, command);
+		text_add_shell_word(command, "--on", request.workload);
+		g_autofree char *script =
+			typed_command(view) ? text_shell_word(typed_command(view)) : NULL;
+		if (script)
+			g_string_append_printf(command, " -- sh -c %s", script);
+	}
 	return g_string_free(command, FALSE);
 }
 
@@ -283,30 +329,52 @@ static void trial_close(void *self)
 
 	end_run(view);
 	g_clear_pointer(&view->patch, patch_free);
-	form_free(view->form);
+	create_fields_clear(&view->fields);
+	g_free(view->usual);
 	pane_free(view->log);
 	kit_free(view->kit);
 }
 
-static void judge(void *self, FormField *field)
+/* The kit that is tried is always among the references, and only once. */
+static void hold_kit(TrialView *view)
 {
-	const KitArg *arg = form_field_spec(field)->data;
-	g_autoptr(GError) error = NULL;
-	const KitArgState state =
-		arg ? kit_arg_check(arg, form_field_value(field), NULL, &error) : KIT_ARG_VALID;
+	GPtrArray *references = view->fields.references;
+	const char *own = view->kit->source.reference;
+	bool held = false;
 
-	form_field_judge(field,
-			 !error			    ? FORM_FINE
-			 : state == KIT_ARG_INVALID ? FORM_WRONG
-						    : FORM_UNFINISHED,
-			 error ? error->message : NULL, -1);
+	for (unsigned i = 0; i < references->len; i++) {
+		if (!g_str_equal(references->pdata[i], own))
+			continue;
+		if (held)
+			g_ptr_array_remove_index(references, i);
+		held = true;
+	}
+	if (!held)
+		g_ptr_array_add(references, g_strdup(own));
 }
 
-static void offer_choices(void *self, const FormField *field, Menu *menu)
+static void on_edit(void *self, FormField *field)
 {
-	for (const char *const *choice = ((const KitArg *)form_field_spec(field)->data)->choices;
-	     *choice; choice++)
-		menu_add(menu, *choice, NULL);
+	create_fields_follow(self, field);
+	hold_kit(self);
+}
+
+static void fill_form(TrialView *view)
+{
+	CreateFields *fields = &view->fields;
+	g_autoptr(Arena) arena = arena_new();
+
+	create_fields_init(fields, on_edit);
+	fields->own = &command_field;
+	fields->button = _("Run");
+	fields->submit = start;
+	fields->seeking_argument = true;
+	view->usual = g_strdup(view->kit->kind == KIT_MIXIN ? trial_workload(view->kit, NULL, arena)
+							    : view->kit->source.reference);
+	g_ptr_array_add(fields->references, g_strdup(view->usual));
+	hold_kit(view);
+	create_fields_update(fields);
+	form_focus(fields->form, form_find(fields->form, command_field.id));
 }
 
 void author_trial_open(App *app, const Kit *kit, AuthorTrial kind)
@@ -323,20 +391,7 @@ void author_trial_open(App *app, const Kit *kit, AuthorTrial kind)
 	view->kind = kind;
 	view->kit = kit_ref(kit);
 	view->log = pane_new();
-	view->form = form_new(&view->view, judge);
-	form_begin(view->form);
-	LIST_EACH(arg, kit->args)
-		form_add(view->form, &(FormSpec){ arg->choices ? FORM_CHOICE : FORM_TEXT, arg->name,
-						  arg->name, arg->description, arg->default_value,
-						  .required = arg->required, .offer = offer_choices,
-						  .data = arg });
-	form_add(view->form, &(FormSpec){ FORM_TEXT, "-command", _("Command"),
-					  _("Run after the hooks, by sh -c") });
-	form_add(view->form,
-		 &(FormSpec){ FORM_TEXT, "-on", _("Workload"),
-			      _("By default the kit's required agent, or else shell") });
-	form_add(view->form, &(FormSpec){ FORM_BUTTON, "-run", _("Run"), .press = start });
-	form_end(view->form);
+	fill_form(view);
 	if (kind == AUTHOR_REPLAY)
 		start(view);
 	else

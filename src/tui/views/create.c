@@ -25,10 +25,7 @@ typedef enum {
 typedef struct {
 	CreateFields fields;
 	CreatePreview *preview;
-	CreateAnswers *answers; /* NULL after an edit */
-	bool declared;
 	bool edited;
-	bool seeking_argument; /* the focus goes to the first one, once there is one */
 	Stage stage;
 	Pane *progress;
 	char *detail; /* of the present step */
@@ -44,59 +41,35 @@ static App *app_of(const Create *view)
 	return view->fields.view.app;
 }
 
-static void seek_argument(Create *view)
-{
-	const FormField *field = NULL;
-
-	for (size_t i = 0; view->seeking_argument && (field = form_at(view->fields.form, i)); i++) {
-		if (create_field_argument(field)) {
-			form_focus(view->fields.form, field);
-			view->seeking_argument = false;
-		}
-	}
-}
-
 static void create_update(void *self)
 {
 	Create *view = self;
+	CreateFields *fields = &view->fields;
+	if (!create_fields_update(fields))
+		return;
 
-	if (!view->declared) {
-		create_fields_declare(&view->fields);
-		seek_argument(view);
-		view->declared = true;
-	}
-	if (!view->answers) {
-		const KitArg *arg = create_field_argument(form_focused(view->fields.form));
-		view->answers = create_fields_read(&view->fields);
-		create_preview_update(view->preview, view->fields.shelf,
-				      (const char *const *)view->fields.references->pdata,
-				      view->answers->request.values, arg ? arg->name : NULL);
-	}
-}
-
-static void on_kits_loaded(void *self)
-{
-	Create *view = self;
-	view->declared = false;
-	g_clear_pointer(&view->answers, create_answers_free);
+	const KitArg *arg = create_field_argument(form_focused(fields->form));
+	create_preview_update(view->preview, fields->shelf,
+			      (const char *const *)fields->references->pdata,
+			      fields->answers->request.values, arg ? arg->name : NULL);
 }
 
 static void on_edit(void *self, FormField *field)
 {
 	Create *view = self;
 
-	if (create_fields_follow(&view->fields, field))
-		view->declared = false;
-	g_clear_pointer(&view->answers, create_answers_free);
+	create_fields_follow(&view->fields, field);
 	view->edited = true;
-	view->seeking_argument = false;
 	view->stage = STAGE_EDITING;
 }
 
 static bool make(void *data, Job *job, GError **error)
 {
 	Making *making = data;
-	g_autoptr(SandboxDraft) draft = sandbox_draft_new(&making->answers->request, job, error);
+	g_autoptr(SandboxDraft) draft =
+		create_answers_load(making->answers, error)
+			? sandbox_draft_new(&making->answers->request, job, error)
+			: NULL;
 
 	making->sandbox = draft ? sandbox_create(draft, job, error) : NULL;
 	return making->sandbox != NULL;
@@ -155,16 +128,12 @@ static void submit(void *self)
 {
 	static const TaskOps ops = { make, on_progress, on_made, on_failure, free_making };
 	Create *view = self;
-	const char *complaint = form_focus_fault(view->fields.form);
-
-	if (complaint) {
-		const FormSpec *spec = form_field_spec(form_focused(view->fields.form));
-		app_say(app_of(view), ROLE_WARNING, "%s: %s",
-			*spec->label ? spec->label : _("Mixins"), complaint);
+	CreateAnswers *answers = create_fields_accept(&view->fields);
+	if (!answers)
 		return;
-	}
+
 	Making *making = g_new0(Making, 1);
-	making->answers = create_fields_read(&view->fields);
+	making->answers = answers;
 	view->stage = STAGE_CREATING;
 	pane_reset(view->progress);
 	g_clear_pointer(&view->detail, g_free);
@@ -206,7 +175,7 @@ static void on_values(void *self, KitValues *values)
 		app_say(app_of(view), ROLE_WARNING,
 			_("Loaded, but none of these kits has the argument %s%s%s."),
 			stray->handle ? stray->handle : "", stray->handle ? "." : "", stray->name);
-	on_kits_loaded(view);
+	create_fields_outdate(view);
 	view->edited = true;
 }
 
@@ -217,7 +186,7 @@ static void load_values(void *self)
 
 static void save_values(void *self)
 {
-	values_file_save(self, ((Create *)self)->answers->request.values);
+	values_file_save(self, ((Create *)self)->fields.answers->request.values);
 }
 
 static const KeyBinding bindings[] = {
@@ -277,18 +246,19 @@ static void create_draw(void *self, Canvas canvas)
 
 static char *create_command(void *self)
 {
-	return request_command(&((Create *)self)->answers->request);
+	const CreateAnswers *answers = ((Create *)self)->fields.answers;
+	g_autofree char *start = request_command(&answers->request);
+	GString *command = g_string_new(start);
+
+	create_answers_add_options(answers, command);
+	return g_string_free(command, FALSE);
 }
 
 static void create_close(void *self)
 {
 	Create *view = self;
 
-	g_clear_pointer(&view->answers, create_answers_free);
-	form_free(view->fields.form);
-	kit_values_free(view->fields.preset);
-	kit_shelf_free(view->fields.shelf);
-	g_ptr_array_unref(view->fields.references);
+	create_fields_clear(&view->fields);
 	create_preview_free(view->preview);
 	pane_free(view->progress);
 	g_free(view->detail);
@@ -312,13 +282,10 @@ static Create *open_form(App *app)
 		.close = create_close,
 	};
 	Create *view = app_push(app, &ops);
-	CreateFields *fields = &view->fields;
 
-	fields->form = form_new(&fields->view, on_edit);
-	fields->shelf = kit_shelf_new(&fields->view, on_kits_loaded);
-	fields->submit = submit;
-	fields->references = g_ptr_array_new_null_terminated(2, g_free, true);
-	fields->preset = kit_values_new();
+	create_fields_init(&view->fields, on_edit);
+	view->fields.button = _("Create");
+	view->fields.submit = submit;
 	view->preview = create_preview_new(app);
 	view->progress = pane_new();
 	return view;
@@ -331,7 +298,7 @@ void create_open(App *app, const char *workload, const char *mixin)
 	g_ptr_array_add(view->fields.references, g_strdup(workload ? workload : KIT_SHELL));
 	if (mixin)
 		g_ptr_array_add(view->fields.references, g_strdup(mixin));
-	view->seeking_argument = workload || mixin;
+	view->fields.seeking_argument = workload || mixin;
 }
 
 static void copy_machine(Form *form, const Sandbox *sandbox)
@@ -366,5 +333,5 @@ void create_open_again(App *app, const Sandbox *sandbox)
 	create_arguments_preset(&view->fields, plan_values(plan));
 	copy_machine(view->fields.form, sandbox);
 	create_fields_copy_mode(&view->fields, &sandbox->setup);
-	view->seeking_argument = true;
+	view->fields.seeking_argument = true;
 }

@@ -3,8 +3,11 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "core/sandbox/variables.h"
 #include "core/sandbox/workspace.h"
+#include "tui/app.h"
 #include "tui/views/create_arguments.h"
+#include "tui/views/create_options.h"
 #include "tui/views/format.h"
 
 /* A kit's field is "kit:REFERENCE". */
@@ -105,12 +108,20 @@ void create_fields_declare(CreateFields *fields)
 	declare_kits(fields);
 	declare_machine(fields);
 	create_arguments_declare(fields);
+	if (fields->own) {
+		FormSpec own = *fields->own;
+		own.label = _(own.label);
+		own.help = _(own.help);
+		form_add(fields->form, &own);
+	}
+	create_options_declare(fields);
 	form_add(fields->form,
-		 &(FormSpec){ FORM_BUTTON, "create", _("Create"), .press = fields->submit });
+		 &(FormSpec){ FORM_BUTTON, "submit", fields->button, .press = fields->submit });
 	form_end(fields->form);
 }
 
-bool create_fields_follow(CreateFields *fields, FormField *field)
+/* Takes an edit of @field into the references. True if the fields must be declared again. */
+static bool follow(CreateFields *fields, FormField *field)
 {
 	const char *id = form_field_spec(field)->id;
 	const char *value = form_field_value(field);
@@ -213,7 +224,7 @@ static void judge_kit(FormField *field, const ShelvedKit *shelved)
 		form_field_judge(field, FORM_WRONG, _("this kit cannot be used"), -1);
 }
 
-CreateAnswers *create_fields_read(CreateFields *fields)
+static CreateAnswers *read_fields(CreateFields *fields)
 {
 	Arena *arena = arena_new();
 	CreateAnswers *answers = arena_make(arena, CreateAnswers);
@@ -230,10 +241,113 @@ CreateAnswers *create_fields_read(CreateFields *fields)
 	read_mode(form_find(fields->form, "mode"), answers);
 	read_cpus(form_find(fields->form, "cpus"), answers);
 	read_memory(form_find(fields->form, "memory"), answers);
+	create_options_read(fields, answers);
 	return answers;
 }
 
 void create_answers_free(CreateAnswers *answers)
 {
 	arena_free(answers->arena);
+}
+
+bool create_answers_load(CreateAnswers *answers, GError **error)
+{
+	if (!answers->request.env)
+		return true;
+	g_auto(GStrv) env = variables_load(answers->env_files, answers->request.env, error);
+	if (env)
+		answers->request.env = arena_strdupv(answers->arena, (const char *const *)env);
+	return env != NULL;
+}
+
+void create_answers_add_options(const CreateAnswers *answers, GString *command)
+{
+	for (const char *const *file = answers->env_files; file && *file; file++)
+		text_add_shell_word(command, "--env-file", *file);
+}
+
+void create_fields_outdate(void *self)
+{
+	CreateFields *fields = self;
+	fields->declared = false;
+}
+
+void create_fields_follow(CreateFields *fields, FormField *field)
+{
+	fields->declared &= !follow(fields, field);
+	fields->seeking_argument = fields->awaiting_kits = false;
+	g_clear_pointer(&fields->answers, create_answers_free);
+}
+
+static void seek_argument(CreateFields *fields)
+{
+	const FormField *field = NULL;
+
+	for (size_t i = 0; fields->seeking_argument && (field = form_at(fields->form, i)); i++) {
+		if (create_field_argument(field)) {
+			form_focus(fields->form, field);
+			fields->seeking_argument = false;
+		}
+	}
+}
+
+bool create_fields_update(CreateFields *fields)
+{
+	if (!fields->declared) {
+		create_fields_declare(fields);
+		seek_argument(fields);
+		fields->declared = true;
+		g_clear_pointer(&fields->answers, create_answers_free);
+	}
+	if (fields->answers)
+		return false;
+	fields->answers = read_fields(fields);
+	return true;
+}
+
+CreateAnswers *create_fields_accept(CreateFields *fields)
+{
+	fields->awaiting_kits = false;
+	for (const char *const *kit = references(fields); *kit; kit++)
+		fields->awaiting_kits |= !kit_shelf_get(fields->shelf, *kit);
+	if (fields->awaiting_kits)
+		return NULL;
+
+	const char *complaint = form_focus_fault(fields->form);
+	if (!complaint)
+		return read_fields(fields);
+
+	const FormSpec *spec = form_field_spec(form_focused(fields->form));
+	app_say(fields->view.app, ROLE_WARNING, "%s: %s", *spec->label ? spec->label : _("Mixins"),
+		complaint);
+	return NULL;
+}
+
+static void on_kits_loaded(void *self)
+{
+	CreateFields *fields = self;
+
+	create_fields_outdate(fields);
+	if (!fields->awaiting_kits)
+		return;
+	create_fields_update(fields);
+	fields->submit(fields);
+	create_fields_outdate(fields);
+}
+
+void create_fields_init(CreateFields *fields, void (*changed)(void *view, FormField *field))
+{
+	fields->form = form_new(&fields->view, changed);
+	fields->shelf = kit_shelf_new(&fields->view, on_kits_loaded);
+	fields->references = g_ptr_array_new_null_terminated(2, g_free, true);
+	fields->preset = kit_values_new();
+}
+
+void create_fields_clear(CreateFields *fields)
+{
+	g_clear_pointer(&fields->answers, create_answers_free);
+	form_free(fields->form);
+	kit_values_free(fields->preset);
+	kit_shelf_free(fields->shelf);
+	g_ptr_array_unref(fields->references);
 }

@@ -111,15 +111,19 @@ static void write_to_kit(void *self)
 {
 	LogPanel *panel = self;
 	const Question *question = log_panel_question(panel);
-	const LogSubject *subject = question ? NULL : &log_panel_hit(panel)->event->subject;
-	g_autofree char *pattern = subject ? log_subject_pattern(subject) : NULL;
+	const LogEvent *event = question ? NULL : log_panel_hit(panel)->event;
+	g_autofree char *pattern = event ? log_subject_pattern(&event->subject) : NULL;
 
 	if (question)
-		author_write_rule(panel->view->app, question->sandbox, question->phase, false,
-				  question->pattern);
+		author_write_rule(panel->view->app,
+				  &(Sighting){ question->sandbox, question->phase, false,
+					       question->pattern, question->method,
+					       question->path });
 	else if (pattern)
-		author_write_rule(panel->view->app, subject->sandbox, subject->phase,
-				  subject->reason == REASON_DENY_RULE, pattern);
+		author_write_rule(panel->view->app,
+				  &(Sighting){ event->subject.sandbox, event->subject.phase,
+					       event->subject.reason == REASON_DENY_RULE, pattern,
+					       event->method, event->path });
 }
 
 static bool refuse(void *id, Job *job, GError **error)

@@ -175,6 +175,11 @@ static bool on_button(const void *self)
 	return is_on(self, FORM_BUTTON);
 }
 
+static bool on_tick(const void *self)
+{
+	return is_on(self, FORM_TICK);
+}
+
 static bool on_made_choice(const void *self)
 {
 	return on_choice(self) && form_focused(self)->choice;
@@ -233,7 +238,7 @@ static void activate(void *self)
 	Form *form = self;
 	if (on_choice(form))
 		open_menu(form);
-	else if (on_button(form))
+	else if (on_button(form) || on_tick(form))
 		form_focused(form)->spec.press(form->owner);
 }
 
@@ -257,6 +262,7 @@ static const KeyBinding bindings[] = {
 	{ "Delete Backspace", "clear-choice", N_("clear"), unset_choice, on_made_choice,
 	  FOOTER_SPARE },
 	{ "Enter Space", "press", N_("press"), activate, on_button, FOOTER_USUAL },
+	{ "Space Enter", "tick", N_("tick"), activate, on_tick, FOOTER_ALWAYS },
 	{ 0 },
 };
 

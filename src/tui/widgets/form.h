@@ -15,6 +15,7 @@ typedef enum {
 	FORM_TEXT,
 	FORM_CHOICE,
 	FORM_BUTTON,
+	FORM_TICK, /* a button that is on or off */
 	FORM_HEADING,
 } FormKind;
 
@@ -24,14 +25,16 @@ typedef struct {
 	const char *id;
 	const char *label;
 	const char *help;	 /* shown under it while it has the focus; beside a heading */
-	const char *placeholder; /* what no value means */
+	const char *placeholder; /* what no value means; of a tick, a word before its label */
 	const char *initial;
 	bool required;
 	const char *invitation; /* of a choice that may also be typed: see MenuSpec */
 	void (*offer)(void *owner, const FormField *field, Menu *menu); /* of a choice */
-	void (*press)(void *owner);					/* of a button */
+	void (*press)(void *owner);					/* of a button or a tick */
 	const void *data;						/* the owner's */
 	bool masked; /* of a text field that holds a secret */
+	bool ticked;
+	size_t mark_start, mark_end; /* the bytes of a tick's label that must stay in sight */
 } FormSpec;
 
 typedef enum {

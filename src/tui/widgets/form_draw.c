@@ -54,7 +54,8 @@ static int write_note(const Layout *layout, const FormField *field)
 static int space_above(const Form *form, size_t index)
 {
 	const FormKind kind = form_at(form, index)->spec.kind;
-	return index > 0 && (kind == FORM_HEADING || kind == FORM_BUTTON);
+	return index > 0 && (kind == FORM_HEADING ||
+			     (kind == FORM_BUTTON && form_at(form, index - 1)->spec.kind != kind));
 }
 
 /* Brings the focused field and its note into sight, and returns the rows of the whole form. */
@@ -105,6 +106,26 @@ static void draw_entry(const Layout *layout, const FormField *field, bool focuse
 	}
 }
 
+/* The marked part comes first in the sharing out of the line, then what leads up to it. */
+static void draw_tick(const FormSpec *spec, Canvas line)
+{
+	const Role role = spec->ticked ? ROLE_TEXT : ROLE_MUTED;
+	g_autofree char *before = g_strndup(spec->label, spec->mark_start);
+	g_autofree char *marked =
+		g_strndup(spec->label + spec->mark_start, spec->mark_end - spec->mark_start);
+	const char *after = spec->label + spec->mark_end;
+
+	canvas_write(&line, spec->ticked ? ROLE_GOOD : ROLE_MUTED, spec->ticked ? "[x] " : "[ ] ");
+	if (spec->placeholder)
+		canvas_printf(&line, ROLE_MUTED, "%s ", spec->placeholder);
+	const int room = MAX(line.width - text_width(marked), 0);
+	Canvas lead = canvas_take_left(
+		&line, MIN(text_width(before), room - MIN(text_width(after), room / 4)));
+	canvas_write_tail(&lead, role, before);
+	canvas_write(&line, spec->ticked ? ROLE_ACCENT : role, marked);
+	canvas_write(&line, role, after);
+}
+
 static void draw_field(const Layout *layout, size_t index, Canvas line)
 {
 	const FormField *field = form_at(layout->form, index);
@@ -120,6 +141,8 @@ static void draw_field(const Layout *layout, size_t index, Canvas line)
 	canvas_write(&line, ROLE_ACCENT, focused ? "▸ " : "  ");
 	if (field->spec.kind == FORM_BUTTON)
 		canvas_printf(&line, focused ? ROLE_TAB : ROLE_TEXT, "[ %s ]", field->spec.label);
+	else if (field->spec.kind == FORM_TICK)
+		draw_tick(&field->spec, line);
 	else
 		draw_entry(layout, field, focused, line);
 }

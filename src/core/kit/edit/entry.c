@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/kit/edit/layout.h"
+#include "core/kit/edit/rename.h"
 #include "core/kit/edit/rewrite.h"
 #include "core/kit/edit/tree.h"
 #include "core/match/host.h"
@@ -13,19 +14,38 @@ static bool differs(const Entry *a, const Entry *b, EntryFieldId id)
 	return g_strcmp0(a->values[id], b->values[id]) != 0;
 }
 
+/* NULL unless the kit's credentials are all for one service. */
+static const char *only_service(const Kit *kit)
+{
+	g_autoptr(Arena) arena = arena_new();
+	const Entries entries = entries_of(kit, arena);
+	const char *service = NULL;
+
+	LIST_EACH(entry, entries) {
+		if (entry->kind != ENTRY_CREDENTIAL)
+			continue;
+		if (service && !g_str_equal(service, entry->values[ENTRY_KEY]))
+			return NULL;
+		service = entry->values[ENTRY_KEY];
+	}
+	return service;
+}
+
 Entry entry_new(const Kit *kit, EntryKind kind)
 {
 	Entry entry = { kind };
 
 	for (const EntryField *field = entry_schemas[kind].fields; field->name; field++)
 		entry.values[field->id] = entry_field_applies(kit, field) ? field->initial : NULL;
+	if (kind == ENTRY_INJECT)
+		entry.values[ENTRY_SERVICE] = only_service(kit);
 	return entry;
 }
 
 const Entry *entries_find(const Entries *entries, const Entry *entry)
 {
-	static const EntryFieldId marks[] = { ENTRY_KEY, ENTRY_PHASE, ENTRY_DENY, ENTRY_METHODS,
-					      ENTRY_PATHS };
+	static const EntryFieldId marks[] = { ENTRY_KEY,     ENTRY_PHASE, ENTRY_DENY,
+					      ENTRY_METHODS, ENTRY_PATHS, ENTRY_SERVICE };
 
 	LIST_EACH(other, *entries) {
 		bool same = other->kind == entry->kind && entry->kind != ENTRY_HOOK;
@@ -68,6 +88,13 @@ static YamlNode *new_command(const Layout *layout, const Entry *entry, YamlNode 
 								    "-c", script, NULL });
 }
 
+/* NULL unless @text is a map. */
+static YamlNode *new_map(Arena *arena, const char *text)
+{
+	const YamlNode *map = yaml_parse(arena, text, &(YamlMark){ 0 }, NULL);
+	return map && map->kind == YAML_MAP ? tree_copy(arena, map) : NULL;
+}
+
 static void write_field(const Layout *layout, YamlNode *node, const Entry *entry,
 			const EntryField *field)
 {
@@ -84,6 +111,7 @@ static void write_field(const Layout *layout, YamlNode *node, const Entry *entry
 	}
 	const YamlNode *value =
 		field->type == ENTRY_LIST      ? new_list(arena, text)
+		: field->type == ENTRY_MAP     ? new_map(arena, text)
 		: field->type == ENTRY_COMMAND ? new_command(layout, entry, tree_find(node, path))
 		: field->type == ENTRY_SWITCH
 			? yaml_new(arena, YAML_BOOL, inverted ? "false" : "true", NULL)
@@ -146,12 +174,38 @@ static const Shelf *find_shelf(const Layout *layout, const Entry *entry)
 	return found;
 }
 
+/* The credential that the domain @inject belongs to; its node is NULL if there is none. */
+static Entry credential_of(const Layout *layout, const Entry *inject)
+{
+	const Entries entries = layout_entries(layout);
+	Entry found = { 0 };
+
+	/* A service may have one for each phase. */
+	LIST_EACH(entry, entries) {
+		if (entry->kind != ENTRY_CREDENTIAL ||
+		    g_strcmp0(entry->values[ENTRY_KEY], inject->values[ENTRY_SERVICE]) != 0)
+			continue;
+		const YamlNode *list = tree_find(entry->node, layout_key_path(layout, "inject"));
+		for (size_t i = 0; list && i < list->children.count; i++)
+			if (list->children.items[i] == inject->node)
+				return *entry;
+		if (!found.node || g_strcmp0(entry->values[ENTRY_PHASE], "runtime") == 0)
+			found = *entry;
+	}
+	return found;
+}
+
 /* Adds @node to the list that @entry belongs in, and returns it as it stands there. */
 static YamlNode *shelve(const Layout *layout, const Entry *entry, YamlNode *node)
 {
 	Arena *arena = layout->arena;
 	const Shelf *shelf = find_shelf(layout, entry);
 
+	if (entry->kind == ENTRY_INJECT)
+		return yaml_add(arena,
+				tree_reach(arena, (YamlNode *)credential_of(layout, entry).node,
+					   layout_key_path(layout, "inject"), YAML_LIST),
+				node);
 	if (entry->kind == ENTRY_ARG)
 		return yaml_put(arena, reach_section(layout, shelf->path, YAML_MAP),
 				entry->values[ENTRY_KEY], node);
@@ -200,7 +254,7 @@ static bool check_field(const Layout *layout, const EntryField *field, const cha
 {
 	const bool missing = !text || !*text;
 
-	if (missing && (field->id == ENTRY_KEY ||
+	if (missing && (field->id == ENTRY_KEY || field->id == ENTRY_SERVICE ||
 			(field->choices && layout_path(layout, field, &(bool){ false }))))
 		return error_set(error, ERROR_INVALID, _("%s: a value is needed"), field->name);
 	if (!text)
@@ -210,6 +264,9 @@ static bool check_field(const Layout *layout, const EntryField *field, const cha
 				 field->name);
 	if (!g_utf8_validate(text, -1, NULL))
 		return error_set(error, ERROR_INVALID, _("%s: this is not UTF-8 text"),
+				 field->name);
+	if (field->type == ENTRY_MAP && !new_map(layout->arena, text))
+		return error_set(error, ERROR_INVALID, _("%s: this is not a JSON object"),
 				 field->name);
 	if (field->choices && !g_strv_contains(field->choices, text))
 		return error_set(error, ERROR_INVALID, _("%s: \"%s\" is neither %s nor %s"),
@@ -230,9 +287,9 @@ static bool check_entry(const Layout *layout, const Entry *old, const Entry *new
 	if (twin && (!old || twin->number != old->number))
 		return error_set(error, ERROR_EXISTS, _("the kit has \"%s\" already, on line %u"),
 				 new->values[ENTRY_KEY], twin->line);
-	if (old && new->kind == ENTRY_ARG && differs(old, new, ENTRY_KEY))
-		return error_set(error, ERROR_UNSUPPORTED,
-				 _("an argument cannot be renamed here; use an editor"));
+	if (new->kind == ENTRY_INJECT && !credential_of(layout, new).node)
+		return error_set(error, ERROR_NOT_FOUND, _("the kit has no credential for \"%s\""),
+				 new->values[ENTRY_SERVICE]);
 	if (new->kind == ENTRY_CREDENTIAL && credentials && credentials->kind == YAML_MAP)
 		return error_set(error, ERROR_UNSUPPORTED,
 				 _("this kit's credentials are in the v1 form; use an editor"));
@@ -250,59 +307,128 @@ static void settle_argument(const Entry *old, Entry *new)
 		values[ENTRY_REQUIRED] = ENTRY_YES;
 }
 
-static bool apply(const Layout *layout, const Entry *old, const Entry *given, GError **error);
-
-/* A credential is of no use without its placeholder and a rule for its domain. */
-static bool complete_credential(const Layout *layout, YamlNode *node, const Entry *old,
-				const Entry *new, GError **error)
+/* The header and its value come and go with the domain. */
+static void settle_credential(const Layout *layout, Entry *old, Entry *new)
 {
-	const char *domain = new->values[ENTRY_DOMAIN];
-	const Entries entries = layout_entries(layout);
+	const char **values = new->values;
 
-	if (new->values[ENTRY_VARIABLE] && !old->values[ENTRY_VARIABLE])
-		tree_reach(layout->arena, node,
-			   layout->v3 ? "config.apiKey.proxyManaged" : "apiKey.proxyManaged",
-			   YAML_BOOL)
-			->text = "true";
-	if (!domain || !(differs(old, new, ENTRY_DOMAIN) || differs(old, new, ENTRY_PHASE)))
-		return true;
-
-	Entry rule = { ENTRY_RULE,
-		       { [ENTRY_KEY] = domain, [ENTRY_PHASE] = new->values[ENTRY_PHASE] } };
-	if (entries_find(&entries, &rule))
-		return true;
-	if (!strchr(domain, ':'))
-		rule.values[ENTRY_KEY] = arena_printf(layout->arena, "%s:443", domain);
-	return entries_find(&entries, &rule) || apply(layout, NULL, &rule, error);
+	if (values[ENTRY_DOMAIN] && !old->values[ENTRY_DOMAIN] && old->node &&
+	    !values[ENTRY_HEADER]) {
+		values[ENTRY_HEADER] = ENTRY_USUAL_HEADER;
+		values[ENTRY_FORMAT] =
+			values[ENTRY_FORMAT] ? values[ENTRY_FORMAT] : ENTRY_USUAL_FORMAT;
+	} else if (!values[ENTRY_DOMAIN] && old->values[ENTRY_DOMAIN]) {
+		tree_remove((YamlNode *)old->node,
+			    tree_find(old->node, layout_key_path(layout, "inject.0")));
+		/* The next domain, if any, is now the first, and none of this is written into it.
+		 */
+		old->values[ENTRY_DOMAIN] = NULL;
+		values[ENTRY_HEADER] = old->values[ENTRY_HEADER];
+		values[ENTRY_FORMAT] = old->values[ENTRY_FORMAT];
+	} else if (!values[ENTRY_DOMAIN] &&
+		   g_strcmp0(values[ENTRY_HEADER], ENTRY_USUAL_HEADER) == 0) {
+		values[ENTRY_HEADER] = values[ENTRY_FORMAT] = NULL;
+	}
 }
 
-static bool apply(const Layout *layout, const Entry *old, const Entry *given, GError **error)
+static bool apply(const Layout *layout, const Entry *existing, const Entry *given, GError **error);
+
+static bool allow_host(const Layout *layout, const char *host, const char *phase, GError **error)
 {
-	const Entry none = { given->kind };
+	const Entries entries = layout_entries(layout);
+	Entry rule = { ENTRY_RULE, { [ENTRY_KEY] = host, [ENTRY_PHASE] = phase } };
+
+	/* One that limits the host by method or path is the author's choice. */
+	const char *secure = strchr(host, ':') ? host : arena_printf(layout->arena, "%s:443", host);
+	LIST_EACH(entry, entries) {
+		const char *hosts = entry->values[ENTRY_KEY];
+		g_auto(GStrv) names = g_strsplit_set(hosts, ", ", -1);
+		if (entry->kind == ENTRY_RULE && !entry->values[ENTRY_DENY] &&
+		    !differs(entry, &rule, ENTRY_PHASE) &&
+		    (g_strv_contains((const char *const *)names, host) ||
+		     g_strv_contains((const char *const *)names, secure)))
+			return true;
+	}
+	rule.values[ENTRY_KEY] = secure;
+	return apply(layout, NULL, &rule, error);
+}
+
+/* Both are lists with commas between, or NULL. A kit with no phases has NULL @phases. */
+static bool allow_hosts(const Layout *layout, const char *hosts, const char *phases, GError **error)
+{
+	const YamlNode *names = new_list(layout->arena, hosts ? hosts : "");
+	const YamlNode *stages = new_list(layout->arena, phases ? phases : "");
+
+	LIST_EACH(name, names->children) {
+		if (!phases && !allow_host(layout, (*name)->text, NULL, error))
+			return false;
+		LIST_EACH(stage, stages->children)
+			if (!allow_host(layout, (*name)->text, (*stage)->text, error))
+				return false;
+	}
+	return true;
+}
+
+/* A credential is of no use without its placeholder and rules for its hosts. */
+static bool complete_credential(const Layout *layout, const Entry *old, const Entry *new,
+				GError **error)
+{
+	static const EntryFieldId hosts[] = { ENTRY_DOMAIN, ENTRY_TOKEN_HOST,
+					      ENTRY_RESOURCE_HOSTS };
+
+	if (new->values[ENTRY_VARIABLE] && !old->values[ENTRY_VARIABLE])
+		tree_reach(layout->arena, (YamlNode *)new->node,
+			   layout_key_path(layout, "proxyManaged"), YAML_BOOL)
+			->text = "true";
+	for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++)
+		if ((differs(old, new, hosts[i]) || differs(old, new, ENTRY_PHASE)) &&
+		    !allow_hosts(layout, new->values[hosts[i]], new->values[ENTRY_PHASE], error))
+			return false;
+	return true;
+}
+
+static bool complete(const Layout *layout, const Entry *old, const Entry *new, GError **error)
+{
+	if (new->kind == ENTRY_INJECT && differs(old, new, ENTRY_KEY))
+		return allow_hosts(layout, new->values[ENTRY_KEY],
+				   credential_of(layout, new).values[ENTRY_PHASE], error);
+	return new->kind != ENTRY_CREDENTIAL || complete_credential(layout, old, new, error);
+}
+
+static bool apply(const Layout *layout, const Entry *existing, const Entry *given, GError **error)
+{
+	Entry old = existing ? *existing : (Entry){ given->kind };
 	Entry new = *given;
 
-	if (!check_entry(layout, old, given, error))
+	new.node = old.node;
+	if (!check_entry(layout, existing, &new, error))
 		return false;
-	old = old ? old : &none;
 	if (new.kind == ENTRY_ARG)
-		settle_argument(old, &new);
+		settle_argument(&old, &new);
+	if (new.kind == ENTRY_CREDENTIAL)
+		settle_credential(layout, &old, &new);
+	if (new.values[ENTRY_SCHEME] && !old.values[ENTRY_SCHEME] &&
+	    g_strcmp0(new.values[ENTRY_FORMAT], ENTRY_USUAL_FORMAT) == 0)
+		new.values[ENTRY_FORMAT] = NULL;
 
-	const bool moves = old->node && find_shelf(layout, old) != find_shelf(layout, &new);
-	YamlNode *node = (YamlNode *)old->node;
+	const bool moves = old.node && (find_shelf(layout, &old) != find_shelf(layout, &new) ||
+					differs(&old, &new, ENTRY_SERVICE));
+	YamlNode *node = (YamlNode *)old.node;
 	if (!node || moves)
 		node = shelve(layout, &new,
 			      node ? tree_copy(layout->arena, node)
 				   : yaml_new(layout->arena, YAML_MAP, NULL, NULL));
 	if (moves)
-		unshelve(layout, old->node);
+		unshelve(layout, old.node);
+	new.node = node;
 	if (new.kind == ENTRY_RULE)
 		write_rule(layout, node, &new);
 	else if (node->kind != YAML_MAP)
 		*node = (YamlNode){ YAML_MAP };
 	for (const EntryField *field = entry_schemas[new.kind].fields; field->name; field++)
-		if (differs(old, &new, field->id) || (moves && field->type == ENTRY_COMMAND))
+		if (differs(&old, &new, field->id) || (moves && field->type == ENTRY_COMMAND))
 			write_field(layout, node, &new, field);
-	return new.kind != ENTRY_CREDENTIAL || complete_credential(layout, node, old, &new, error);
+	return complete(layout, &old, &new, error);
 }
 
 static bool open_layout(Layout *layout, const Kit *kit, const char *text, Arena *arena,
@@ -323,8 +449,13 @@ char *entry_edit(const Kit *kit, const Entry *old, const Entry *new, GError **er
 {
 	g_autoptr(Arena) arena = arena_new();
 	Layout layout = { 0 };
+	const bool renames = old && new && old->kind == ENTRY_ARG &&new->values[ENTRY_KEY] &&
+			     differs(old, new, ENTRY_KEY);
+	g_autofree char *text = renames ? rename_argument(kit, old->values[ENTRY_KEY],
+							  new->values[ENTRY_KEY], error)
+					: g_strdup(kit->source.text);
 
-	if (!open_layout(&layout, kit, kit->source.text, arena, error))
+	if (!text || !open_layout(&layout, kit, text, arena, error))
 		return NULL;
 	const Entries copies = layout_entries(&layout);
 	LIST_EACH(copy, copies)
@@ -334,7 +465,7 @@ char *entry_edit(const Kit *kit, const Entry *old, const Entry *new, GError **er
 		unshelve(&layout, old->node);
 	else if (new && !apply(&layout, old, new, error))
 		return NULL;
-	return rewrite_yaml(kit->source.text, layout.root, error);
+	return rewrite_yaml(text, layout.root, error);
 }
 
 char *entry_add_all(const Kit *kit, const char *text, const Entry *entries, size_t count,

@@ -12,11 +12,12 @@ typedef enum {
 	ENTRY_HOOK,
 	ENTRY_FILE,
 	ENTRY_CREDENTIAL,
+	ENTRY_INJECT, /* one of the domains that get a credential's key */
 	ENTRY_KINDS,
 } EntryKind;
 
 typedef enum {
-	ENTRY_KEY, /* the name, host, command, path or service */
+	ENTRY_KEY, /* the name, host, command, path, service or domain */
 	ENTRY_DESCRIPTION,
 	ENTRY_DEFAULT,
 	ENTRY_REQUIRED,
@@ -36,6 +37,20 @@ typedef enum {
 	ENTRY_HEADER,
 	ENTRY_FORMAT,
 	ENTRY_OPTIONAL,
+	ENTRY_SERVICE,
+	ENTRY_SCHEME,
+	ENTRY_TOKEN_HOST, /* the first of OAuth's */
+	ENTRY_TOKEN_PATH,
+	ENTRY_RESOURCE_HOSTS,
+	ENTRY_ACCESS_SENTINEL,
+	ENTRY_REFRESH_SENTINEL,
+	ENTRY_TOKEN_FILE,
+	ENTRY_TOKEN_STRUCTURE,
+	ENTRY_TOKEN_FORMAT,
+	ENTRY_ACCESS_FIELD,
+	ENTRY_REFRESH_FIELD,
+	ENTRY_EXPIRY_FIELD,
+	ENTRY_PASSTHROUGH,
 	ENTRY_FIELDS,
 } EntryFieldId;
 
@@ -46,9 +61,12 @@ typedef enum {
 	ENTRY_LIST,    /* with commas between */
 	ENTRY_SWITCH,  /* ENTRY_YES or nothing */
 	ENTRY_CHOICE,
+	ENTRY_MAP, /* as JSON, or YAML in braces */
 } EntryFieldType;
 
 #define ENTRY_YES "yes"
+#define ENTRY_USUAL_HEADER "Authorization"
+#define ENTRY_USUAL_FORMAT "Bearer %s"
 
 typedef struct {
 	EntryFieldId id;
@@ -92,7 +110,10 @@ Entry entry_new(const Kit *kit, EntryKind kind);
 /* The one of @entries that @entry would repeat, or NULL. A hook repeats none. */
 const Entry *entries_find(const Entries *entries, const Entry *entry);
 
-/* Turns @old, from entries_of(), into @new. With no @old it adds, and with no @new it removes. */
+/*
+ * Turns @old, from entries_of(), into @new. With no @old it adds, and with no @new it removes. An
+ * argument's references follow its name.
+ */
 char *entry_edit(const Kit *kit, const Entry *old, const Entry *new, GError **error);
 
 /* Adds @count new entries to @text, which is @kit's or one made from it. */

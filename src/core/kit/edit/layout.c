@@ -83,6 +83,11 @@ bool entry_field_applies(const Kit *kit, const EntryField *field)
 
 static const char *read_text(Arena *arena, const YamlNode *node, bool as_command)
 {
+	if (node && node->kind == YAML_MAP) {
+		g_autoptr(json_t) json = yaml_to_json(node);
+		g_autofree char *text = json_format(json, 0);
+		return arena_strdup(arena, text);
+	}
 	if (!node || node->kind != YAML_LIST)
 		return node && node->kind != YAML_NULL ? node->text : NULL;
 
@@ -178,6 +183,21 @@ static void read_capabilities(const Layout *layout, Entries *entries, const Shel
 	}
 }
 
+const char *layout_key_path(const Layout *layout, const char *part)
+{
+	return arena_printf(layout->arena, "%sapiKey.%s", layout->v3 ? "config." : "", part);
+}
+
+/* Takes @credential by value, as the list that it is in grows. */
+static void read_injects(const Layout *layout, Entries *entries, Entry credential)
+{
+	const YamlNode *list = tree_find(credential.node, layout_key_path(layout, "inject"));
+
+	for (size_t i = 0; list && list->kind == YAML_LIST && i < list->children.count; i++)
+		add_entry(layout, entries, &(Shelf){ ENTRY_INJECT }, list->children.items[i])
+			->values[ENTRY_SERVICE] = credential.values[ENTRY_KEY];
+}
+
 Entries layout_entries(const Layout *layout)
 {
 	Entries entries = { 0 };
@@ -185,6 +205,9 @@ Entries layout_entries(const Layout *layout)
 	for (const Shelf *shelf = layout->shelves; shelf->path; shelf++)
 		(shelf->type ? read_capabilities : read_shelf)(layout, &entries, shelf,
 							       layout->root);
+	for (size_t i = 0; i < entries.count; i++)
+		if (entries.items[i].kind == ENTRY_CREDENTIAL)
+			read_injects(layout, &entries, entries.items[i]);
 	return entries;
 }
 

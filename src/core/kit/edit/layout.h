@@ -26,6 +26,9 @@ Layout layout_of(const Kit *kit, const YamlNode *root, Arena *arena);
 /* The field's path in an entry, as in EntryField. *@inverted: a switch is on when it is false. */
 const char *layout_path(const Layout *layout, const EntryField *field, bool *inverted);
 
+/* The path of an API key's @part, such as "inject", in a credential's entry. */
+const char *layout_key_path(const Layout *layout, const char *part);
+
 Entries layout_entries(const Layout *layout);
 
 /* The first top-level capability of @type, less its version, or NULL. */
