@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/files.h"
 
 enum {
 	BUSY_TIMEOUT_MS = 30000,
+	LONGEST_PATH = 500, /* SQLite takes 512 bytes, with the ending of its journal */
 };
 
 /* SQLite's tally of its memory takes one lock, for all threads, at each allocation. */
@@ -22,8 +24,16 @@ bool database_fail(sqlite3 *db, GError **error)
 	const bool repeated =
 		cause == SQLITE_CONSTRAINT_UNIQUE || cause == SQLITE_CONSTRAINT_PRIMARYKEY;
 	const char *path = sqlite3_db_filename(db, "main");
-	return error_set(error, repeated ? ERROR_EXISTS : ERROR_FAILED, _("database %s: %s"),
-			 path ? path : "", sqlite3_errmsg(db));
+	const int kind = sqlite3_errcode(db);
+	const bool damaged = kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB;
+	/* "disk I/O error" would hide, above all, that the disk is full. */
+	const int system_cause = kind == SQLITE_IOERR ? sqlite3_system_errno(db) : 0;
+	return error_set(error,
+			 repeated  ? ERROR_EXISTS
+			 : damaged ? ERROR_INVALID
+				   : ERROR_FAILED,
+			 _("database %s: %s"), path ? path : "",
+			 system_cause ? g_strerror(system_cause) : sqlite3_errmsg(db));
 }
 
 static bool execute(sqlite3 *db, const char *sql, GError **error)
@@ -66,6 +76,13 @@ static bool migrate(sqlite3 *db, const char *path, const char *const *formats, i
 
 sqlite3 *database_open(const char *path, const char *const *formats, GError **error)
 {
+	if (strlen(path) > LONGEST_PATH) {
+		error_set(error, ERROR_UNSUPPORTED,
+			  _("database %s: its path is longer than %d bytes; set KITBOX_HOME to a "
+			    "shorter one"),
+			  path, LONGEST_PATH);
+		return NULL;
+	}
 	/* Sets the mode with no descriptor, as closing one would drop SQLite's POSIX locks. */
 	mknod(path, S_IFREG | 0600, 0);
 

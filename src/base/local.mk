@@ -2,6 +2,7 @@ libkitbox_a_SOURCES += \
 	src/base/arena.c src/base/arena.h \
 	src/base/changes.c src/base/changes.h \
 	src/base/database.c src/base/database.h \
+	src/base/draft.c src/base/draft.h \
 	src/base/error.c src/base/error.h \
 	src/base/files.c src/base/files.h \
 	src/base/job.c src/base/job.h \

@@ -5,6 +5,7 @@
 #include <glib-unix.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -18,6 +19,7 @@ enum {
 	KEPT_LOG_BYTES = 4096,
 	ERROR_LINES = 10,
 	INTERRUPT_GRACE_MS = 10000,
+	ABOVE_TARGETS = 2 * MAX_FDS, /* a descriptor from here on is not replaced in the child */
 };
 
 char *process_find(const char *name)
@@ -32,19 +34,29 @@ char *process_find(const char *name)
 	return path;
 }
 
-/* Runs between fork and exec. @data is the parent's pid if the child must die with it. */
+/* What makes a child die with its parent. */
+typedef struct {
+	pid_t parent;
+	int lifeline;
+} Tie;
+
+/* Runs between fork and exec. @data is a Tie, or NULL. */
 static void prepare_child(void *data)
 {
+	const Tie *tie = data;
 	sigset_t none;
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	setsid();
-	if (data && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != *(const pid_t *)data))
+	char group[16];
+	const size_t size = (size_t)snprintf(group, sizeof group, "%d\n", getpid());
+	if (tie && (write(tie->lifeline, group, size) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
+		    getppid() != tie->parent))
 		_exit(1);
 }
 
-/* Without @pid, the process is detached. */
-static bool spawn(const ProcessSpec *spec, GPid *pid, GError **error)
+/* Without @pid, the process is detached. Without @tie, it outlives us. */
+static bool spawn(const ProcessSpec *spec, Tie *tie, GPid *pid, GError **error)
 {
 	if (spec->fd_count > MAX_FDS)
 		return error_set(error, ERROR_UNSUPPORTED,
@@ -77,26 +89,60 @@ static bool spawn(const ProcessSpec *spec, GPid *pid, GError **error)
 		}
 	}
 
-	pid_t parent = getpid();
-	return g_spawn_async_with_pipes_and_fds(
-		spec->directory, (const char *const *)argv, spec->envp, flags, prepare_child,
-		pid ? &parent : NULL, standard[0], standard[1], standard[2], sources, targets,
-		count, pid, NULL, NULL, NULL, error);
+	return g_spawn_async_with_pipes_and_fds(spec->directory, (const char *const *)argv,
+						spec->envp, flags, prepare_child, tie, standard[0],
+						standard[1], standard[2], sources, targets, count,
+						pid, NULL, NULL, NULL, error);
 }
 
 bool process_detach(const ProcessSpec *spec, GError **error)
 {
-	return spawn(spec, NULL, error);
+	return spawn(spec, NULL, NULL, error);
+}
+
+/*
+ * The kernel ends only the child with us, and not what that has forked: git's helpers, or a QEMU
+ * whose bubblewrap was still setting up. The keeper is told the child's group, and kills that when
+ * the lifeline breaks.
+ */
+static bool start_keeper(Process *process, GError **error)
+{
+	static const char *const argv[] = {
+		"/bin/sh", "-c", "read -r group && ! read -r _ && kill -s KILL -- -$group", NULL
+	};
+	int ends[2];
+	if (!g_unix_open_pipe(ends, FD_CLOEXEC, error))
+		return false;
+	auto_fd int reader = ends[0];
+	auto_fd int writer = ends[1];
+	const ProcessSpec spec = { .argv = argv,
+				   .envp = (const char *const[]){ NULL },
+				   .directory = "/",
+				   .fds = &(ProcessFd){ reader, STDIN_FILENO },
+				   .fd_count = 1 };
+	process->lifeline = fcntl(writer, F_DUPFD_CLOEXEC, ABOVE_TARGETS);
+	return (process->lifeline >= 0 || error_set_errno(error, "fcntl")) &&
+	       spawn(&spec, NULL, &process->keeper, error);
+}
+
+static void end_keeper(Process *process)
+{
+	if (process->keeper > 0 && kill(process->keeper, SIGKILL) == 0)
+		TEMP_FAILURE_RETRY(waitpid(process->keeper, NULL, 0));
+	process->keeper = 0;
+	fd_clear(&process->lifeline);
 }
 
 Process *process_start(const ProcessSpec *spec, GError **error)
 {
-	GPid pid = 0;
-	if (!spawn(spec, &pid, error))
+	g_autoptr(Process) process = g_new(Process, 1);
+	*process = (Process){ .pidfd = -1, .reaped = true, .lifeline = -1 };
+	if (!start_keeper(process, error) ||
+	    !spawn(spec, &(Tie){ getpid(), process->lifeline }, &process->pid, error))
 		return NULL;
 
-	g_autoptr(Process) process = g_new(Process, 1);
-	*process = (Process){ .pid = pid, .pidfd = pidfd_open(pid, 0) };
+	process->reaped = false;
+	process->pidfd = pidfd_open(process->pid, 0);
 	if (process->pidfd < 0) {
 		error_set_errno(error, _("cannot watch %s"), spec->argv[0]);
 		return NULL;
@@ -107,6 +153,8 @@ Process *process_start(const ProcessSpec *spec, GError **error)
 static void reap(Process *process)
 {
 	int status = 0;
+	/* Once the child is reaped, its group's id may become another's. */
+	end_keeper(process);
 	TEMP_FAILURE_RETRY(waitpid(process->pid, &status, 0));
 	process->reaped = true;
 	process->exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
@@ -126,6 +174,7 @@ void process_free(Process *process)
 		kill(-process->pid, SIGKILL);
 		reap(process);
 	}
+	end_keeper(process);
 	fd_clear(&process->pidfd);
 	g_free(process);
 }

@@ -25,12 +25,14 @@ typedef struct {
 	int pidfd; /* readable once the child has ended */
 	bool reaped;
 	int exit_code; /* once reaped; 128 + N for signal N */
+	GPid keeper;
+	int lifeline;
 } Process;
 
 /* The path of a program in PATH or in the sbin directories, or NULL. */
 char *process_find(const char *name);
 
-/* The child is killed when the starting thread ends. */
+/* The child is killed when the starting thread ends, and its whole group if this process dies. */
 Process *process_start(const ProcessSpec *spec, GError **error);
 
 /* Starts a process that is not our child, and so lives on by itself. */

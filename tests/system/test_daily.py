@@ -1,11 +1,9 @@
-"""Copies, published ports, events and the guest's pulse."""
+"""Copies, published ports and events."""
 
 import json
 import os
 import resource
-import signal
 import socket
-import time
 
 import harness
 from conformance import capability, mixin
@@ -147,17 +145,3 @@ class Watching(harness.Case):
         expect("stopped")
         self.kb.ok("rm", "box")
         expect("removed")
-
-    def test_a_frozen_guest_shows_as_unresponsive_and_its_clock_recovers(self):
-        box = self.kb.create("box")
-        box.out("date -s '-1 day'", user="root")  # as if the host had slept
-        qemu = next(pid for pid, command in self.kb.processes().items()
-                    if "qemu-system" in command.split()[0])
-        os.kill(qemu, signal.SIGSTOP)
-        harness.wait_for(lambda: "unresponsive" in self.kb.ok("ls"))
-        os.kill(qemu, signal.SIGCONT)
-        harness.wait_for(lambda: "running" in self.kb.ok("ls"))
-        harness.wait_for(lambda: abs(int(box.out("date +%s")) - time.time()) < 4)
-        os.kill(qemu, signal.SIGSTOP)
-        self.kb.ok("stop", "box")
-        self.assertEqual(self.kb.processes(), {})

@@ -320,6 +320,13 @@ void boot_sync_call(Call *call)
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME_COARSE, &now); /* as files are stamped */
 	sync();
+	/* Only this tells of writes that failed, as they do when the host's disk is full. */
+	for (size_t i = 0; i < disk_count; i++) {
+		if (syncfs(disks[i]) < 0) {
+			call_fail(call, "cannot write to the sandbox's disk");
+			return;
+		}
+	}
 	call_done(call, "time", now.tv_sec * NANOSECONDS + now.tv_nsec);
 }
 

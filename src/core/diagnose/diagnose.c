@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/paths.h"
+#include "core/diagnose/sandboxes.h"
 #include "core/image/host.h"
 #include "core/image/image.h"
 #include "core/image/mirror.h"
@@ -140,6 +141,7 @@ GPtrArray *diagnose_run(void)
 		check_made(N_("Guest kernel"), kernel, checks);
 	check_made(N_("Shell image"), shell, checks);
 	check_backend(backend, kernel, checks);
+	diagnose_sandboxes(add, checks);
 	return checks;
 }
 

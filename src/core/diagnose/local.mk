@@ -1,1 +1,2 @@
 libkitbox_a_SOURCES += src/core/diagnose/diagnose.c src/core/diagnose/diagnose.h
+libkitbox_a_SOURCES += src/core/diagnose/sandboxes.c src/core/diagnose/sandboxes.h

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/draft.h"
 #include "base/files.h"
 #include "core/image/layer.h"
 #include "core/image/tar.h"
@@ -314,14 +315,6 @@ bool image_archive_write(const OciImage *image, const char *name, const char *pa
 	struct stat status;
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_set(error, ERROR_INVALID, _("%s is not a regular file"), path);
-	g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-	auto_fd int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
-	if (fd < 0)
-		return error_set_errno(error, _("cannot create %s"), path);
-	if (write_image(fd, image, name, error) &&
-	    ((fsync(fd) == 0 && rename(draft, path) == 0) ||
-	     error_set_errno(error, _("cannot write %s"), path)))
-		return true;
-	unlink(draft);
-	return false;
+	g_autoptr(Draft) draft = draft_new(path, error);
+	return draft && write_image(draft->fd, image, name, error) && draft_commit(draft, error);
 }

@@ -1,6 +1,7 @@
 #include "core/policy/log_store.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/files.h"
@@ -99,6 +100,14 @@ sqlite3 *log_store_open_at_rest(const char *directory, int64_t last_write)
 	const bool current = row && database_next(row, NULL) &&
 			     sqlite3_column_int(row, 0) == G_N_ELEMENTS(formats) - 1;
 	return current ? g_steal_pointer(&db) : NULL;
+}
+
+bool log_store_set_aside(const char *directory)
+{
+	/* SQLite drops a journal that it finds beside an empty database. */
+	g_autofree char *path = g_build_filename(directory, database_name, NULL);
+	g_autofree char *aside = g_strconcat(path, ".damaged", NULL);
+	return rename(path, aside) == 0;
 }
 
 int log_pending_open(const char *directory, GError **error)

@@ -12,6 +12,9 @@ typedef struct Sandbox Sandbox;
 bool log_store_exists(const char *directory);
 sqlite3 *log_store_open(const char *directory, GError **error);
 
+/* Renames a damaged log, so that a new one can begin. */
+bool log_store_set_aside(const char *directory);
+
 /* A time after which nothing was written to the log, or 0 if there is none. */
 int64_t log_store_written_at(const char *directory);
 

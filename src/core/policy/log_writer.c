@@ -80,6 +80,19 @@ static bool open_files(LogWriter *writer, const char *directory, GError **error)
 	return writer->pending_fd >= 0;
 }
 
+/* A damaged log must not keep the user from their sandbox. */
+static bool open_or_renew(LogWriter *writer, const char *directory, GError **error)
+{
+	g_autoptr(GError) problem = NULL;
+	if (open_files(writer, directory, &problem))
+		return true;
+	g_clear_pointer(&writer->db, sqlite3_close_v2);
+	if (error_is(problem, ERROR_INVALID) && log_store_set_aside(directory))
+		return open_files(writer, directory, error);
+	g_propagate_error(error, g_steal_pointer(&problem));
+	return false;
+}
+
 LogWriter *log_writer_new(const char *sandbox_id, const char *directory, int64_t max_events,
 			  GError **error)
 {
@@ -97,7 +110,7 @@ LogWriter *log_writer_new(const char *sandbox_id, const char *directory, int64_t
 	g_mutex_init(&writer->mutex);
 	g_cond_init(&writer->wake);
 
-	if (open_files(writer, directory, error))
+	if (open_or_renew(writer, directory, error))
 		writer->thread = g_thread_try_new("log", write_batches, writer, error);
 	if (writer->thread)
 		return writer;

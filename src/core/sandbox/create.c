@@ -11,6 +11,7 @@
 #include "core/sandbox/ports.h"
 #include "core/sandbox/root.h"
 #include "core/sandbox/settings.h"
+#include "core/sandbox/store.h"
 #include "core/sandbox/workspace.h"
 #include "core/secret/review.h"
 #include "core/source/approval.h"
@@ -285,6 +286,7 @@ Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 	auto_fd int claim = sandbox_claim(sandbox->id, true, error);
 	if (claim < 0 || !sandbox_insert(sandbox, draft->plan, error))
 		return NULL;
+	store_fill_reserve();
 	const bool usual = !draft->policy.ask && !draft->policy.isolated;
 	if ((usual || policy_mode_set(sandbox, draft->policy, error)) &&
 	    (!draft->prepare || draft->prepare(sandbox, draft->data, job, error)) &&

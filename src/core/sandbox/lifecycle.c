@@ -6,13 +6,27 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "core/sandbox/format.h"
 #include "core/sandbox/root.h"
 #include "core/sandbox/storage.h"
+#include "core/sandbox/store.h"
 #include "core/supervisor/client.h"
 
 bool sandbox_is_running(const Sandbox *sandbox)
 {
 	return supervisor_is_running(sandbox->directory);
+}
+
+bool sandbox_is_unresponsive(const Sandbox *sandbox)
+{
+	return supervisor_is_unresponsive(sandbox->directory) && sandbox_is_running(sandbox);
+}
+
+bool sandbox_check_whole(const Sandbox *sandbox, GError **error)
+{
+	return !sandbox->layers || *sandbox->layers ||
+	       error_set(error, ERROR_FAILED, _("cannot start sandbox '%s': its record is damaged"),
+			 sandbox->name);
 }
 
 static bool is_removed(const Sandbox *sandbox)
@@ -24,10 +38,8 @@ static bool is_removed(const Sandbox *sandbox)
 
 bool sandbox_start(const Sandbox *sandbox, Job *job, GError **error)
 {
-	if (sandbox->layers && !*sandbox->layers)
-		return error_set(error, ERROR_FAILED,
-				 _("cannot start sandbox '%s': its record is damaged"),
-				 sandbox->name);
+	if (!format_check(sandbox, error) || !sandbox_check_whole(sandbox, error))
+		return false;
 	if (!supervisor_start(sandbox->id, sandbox->directory, job, error)) {
 		if (is_removed(sandbox)) {
 			g_clear_error(error);
@@ -36,6 +48,10 @@ bool sandbox_start(const Sandbox *sandbox, Job *job, GError **error)
 		}
 		return false;
 	}
+	if (sandbox_is_unresponsive(sandbox))
+		job_report(job, JOB_WARNING,
+			   _("sandbox '%s' does not answer; \"kitbox stop %s\" ends it"),
+			   sandbox->name, sandbox->name);
 	/* On a full disk, a sandbox that can be entered is worth more than this time. */
 	sandbox_touch(sandbox, NULL);
 	return true;
@@ -43,7 +59,19 @@ bool sandbox_start(const Sandbox *sandbox, Job *job, GError **error)
 
 bool sandbox_stop(const Sandbox *sandbox, Job *job, GError **error)
 {
-	return supervisor_stop(sandbox->directory, job, error);
+	if (sandbox_is_unresponsive(sandbox))
+		job_report(job, JOB_STEP,
+			   _("Waiting for %s, which does not answer, for a minute at most"),
+			   sandbox->name);
+	bool abrupt = false;
+	if (!supervisor_stop(sandbox->directory, &abrupt, job, error))
+		return false;
+	if (abrupt)
+		job_report(job, JOB_WARNING,
+			   _("the guest of sandbox '%s' did not answer or could not write out its "
+			     "files, so their latest changes may be lost"),
+			   sandbox->name);
+	return true;
 }
 
 unsigned sandbox_count_sessions(const Sandbox *sandbox)
@@ -76,14 +104,22 @@ int sandbox_claim(const char *id, bool wait, GError **error)
 bool sandbox_remove_claimed(const char *id, GError **error)
 {
 	g_autofree char *directory = sandbox_directory(id);
-	return sandbox_mark_removing(id, error) && supervisor_kill(directory, error) &&
-	       sandbox_discard(id, error);
+	if (!sandbox_mark_removing(id, error) || !supervisor_kill(directory, error) ||
+	    !sandbox_discard(id, error))
+		return false;
+	store_fill_reserve();
+	return true;
 }
 
 bool sandbox_remove(const Sandbox *sandbox, GError **error)
 {
-	auto_fd int claim = sandbox_claim(sandbox->id, true, error);
+	if (!format_check(sandbox, error))
+		return false;
 	g_auto(GStrv) volumes = storage_list_volumes(sandbox->name);
+	/* A change that waits for a frozen guest would hold the claim for minutes. */
+	if (!*volumes && sandbox_is_unresponsive(sandbox))
+		supervisor_kill(sandbox->directory, NULL);
+	auto_fd int claim = sandbox_claim(sandbox->id, true, error);
 	/* Volumes outlive it, so what was written to them must reach the disk. */
 	return claim >= 0 && (!*volumes || sandbox_stop(sandbox, NULL, error)) &&
 	       sandbox_remove_claimed(sandbox->id, error);

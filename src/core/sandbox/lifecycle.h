@@ -6,10 +6,16 @@
 /* Never waits. */
 bool sandbox_is_running(const Sandbox *sandbox);
 
+/* Whether it runs, and its guest has not answered for some seconds. Never waits. */
+bool sandbox_is_unresponsive(const Sandbox *sandbox);
+
+/* Fails if the record is too damaged for a start. One from a listing passes. */
+bool sandbox_check_whole(const Sandbox *sandbox, GError **error);
+
 /* Returns once it is running, and counts as a use. */
 bool sandbox_start(const Sandbox *sandbox, Job *job, GError **error);
 
-/* A stopped sandbox is fine. */
+/* A stopped sandbox is fine. Warns if the guest's files could not be written out. */
 bool sandbox_stop(const Sandbox *sandbox, Job *job, GError **error);
 
 /* Its open sessions; 0 if it is stopped or does not answer. */

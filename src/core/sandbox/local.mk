@@ -3,6 +3,7 @@ libkitbox_a_SOURCES += \
 	src/core/sandbox/create.c src/core/sandbox/create.h \
 	src/core/sandbox/docker.c src/core/sandbox/docker.h \
 	src/core/sandbox/failed.c src/core/sandbox/failed.h \
+	src/core/sandbox/format.c src/core/sandbox/format.h \
 	src/core/sandbox/grants.c src/core/sandbox/grants.h \
 	src/core/sandbox/lifecycle.c src/core/sandbox/lifecycle.h \
 	src/core/sandbox/ports.c src/core/sandbox/ports.h \

@@ -6,6 +6,7 @@
 #include "base/changes.h"
 #include "base/files.h"
 #include "base/paths.h"
+#include "core/sandbox/format.h"
 #include "core/sandbox/grants.h"
 #include "core/sandbox/store.h"
 #include "core/sandbox/workspace.h"
@@ -17,6 +18,9 @@
 	" details, (SELECT nullif(json_group_array(json_array(id, host_ip, host_port, bound_port," \
 	" sandbox_port, protocol)), '[]') FROM ports WHERE sandbox_id = sandboxes.id) FROM "       \
 	"sandboxes "
+
+/* A damaged stage counts as created, so that no sweep takes the sandbox and the user sees it. */
+#define IS_CREATED "stage NOT IN ('creating', 'removing', 'failed')"
 
 enum {
 	COLUMN_ID,
@@ -166,6 +170,7 @@ static Sandbox *read_row(sqlite3_stmt *row, bool with_details)
 	Sandbox *sandbox = g_new0(Sandbox, 1);
 	sandbox->id = g_strdup(database_text(row, COLUMN_ID));
 	sandbox->name = g_strdup(database_text(row, COLUMN_NAME));
+	sandbox->stage = SANDBOX_CREATED;
 	for (size_t i = 0; i < G_N_ELEMENTS(stage_names); i++)
 		if (g_str_equal(database_text(row, COLUMN_STAGE), stage_names[i]))
 			sandbox->stage = (SandboxStage)i;
@@ -226,8 +231,8 @@ static char **select_texts(const char *sql, const char *key, GError **error)
 GPtrArray *sandbox_list(GError **error)
 {
 	g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)sandbox_free);
-	if (!each_row(SELECT_SANDBOXES "WHERE stage = 'created' ORDER BY name", NULL, take_listed,
-		      all, error))
+	if (!each_row(SELECT_SANDBOXES "WHERE " IS_CREATED " ORDER BY name", NULL, take_listed, all,
+		      error))
 		return NULL;
 	return g_steal_pointer(&all);
 }
@@ -251,12 +256,12 @@ static Sandbox *select_one(const char *sql, const char *key, GError **error)
 		return NULL;
 	if (!sandbox)
 		not_found(key, error);
-	return g_steal_pointer(&sandbox);
+	return sandbox && format_check(sandbox, error) ? g_steal_pointer(&sandbox) : NULL;
 }
 
 Sandbox *sandbox_find(const char *name, GError **error)
 {
-	return select_one(SELECT_SANDBOXES "WHERE name = ? AND stage = 'created'", name, error);
+	return select_one(SELECT_SANDBOXES "WHERE name = ? AND " IS_CREATED, name, error);
 }
 
 Sandbox *sandbox_load(const char *id, GError **error)
@@ -347,9 +352,13 @@ bool sandbox_mark_created(const char *id, GError **error)
 
 bool sandbox_mark_removing(const char *id, GError **error)
 {
-	return change("UPDATE sandboxes SET stage = 'removing' WHERE id = ? AND stage != "
-		      "'removing'",
-		      id, error) >= 0;
+	static const char sql[] =
+		"UPDATE sandboxes SET stage = 'removing' WHERE id = ? AND stage != 'removing'";
+	g_autoptr(GError) problem = NULL;
+	if (change(sql, id, &problem) >= 0)
+		return true;
+	store_use_reserve(problem);
+	return change(sql, id, error) >= 0;
 }
 
 static bool remove_directory(const char *id, GError **error)

@@ -1,7 +1,20 @@
 #include "core/sandbox/store.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/files.h"
 #include "base/paths.h"
+
+#define DATABASE "kitbox.db"
+#define RESERVE "reserve"
+
+enum {
+	RESERVE_SIZE = 4 * 1024 * 1024,
+	/* In parts, since whatever filled the disk may take what is freed. */
+	RESERVE_PART = 256 * 1024,
+};
 
 /* A released format is never edited: a change is a new entry. Times are in microseconds. */
 static const char *const formats[] = {
@@ -95,6 +108,36 @@ static const char *const formats[] = {
 sqlite3 *store_open(GError **error)
 {
 	g_autofree char *directory = paths_data(NULL);
-	g_autofree char *path = paths_data("kitbox.db");
-	return files_make_directory(directory, error) ? database_open(path, formats, error) : NULL;
+	g_autofree char *path = paths_data(DATABASE);
+	if (!files_make_directory(directory, error))
+		return NULL;
+	g_autoptr(GError) problem = NULL;
+	sqlite3 *db = database_open(path, formats, &problem);
+	if (!db && store_use_reserve(problem))
+		return database_open(path, formats, error);
+	if (!db)
+		g_propagate_error(error, g_steal_pointer(&problem));
+	return db;
+}
+
+bool store_exists(void)
+{
+	g_autofree char *path = paths_data(DATABASE);
+	return access(path, F_OK) == 0;
+}
+
+void store_fill_reserve(void)
+{
+	g_autofree char *path = paths_data(RESERVE);
+	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	if (fd >= 0 && lseek(fd, 0, SEEK_END) < RESERVE_SIZE)
+		posix_fallocate(fd, 0, RESERVE_SIZE);
+}
+
+bool store_use_reserve(const GError *problem)
+{
+	g_autofree char *path = paths_data(RESERVE);
+	struct stat status;
+	return error_is(problem, ERROR_FAILED) && stat(path, &status) == 0 && status.st_size > 0 &&
+	       truncate(path, MAX(0, status.st_size - RESERVE_PART)) == 0;
 }

@@ -28,11 +28,17 @@ static char *saved_path(const Sandbox *sandbox)
 	return g_build_filename(sandbox->directory, SAVED, NULL);
 }
 
-static void tidy(const Sandbox *sandbox)
+static bool drop_copies(const Sandbox *sandbox, GError **error)
 {
 	g_autofree char *saved = saved_path(sandbox);
+	g_autofree char *partial = g_strconcat(saved, ".new", NULL);
+	return backend_remove_tree(saved, error) && backend_remove_tree(partial, error);
+}
+
+static void tidy(const Sandbox *sandbox)
+{
 	g_autoptr(Sandbox) now = sandbox_load(sandbox->id, NULL);
-	backend_remove_tree(saved, NULL);
+	drop_copies(sandbox, NULL);
 	if (now)
 		root_drop_unused(now);
 	changes_announce(CHANGE_SANDBOXES, sandbox->id);
@@ -129,7 +135,7 @@ static bool save_files(const Sandbox *sandbox, const Backend *backend, GError **
 {
 	g_autofree char *saved = saved_path(sandbox);
 	g_autofree char *partial = g_strconcat(saved, ".new", NULL);
-	if (backend_remove_tree(saved, error) && backend_remove_tree(partial, error) &&
+	if (drop_copies(sandbox, error) &&
 	    backend->copy(sandbox->directory, partial, NULL, error) &&
 	    storage_save_volumes(sandbox, partial, backend, error) &&
 	    (rename(partial, saved) == 0 || error_set_errno(error, _("cannot create %s"), saved)))
@@ -146,8 +152,9 @@ bool undo_take_change(const Sandbox *sandbox, const Backend *backend, Plan **bef
 				    "SELECT begun, plan FROM changes WHERE sandbox_id = ?", "s",
 				    sandbox->id)
 		   : NULL;
+	/* A kill may have come between the end of a change and its tidying. */
 	if (!row || !database_next(row, error))
-		return row && !*error;
+		return row && !*error && drop_copies(sandbox, error);
 	const bool begun = sqlite3_column_int(row, 0);
 	g_autoptr(json_t) json = json_parse(database_text(row, 1), error);
 	sqlite3_reset(row);
@@ -155,9 +162,8 @@ bool undo_take_change(const Sandbox *sandbox, const Backend *backend, Plan **bef
 		return undo_revert(sandbox, backend, error);
 
 	g_autoptr(Plan) plan = json ? plan_from_json(json, error) : NULL;
-	g_autofree char *stale = saved_path(sandbox);
 	if (!plan ||
-	    !(backend ? save_files(sandbox, backend, error) : backend_remove_tree(stale, error)) ||
+	    !(backend ? save_files(sandbox, backend, error) : drop_copies(sandbox, error)) ||
 	    !database_run(db, error, "UPDATE changes SET begun = 1 WHERE sandbox_id = ?", "s",
 			  sandbox->id)) {
 		undo_revert(sandbox, NULL, NULL);

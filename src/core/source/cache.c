@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -42,8 +43,22 @@ static int lock_cache(int operation, GError **error)
 	return -1;
 }
 
+/* While nobody holds the cache, what is unfinished and cannot be resumed is a killed command's. */
+static void drop_leftovers(void)
+{
+	g_autofree char *directory = cache_path(CACHE_PARTIAL, NULL);
+	g_auto(GStrv) names = files_list(directory);
+	auto_fd int claim = *names ? cache_claim(NULL) : -1;
+	for (char **name = names; claim >= 0 && *name; name++) {
+		g_autofree char *path = cache_path(CACHE_PARTIAL, *name);
+		if (strlen(*name) == strlen("XXXXXX"))
+			files_remove_tree(path, NULL);
+	}
+}
+
 int cache_hold(GError **error)
 {
+	drop_leftovers();
 	return lock_cache(LOCK_SH, error);
 }
 

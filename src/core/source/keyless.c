@@ -69,7 +69,8 @@ static bool run(const char *command, GStrvBuilder *options, const char *scratch,
 
 GBytes *keyless_sign(GBytes *message, const Signer *signer, Job *job, GError **error)
 {
-	g_autoptr(Scratch) scratch = cache_scratch_new(error);
+	auto_fd int hold = cache_hold(error);
+	g_autoptr(Scratch) scratch = hold < 0 ? NULL : cache_scratch_new(error);
 	if (!scratch)
 		return NULL;
 
@@ -96,7 +97,8 @@ bool keyless_verify(GBytes *message, GBytes *bundle, const json_t *signer, bool 
 		    Job *job, GError **error)
 {
 	g_autoptr(json_t) ignored = settings_get(SETTING_IGNORE_TLOG, NULL, error);
-	g_autoptr(Scratch) scratch = ignored ? cache_scratch_new(error) : NULL;
+	auto_fd int hold = ignored ? cache_hold(error) : -1;
+	g_autoptr(Scratch) scratch = hold < 0 ? NULL : cache_scratch_new(error);
 	g_autofree char *path = scratch ? write_into(scratch, "bundle", bundle, error) : NULL;
 	g_autoptr(GStrvBuilder) options = g_strv_builder_new();
 

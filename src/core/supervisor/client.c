@@ -12,7 +12,11 @@
 #include "base/socket.h"
 #include "core/supervisor/contact.h"
 
+#define COMMAND "supervise"
+
 enum {
+	MAX_PID_SIZE = 32,
+	MAX_COMMAND_SIZE = 64 * 1024,
 	RETRY_US = 5000,
 	START_PATIENCE_S = 90,
 	STOP_TIMEOUT_MS = 70000, /* above the supervisor's own limit on a shutdown */
@@ -39,24 +43,40 @@ bool supervisor_is_unresponsive(const char *directory)
 	return access(path, F_OK) == 0;
 }
 
-/* A pidfd of the lock's holder, or -1 while it has not named itself, and after it has gone. */
-static int open_holder(const char *directory)
+static pid_t read_pid(const char *directory)
 {
 	g_autofree char *path = lock_path(directory);
-	g_autofree char *before = files_read(path, 32, NULL, NULL);
-	auto_fd int pidfd = before ? pidfd_open((pid_t)strtol(before, NULL, 10), 0) : -1;
-
-	/* The same pid under a lock that is still held cannot have passed to another process. */
-	const bool held = files_is_locked(path);
-	g_autofree char *after = files_read(path, 32, NULL, NULL);
-	return held && g_strcmp0(before, after) == 0 ? g_steal_fd(&pidfd) : -1;
+	g_autofree char *text = files_read(path, MAX_PID_SIZE, NULL, NULL);
+	return text ? (pid_t)strtol(text, NULL, 10) : 0;
 }
 
-static bool end_supervisor(const char *directory, int signal, int timeout_ms, Job *job,
+/* A pid that was left in the lock may be anyone's by now, even while the lock is held again. */
+static bool supervises(pid_t pid, const char *directory)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
+	g_autofree char *id = g_path_get_basename(directory);
+	size_t size = 0;
+	g_autofree char *words = files_read(path, MAX_COMMAND_SIZE, &size, NULL);
+	g_autoptr(GString) wanted = g_string_new_len(COMMAND, sizeof COMMAND);
+	g_string_append(wanted, id);
+	return words && memmem(words, size, wanted->str, wanted->len + 1);
+}
+
+/* A pidfd of the lock's holder, or -1 while it has not named itself, and after it has gone. */
+static int open_holder(const char *directory, pid_t *pid)
+{
+	*pid = read_pid(directory);
+	auto_fd int pidfd = pidfd_open(*pid, 0);
+	return pidfd >= 0 && supervises(*pid, directory) ? g_steal_fd(&pidfd) : -1;
+}
+
+/* Sets *@pid to the supervisor's, or to 0 if there was none to end. */
+static bool end_supervisor(const char *directory, int signal, int timeout_ms, pid_t *pid, Job *job,
 			   GError **error)
 {
 	auto_fd int pidfd = -1;
-	for (int waited_us = 0; (pidfd = open_holder(directory)) < 0; waited_us += RETRY_US) {
+	for (int waited_us = 0; (pidfd = open_holder(directory, pid)) < 0; waited_us += RETRY_US) {
+		*pid = 0;
 		if (!supervisor_is_running(directory))
 			return true;
 		if (waited_us > KILL_TIMEOUT_MS * 1000)
@@ -72,14 +92,20 @@ static bool end_supervisor(const char *directory, int signal, int timeout_ms, Jo
 					 job_wait_readable(job, pidfd, KILL_TIMEOUT_MS, error));
 }
 
-bool supervisor_stop(const char *directory, Job *job, GError **error)
+bool supervisor_stop(const char *directory, bool *abrupt, Job *job, GError **error)
 {
-	return end_supervisor(directory, SUPERVISOR_STOP_SIGNAL, STOP_TIMEOUT_MS, job, error);
+	pid_t pid = 0;
+	if (!end_supervisor(directory, SUPERVISOR_STOP_SIGNAL, STOP_TIMEOUT_MS, &pid, job, error))
+		return false;
+	*abrupt = pid > 0 && read_pid(directory) == pid;
+	return true;
 }
 
 bool supervisor_kill(const char *directory, GError **error)
 {
-	return end_supervisor(directory, SUPERVISOR_KILL_SIGNAL, KILL_TIMEOUT_MS, NULL, error);
+	pid_t pid = 0;
+	return end_supervisor(directory, SUPERVISOR_KILL_SIGNAL, KILL_TIMEOUT_MS, &pid, NULL,
+			      error);
 }
 
 /* Starts a supervisor and returns a connection to it. ERROR_EXISTS if another has the lock. */
@@ -89,6 +115,8 @@ static int launch(const char *id, const char *directory, GError **error)
 	auto_fd int lock = files_lock(path, false, error);
 	if (lock < 0)
 		return -1;
+	g_autofree char *stale = g_build_filename(directory, SUPERVISOR_UNRESPONSIVE, NULL);
+	unlink(stale);
 	int ends[2];
 	if (ftruncate(lock, 0) < 0 ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
@@ -100,7 +128,7 @@ static int launch(const char *id, const char *directory, GError **error)
 	g_autofree char *self = paths_self();
 	g_auto(GStrv) environment = paths_pin(g_get_environ());
 	const ProcessFd fds[] = { { lock, SUPERVISOR_LOCK_FD }, { theirs, SUPERVISOR_STARTER_FD } };
-	const ProcessSpec spec = { .argv = (const char *const[]){ self, "supervise", id, NULL },
+	const ProcessSpec spec = { .argv = (const char *const[]){ self, COMMAND, id, NULL },
 				   .envp = (const char *const *)environment,
 				   .directory = "/",
 				   .fds = fds,

@@ -22,8 +22,11 @@ bool supervisor_is_unresponsive(const char *directory);
  */
 bool supervisor_start(const char *id, const char *directory, Job *job, GError **error);
 
-/* Shuts the guest down, its files written out, and waits. A stopped sandbox is fine. */
-bool supervisor_stop(const char *directory, Job *job, GError **error);
+/*
+ * Shuts the guest down and waits. A stopped sandbox is fine. Sets *@abrupt if the guest was ended
+ * without having written out its files.
+ */
+bool supervisor_stop(const char *directory, bool *abrupt, Job *job, GError **error);
 
 /* Ends the sandbox's processes with no shutdown, for removal, and waits. */
 bool supervisor_kill(const char *directory, GError **error);

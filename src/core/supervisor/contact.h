@@ -6,7 +6,10 @@
 #include "backend/channel/protocol.h"
 #include "base/job.h"
 
-/* In the sandbox's directory. The supervisor holds the lock, whose text is its pid. */
+/*
+ * In the sandbox's directory. The supervisor holds the lock, whose text is its pid. That stays
+ * after its end only if the guest's files may not have been written out.
+ */
 #define SUPERVISOR_LOCK "supervisor.lock"
 #define SUPERVISOR_SOCKET "supervisor.sock"
 #define SUPERVISOR_UNRESPONSIVE "unresponsive" /* there while the guest does not answer */

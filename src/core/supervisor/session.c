@@ -14,6 +14,7 @@
 
 enum {
 	CHUNK = 256 * 1024,
+	MAX_CAUSE = 1024 * 1024,
 	SIGNAL_TIMEOUT_MS = 20000,
 	SIGNAL_EXIT_BASE = 128,
 };
@@ -94,8 +95,7 @@ static void write_output(Session *session, int fd, const char *data, size_t size
 static bool fail_as_stopped(const Session *session, GError **error)
 {
 	g_autofree char *path = g_build_filename(session->directory, SUPERVISOR_CRASH, NULL);
-	g_autofree char *cause = NULL;
-	g_file_get_contents(path, &cause, NULL, NULL);
+	g_autofree char *cause = files_read(path, MAX_CAUSE, NULL, NULL);
 	return error_set(error, ERROR_FAILED, "%s%s%s", _("the sandbox stopped during the command"),
 			 cause ? "\n" : "", cause ? cause : "");
 }

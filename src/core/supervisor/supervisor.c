@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/changes.h"
+#include "core/sandbox/format.h"
 #include "core/sandbox/grants.h"
 #include "core/sandbox/storage.h"
 #include "core/sandbox/undo.h"
@@ -132,7 +133,8 @@ static bool load(Supervisor *supervisor, Server *server, const char *id, GError 
 		return error_set(error, ERROR_NOT_FOUND, "sandbox '%s' not found",
 				 supervisor->sandbox->name);
 	const Backend *backend = backend_find(supervisor->sandbox->backend, error);
-	if (!backend || !server_listen(server, error) || !read_state(supervisor, backend, error) ||
+	if (!backend || !format_mark(supervisor->sandbox, error) || !server_listen(server, error) ||
+	    !read_state(supervisor, backend, error) ||
 	    !(supervisor->gateway = gateway_new(supervisor->loop, supervisor->sandbox, error)))
 		return false;
 
@@ -275,20 +277,22 @@ static bool shut_down(Guest *guest)
 				NULL));
 }
 
-static void end_guest(Supervisor *supervisor)
+/* False if files that the user has may not have been written out. */
+static bool end_guest(Supervisor *supervisor)
 {
 	hooks_end(supervisor);
 	publish_end(supervisor);
-	if (supervisor->sandbox->stage == SANDBOX_CREATED && shut_down(supervisor->guest) &&
-	    supervisor->sandbox->workspace_count == 0)
+	const bool created = supervisor->sandbox->stage == SANDBOX_CREATED;
+	const bool written = created && shut_down(supervisor->guest);
+	if (written && supervisor->sandbox->workspace_count == 0)
 		survey_workspace(supervisor);
 	g_clear_pointer(&supervisor->guest, guest_free);
+	return written || !created;
 }
 
 static void wind_up(Supervisor *supervisor, const char *id)
 {
-	if (supervisor->guest)
-		end_guest(supervisor);
+	const bool orderly = !supervisor->guest || end_guest(supervisor);
 	g_clear_pointer(&supervisor->ssh, ssh_relay_free);
 	g_clear_pointer(&supervisor->gateway, gateway_free);
 	while (wait(NULL) > 0)
@@ -300,6 +304,8 @@ static void wind_up(Supervisor *supervisor, const char *id)
 		 supervisor->applied != supervisor->plan)
 		undo_revert(supervisor->sandbox, backend_find(supervisor->sandbox->backend, NULL),
 			    NULL);
+	if (orderly)
+		(void)!ftruncate(SUPERVISOR_LOCK_FD, 0);
 	close(SUPERVISOR_LOCK_FD);
 	changes_announce(CHANGE_SANDBOXES, id);
 
