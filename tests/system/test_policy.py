@@ -118,15 +118,24 @@ class Guest(harness.SharedCase):
         self.kb.ok("stop", "box")
         self.addCleanup(self.kb.ok, "stop", "box")
         self.kb.env["KITBOX_ORG_POLICY"] = str(self.kb.write("org.yaml", "allow: [corp.test]\n"))
-        self.addCleanup(self.kb.env.pop, "KITBOX_ORG_POLICY")
-        self.assertAgree([("GET", "https://corp.test/", "allow-rule"),
-                          ("GET", "https://open.test/", "no-rule")])
+        self.addCleanup(self.kb.env.pop, "KITBOX_ORG_POLICY", None)
+        cases = [("GET", "https://corp.test/", "allow-rule"),
+                 ("GET", "https://open.test/", "no-rule")]
+        self.assertAgree(cases)
+
+        # The running gateway answers, not this shell's variables nor a file that it has not read.
+        del self.kb.env["KITBOX_ORG_POLICY"]
+        self.kb.write("org.yaml", "allow: [open.test]\n")
+        self.kb.env["KITBOX_POLICY_PRESET"] = "allow-all"
+        self.addCleanup(self.kb.env.pop, "KITBOX_POLICY_PRESET")
+        self.assertAgree(cases)
         self.assertTrue(self.check("https://corp.test/")["governance"]["active"])
 
         self.kb.write("org.yaml", "allow: [corp.test/path]\n")
         self.assertIn("org.yaml:1:9:", self.kb.fails("policy", "refresh"))
         self.box.sh("curl -s https://corp.test/")
         self.assertEqual(self.box.events()[-1]["reason"], "no-policy")
+        self.assertEqual(self.check("https://corp.test/")["code"], "no-policy")
 
 
 class Commands(harness.Case):

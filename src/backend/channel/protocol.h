@@ -73,6 +73,7 @@ typedef enum {
 	CALL_STATUS,  /* -> started, sessions, cpu, memory */
 	CALL_CHANGE,  /* take up a change of plan that needs no restart */
 	CALL_PUBLISH, /* take up the stored ports */
+	CALL_CHECK,   /* question -> answer; see policy_check_answer() */
 
 	/* All that a guest may ask. These have no replies: a connection's bytes go both ways. */
 	CALL_CONNECT = 96, /* program; host and port, unless it was made to the proxy port */

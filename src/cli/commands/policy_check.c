@@ -20,7 +20,6 @@ typedef struct {
 	const char *sandbox;
 	const char *method; /* NULL for a connection */
 	PolicyPhase phase;
-	bool governed;
 } Report;
 
 static char *format_target(const Report *report)
@@ -38,7 +37,7 @@ static char *format_remedy(const Report *report)
 	g_autofree char *pattern =
 		reason_remedy(decision->reason, check->host.name, check->host.port, check->address);
 	const bool narrow = decision->reason == REASON_NO_RULE && decision->by_request;
-	if (pattern && (!report->governed || decision->reason != REASON_NO_RULE))
+	if (pattern && (!check->governed || decision->reason != REASON_NO_RULE))
 		return rules_request_command(report->sandbox, RULE_ALLOW, pattern,
 					     narrow ? report->method : NULL,
 					     check->target ? check->target : "/");
@@ -72,7 +71,7 @@ static void print_text(const Report *report)
 		{ _("Ask mode"),
 		  check->decision.ask ? _("It would be held for your answer") : NULL },
 		{ _("Policy"),
-		  report->governed ? _("Only your organisation's allows count") : NULL },
+		  check->governed ? _("Only your organisation's allows count") : NULL },
 		{ _("To allow"), remedy },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
@@ -99,7 +98,7 @@ static json_t *report_to_json(const Report *report)
 		"{sb ss ss ss ss ss ss s{sb} ss* ss* ss* ss* ss* ss ss sb ss* so* so*}", "allowed",
 		allowed, "action", "net:connect:tcp", "context", scope ? scope : "global", "type",
 		report->method ? "http" : "network", "target", host, "resource_type", "net:domain",
-		"resource_value", host, "governance", "active", report->governed, "deny_kind",
+		"resource_value", host, "governance", "active", check->governed, "deny_kind",
 		allowed ? NULL : kind, "reason", allowed ? NULL : reason_text(decision->reason),
 		"origin", rule ? rule->origin : NULL, "rule", rule ? rule->text : NULL, "kit",
 		rule ? rule->kit : NULL, "code", reason_names[decision->reason], "phase",
@@ -122,17 +121,15 @@ static bool run(Call *call, const char *method, GError **error)
 	if (!policy_check_parse(&check, call->args[0], error) ||
 	    (sandbox && !(record = sandbox_find(sandbox, error))))
 		return false;
-	check.sandbox = record;
-	g_autoptr(Policy) policy = policy_load(record, error);
-	if (!policy)
-		return false;
 
 	Report report = { &check, record ? record->name : NULL, method,
-			  install ? POLICY_INSTALL : POLICY_RUNTIME, policy_is_governed(policy) };
-	policy_check_run(&check, policy, report.phase, method);
+			  install ? POLICY_INSTALL : POLICY_RUNTIME };
+	if (!policy_check_run(&check, record, report.phase, method, error))
+		return false;
 	if (check.decision.reason == REASON_NEEDS_HTTP && check.target) {
 		report.method = "GET";
-		policy_check_run(&check, policy, report.phase, report.method);
+		if (!policy_check_run(&check, record, report.phase, report.method, error))
+			return false;
 	}
 	if (output_format(call) == OUTPUT_DATA) {
 		g_autoptr(json_t) document = report_to_json(&report);

@@ -1,24 +1,19 @@
 #include "core/gateway/detour.h"
 
 #include <string.h>
-#include <unistd.h>
 
-#include "base/files.h"
 #include "core/sandbox/settings.h"
 
 #define DIRECT "direct"
-#define NOTE_NAME "proxied.json"
 
 enum {
 	MAX_SOCKS_TEXT = 255,
-	MAX_NOTE_SIZE = 1 << 20,
 };
 
 struct Detours {
 	Detour *plain;
 	Detour *other;
-	char *no_proxy;
-	GArray *exceptions; /* that, as HostPatterns */
+	GArray *exceptions; /* HostPatterns */
 };
 
 static const struct {
@@ -133,15 +128,6 @@ static void read_exceptions(GArray *exceptions, const char *list)
 	}
 }
 
-static Detours *detours_new(Detour *plain, Detour *other, const char *no_proxy)
-{
-	Detours *detours = g_new(Detours, 1);
-	*detours = (Detours){ plain, other, g_strdup(no_proxy ? no_proxy : ""),
-			      g_array_new(FALSE, FALSE, sizeof(HostPattern)) };
-	read_exceptions(detours->exceptions, detours->no_proxy);
-	return detours;
-}
-
 static Detours *load(const char *proxy_key, const char *no_proxy_key, GError **error)
 {
 	g_autofree char *proxy = settings_get_either(proxy_key, SETTING_PROXY, error);
@@ -150,9 +136,13 @@ static Detours *load(const char *proxy_key, const char *no_proxy_key, GError **e
 	if (!no_proxy)
 		return NULL;
 	const char *variable = first_set((const char *[]){ "no_proxy", "NO_PROXY", NULL });
-	return detours_new(choose(proxy, "http_proxy", "HTTP_PROXY"),
-			   choose(proxy, "https_proxy", "HTTPS_PROXY"),
-			   *no_proxy ? no_proxy : g_getenv(variable));
+	const char *exceptions = *no_proxy ? no_proxy : g_getenv(variable);
+	Detours *detours = g_new(Detours, 1);
+	*detours = (Detours){ choose(proxy, "http_proxy", "HTTP_PROXY"),
+			      choose(proxy, "https_proxy", "HTTPS_PROXY"),
+			      g_array_new(FALSE, FALSE, sizeof(HostPattern)) };
+	read_exceptions(detours->exceptions, exceptions ? exceptions : "");
+	return detours;
 }
 
 Detours *detours_load(GError **error)
@@ -165,36 +155,11 @@ Detours *detours_load_own(GError **error)
 	return load(SETTING_PROXY_OWN, SETTING_NO_PROXY_OWN, error);
 }
 
-bool detours_note(const Detours *detours, const char *directory, GError **error)
-{
-	g_autofree char *path = g_build_filename(directory, NOTE_NAME, NULL);
-	if (!detours->plain && !detours->other) {
-		unlink(path);
-		return true;
-	}
-	g_autoptr(json_t) note =
-		json_pack("{sb sb so}", "plain", detours->plain != NULL, "other",
-			  detours->other != NULL, "no_proxy", json_text(detours->no_proxy));
-	g_autofree char *text = json_format(note, JSON_COMPACT);
-	return files_write(path, text, -1, 0600, error);
-}
-
-Detours *detours_recall(const char *directory)
-{
-	g_autofree char *path = g_build_filename(directory, NOTE_NAME, NULL);
-	g_autofree char *text = files_read(path, MAX_NOTE_SIZE, NULL, NULL);
-	g_autoptr(json_t) note = text ? json_parse(text, NULL) : NULL;
-	return detours_new(json_get_boolean(note, "plain") ? g_rc_box_new0(Detour) : NULL,
-			   json_get_boolean(note, "other") ? g_rc_box_new0(Detour) : NULL,
-			   json_get_string(note, "no_proxy"));
-}
-
 void detours_free(Detours *detours)
 {
 	g_clear_pointer(&detours->plain, detour_unref);
 	g_clear_pointer(&detours->other, detour_unref);
 	g_array_unref(detours->exceptions);
-	g_free(detours->no_proxy);
 	g_free(detours);
 }
 

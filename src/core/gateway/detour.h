@@ -1,6 +1,7 @@
 /* The upstream proxy through which this machine reaches other hosts. */
 #pragma once
 
+#include "base/error.h"
 #include "core/match/host.h"
 
 /* Counted. */
@@ -28,12 +29,6 @@ Detours *detours_load(GError **error);
 /* The same for what kitbox itself fetches. */
 Detours *detours_load_own(GError **error);
 void detours_free(Detours *detours);
-
-/* Writes down in a sandbox's @directory which hosts are proxied, but not through what. */
-bool detours_note(const Detours *detours, const char *directory, GError **error);
-
-/* What was written there, for a process with other variables. Its Detours lead nowhere. */
-Detours *detours_recall(const char *directory);
 
 /* The way to @host, for @plain_http or for all else. Borrowed; NULL means none is needed. */
 Detour *detours_pick(const Detours *detours, const Host *host, bool plain_http);

@@ -1,6 +1,7 @@
 #include "core/gateway/gateway.h"
 
 #include "core/gateway/proxy.h"
+#include "core/policy/check.h"
 #include "core/sandbox/sandbox.h"
 #include "core/sandbox/settings.h"
 
@@ -14,7 +15,7 @@ struct Gateway {
 static bool load_policy(EgressContext *context, const Sandbox *sandbox, GError **error)
 {
 	context->detours = detours_load(error);
-	if (context->detours && detours_note(context->detours, sandbox->directory, error))
+	if (context->detours)
 		context->policy = policy_load(sandbox, error);
 	return context->policy != NULL;
 }
@@ -90,6 +91,13 @@ bool gateway_reload(Gateway *gateway, GError **error)
 			    load_policy(context, sandbox, error);
 	apply_change(gateway);
 	return loaded;
+}
+
+char *gateway_check(const Gateway *gateway, const char *question, GError **error)
+{
+	const EgressContext *context = &gateway->context;
+	return policy_check_answer(question, context->policy, context->detours, context->resolver,
+				   error);
 }
 
 const char *gateway_ca_pem(const Gateway *gateway)

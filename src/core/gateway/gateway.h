@@ -43,6 +43,9 @@ void gateway_set_phase(Gateway *gateway, PolicyPhase phase);
  */
 bool gateway_reload(Gateway *gateway, GError **error);
 
+/* What it would decide right now; see policy_check_answer(). Nothing is logged or dialled. */
+char *gateway_check(const Gateway *gateway, const char *question, GError **error);
+
 /* The certificate, as PEM, of the CA that this sandbox alone trusts. Borrowed. */
 const char *gateway_ca_pem(const Gateway *gateway);
 

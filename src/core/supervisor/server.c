@@ -102,6 +102,19 @@ static bool serve_reload(Server *server, Call *call, GError **error)
 	return true;
 }
 
+static bool serve_check(Server *server, Call *call, GError **error)
+{
+	g_autofree char *answer = gateway_check(server->supervisor->gateway,
+						message_field(&call->request, "question"), error);
+	if (!answer)
+		return false;
+	Buffer fields = { 0 };
+	fields_add(&fields, "answer", answer);
+	message_append_fields(&call->replies, REPLY_DONE, &fields);
+	call_finish(call);
+	return true;
+}
+
 static bool serve_change(Server *server, Call *call, GError **error)
 {
 	if (server->supervisor->change)
@@ -180,13 +193,10 @@ static const struct {
 	MessageType type;
 	bool (*serve)(Server *server, Call *call, GError **error);
 } services[] = {
-	{ CALL_WAIT_READY, serve_wait_ready },
-	{ CALL_RELOAD, serve_reload },
-	{ CALL_CHANGE, serve_change },
-	{ CALL_FREEZE, serve_in_guest },
-	{ CALL_PUBLISH, serve_publish },
-	{ CALL_STATUS, serve_status },
-	{ CALL_EXEC, serve_exec },
+	{ CALL_WAIT_READY, serve_wait_ready }, { CALL_RELOAD, serve_reload },
+	{ CALL_CHECK, serve_check },	       { CALL_CHANGE, serve_change },
+	{ CALL_FREEZE, serve_in_guest },       { CALL_PUBLISH, serve_publish },
+	{ CALL_STATUS, serve_status },	       { CALL_EXEC, serve_exec },
 	{ CALL_SIGNAL, serve_in_guest },
 };
 
