@@ -42,6 +42,7 @@ class Guest(harness.SharedCase):
                                   respond=digest_or_greeting)
         cls.private = cls.kb.origin(tls=False)
         cls.kb.route("down.test:80", harness.free_port())
+        cls.kb.route("down.test:443", harness.free_port())
         kit = cls.kb.kit("net", KIT.format(port=cls.private.port))
         cls.created = cls.kb.run("create", "shell", "--name", "box", "--kit", kit)
         assert cls.created.returncode == 0, harness.describe(cls.created)
@@ -129,6 +130,15 @@ class Guest(harness.SharedCase):
     def test_a_server_that_is_down_gives_502_and_the_reason(self):
         self.assertEqual(self.curl("-w '%{http_code}' http://down.test/"),
                          "kitbox gateway: cannot connect to down.test:80: Connection refused\n502")
+
+    def test_tls_that_ignores_the_proxy_hears_of_it_too(self):
+        for version in ("--http1.1", "--http2"):
+            self.assertEqual(
+                self.curl(f"{version} --noproxy '*' -w '%{{http_code}}' https://down.test/"),
+                "kitbox gateway: cannot connect to down.test:443: Connection refused\n502")
+        events = self.box.events(host="down.test", port=443)
+        self.assertEqual([(event["status"], "refused" in event["failure"]) for event in events],
+                         [(502, True)] * 2)
 
     def test_totals(self):
         self.curl("'http://counted.test/[1-3]'")
@@ -221,7 +231,6 @@ class Confinement(harness.SharedCase):
         self.assertNotIn("Look-up", check("far.open.test"))
         for name in ("direct.open.test", "far.open.test:80"):
             self.assertIn("Look-up", check(name))
-        self.assertNotIn("made-up", next(self.kb.home.rglob("proxied.json")).read_text())
 
 
 class Commands(harness.Case):

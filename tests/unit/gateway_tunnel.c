@@ -131,7 +131,7 @@ static void streams_are_capped_across_connections(void **state)
 	assert_string_equal(answer, "HTTP/1.1 503");
 }
 
-static void a_failed_transparent_connection_tells_only_plain_http_why(void **state)
+static void a_failed_transparent_connection_tells_http_why(void **state)
 {
 	Wire *wire = *state;
 	shutdown(wire->listener, SHUT_RDWR);
@@ -149,7 +149,7 @@ static void a_failed_transparent_connection_tells_only_plain_http_why(void **sta
 	guest = transparent(wire, "api.test", 443);
 	auto_buffer Buffer hello = client_hello("api.test");
 	wire_send_bytes(wire, guest, buffer_data(&hello), buffer_size(&hello));
-	wire_expect_end(wire, guest);
+	wire_expect(wire, guest, "\26\3\3"); /* the gateway's own handshake, to answer inside */
 }
 
 static void use_proxy(Wire *wire, const char *start)
@@ -229,7 +229,7 @@ int main(void)
 		wire_test(a_malformed_destination_is_refused_and_logged),
 		wire_test(a_new_http_rule_ends_a_tunnel_that_is_not_read),
 		wire_test(streams_are_capped_across_connections),
-		wire_test(a_failed_transparent_connection_tells_only_plain_http_why),
+		wire_test(a_failed_transparent_connection_tells_http_why),
 		wire_test(a_socks_proxy_is_given_the_login_and_the_name),
 		wire_test(a_proxys_error_page_does_not_show_its_password),
 		wire_test(variables_choose_the_proxy_unless_settings_do),

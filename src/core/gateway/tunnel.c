@@ -50,7 +50,7 @@ static void refuse_inside(Connection *connection)
 	listen_for(connection, REFUSED_SILENCE_MS);
 }
 
-/* With no CONNECT left to answer, a client can be told why only if it speaks plain HTTP. */
+/* With no CONNECT left to answer, the client is told why inside, as for a block. */
 static void fail_inside(Connection *connection)
 {
 	const char *failure = connection->egress.message;
@@ -248,7 +248,7 @@ void tunnel_listen(Connection *connection)
 	const bool plain_web = visit->host.port == 80 && hello->kind != HELLO_TLS;
 	if (!visit->refusal && !has_right_name(connection)) {
 		refuse_name(connection);
-	} else if (may_be_http(hello) && !(visit->failed && hello->kind == HELLO_TLS) &&
+	} else if (may_be_http(hello) &&
 		   (visit->refusal || plain_web || needs_inspection(connection))) {
 		if (buffer_size(&connection->client.out) == 0)
 			inspect(connection);
