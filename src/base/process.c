@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,10 +41,16 @@ typedef struct {
 	int lifeline;
 } Tie;
 
-/* Runs between fork and exec. @data is a Tie, or NULL. */
+typedef struct {
+	const Tie *tie; /* or NULL */
+	rlim_t file_size_limit;
+} ChildSetup;
+
+/* Runs between fork and exec. */
 static void prepare_child(void *data)
 {
-	const Tie *tie = data;
+	const ChildSetup *setup = data;
+	const Tie *tie = setup->tie;
 	sigset_t none;
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
@@ -53,10 +60,17 @@ static void prepare_child(void *data)
 	if (tie && (write(tie->lifeline, group, size) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
 		    getppid() != tie->parent))
 		_exit(1);
+
+	struct rlimit limit;
+	if (setup->file_size_limit > 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0) {
+		limit.rlim_cur = MIN(limit.rlim_cur, setup->file_size_limit);
+		if (signal(SIGXFSZ, SIG_IGN) == SIG_ERR || setrlimit(RLIMIT_FSIZE, &limit) < 0)
+			_exit(1);
+	}
 }
 
 /* Without @pid, the process is detached. Without @tie, it outlives us. */
-static bool spawn(const ProcessSpec *spec, Tie *tie, GPid *pid, GError **error)
+static bool spawn(const ProcessSpec *spec, const Tie *tie, GPid *pid, GError **error)
 {
 	if (spec->fd_count > MAX_FDS)
 		return error_set(error, ERROR_UNSUPPORTED,
@@ -89,10 +103,11 @@ static bool spawn(const ProcessSpec *spec, Tie *tie, GPid *pid, GError **error)
 		}
 	}
 
+	ChildSetup setup = { tie, spec->file_size_limit };
 	return g_spawn_async_with_pipes_and_fds(spec->directory, (const char *const *)argv,
-						spec->envp, flags, prepare_child, tie, standard[0],
-						standard[1], standard[2], sources, targets, count,
-						pid, NULL, NULL, NULL, error);
+						spec->envp, flags, prepare_child, &setup,
+						standard[0], standard[1], standard[2], sources,
+						targets, count, pid, NULL, NULL, NULL, error);
 }
 
 bool process_detach(const ProcessSpec *spec, GError **error)

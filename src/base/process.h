@@ -18,6 +18,7 @@ typedef struct {
 	const char *name;	 /* what a failure calls it; NULL for argv[0] */
 	const ProcessFd *fds;
 	size_t fd_count;
+	uint64_t file_size_limit; /* a write past it fails with EFBIG; 0 for none */
 } ProcessSpec;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 import stat
 import subprocess
@@ -88,6 +89,18 @@ class Git(samples.Case):
         self.file.write_text(V3.replace("billing.test", "third.test"))
         self.host.commit()
         self.assertIn("third.test", self.read("&ref=main"))
+
+    def test_a_fetch_past_the_limit_is_refused_and_leaves_nothing(self):
+        for number in range(3):
+            (self.host.work / f"noise{number}").write_bytes(os.urandom(1 << 19))
+        commit = self.host.commit()
+        self.kb.set("kit.gitFetchLimit", 1)
+        for ref in ("main", commit, commit[:9]):
+            message = self.kb.fails("kit", "inspect", f"{self.host.https}#ref={ref}")
+            self.assertIn("limit of 1 MiB; the setting kit.gitFetchLimit", message)
+        self.assertEqual(list(self.cache.rglob("*pack_*")), [])
+        self.kb.set("kit.gitFetchLimit", 2)
+        self.assertIn("second.test", self.read())
 
     def test_ssh(self):
         self.assertIn("billing.test", self.read("&ref=v1", self.host.ssh()))

@@ -217,6 +217,8 @@ const Setting settings_table[] = {
 	  .sbx_variable = SBX "KIT_ALLOW_LOCAL" },
 	{ SETTING_SHORTCUTS, SETTING_JSON, "KITBOX_KIT_SHORTCUTS", "{}",
 	  N_("Names that stand for kits"), reference_check_shortcuts },
+	{ SETTING_GIT_FETCH_LIMIT, SETTING_JSON, "KITBOX_KIT_GIT_FETCH_LIMIT", "1024",
+	  N_("MiB that one fetch of a kit's git repository may bring"), check_count },
 	{ SETTING_REQUIRE_SIGNATURE, SETTING_JSON, "KITBOX_KIT_REQUIRE_SIGNATURE", "false",
 	  N_("Use only kits that a trusted signer signed"), check_boolean,
 	  .sbx_variable = SBX "KIT_REQUIRE_SIGNATURE" },

@@ -47,6 +47,8 @@
 #define SETTING_ALLOW_LOCAL_KITS "kit.allowLocalKits"
 /* An object from names to references. One member is the setting "kit.shortcuts.NAME". */
 #define SETTING_SHORTCUTS "kit.shortcuts"
+/* MiB, as a positive integer. */
+#define SETTING_GIT_FETCH_LIMIT "kit.gitFetchLimit"
 #define SETTING_REQUIRE_SIGNATURE "kit.requireSignature"
 #define SETTING_TRUSTED_SIGNERS "kit.trustedSigners"
 #define SETTING_IGNORE_TLOG "kit.ignoreTransparencyLog"

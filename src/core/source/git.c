@@ -31,6 +31,7 @@ typedef struct {
 	const char *repository;
 	char **environment;
 	Job *job;
+	unsigned limit; /* of one fetch, in MiB */
 } Remote;
 
 static bool is_hex(const char *text, size_t least)
@@ -117,14 +118,23 @@ static bool run(const Remote *remote, const char *const *words, char **output, G
 	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 	g_strv_builder_add_many(builder, "git", "--git-dir", remote->repository, "-c",
 				"maintenance.auto=false", "-c", "core.hooksPath=/dev/null", NULL);
+	/* A fetch is then one file, whose size the kernel can limit. */
+	g_strv_builder_add_many(builder, "-c", "fetch.unpackLimit=1", NULL);
 	g_strv_builder_addv(builder, (const char **)words);
 	g_auto(GStrv) argv = g_strv_builder_end(builder);
 	const ProcessSpec spec = { (const char *const *)argv,
-				   (const char *const *)remote->environment };
+				   (const char *const *)remote->environment,
+				   .file_size_limit = (uint64_t)remote->limit << 20 };
 	g_autoptr(GError) problem = NULL;
 
 	if (process_run(&spec, remote->job, output, &problem))
 		return true;
+	if (strstr(problem->message, "File too large"))
+		return error_set(
+			error, ERROR_INVALID,
+			_("fetching the repository passed the limit of %u MiB; the setting "
+			  "%s raises it"),
+			remote->limit, SETTING_GIT_FETCH_LIMIT);
 	if (says_unreachable(problem->message))
 		problem->code = ERROR_UNREACHABLE;
 	g_propagate_error(error, g_steal_pointer(&problem));
@@ -225,9 +235,11 @@ static char *search_history(const Remote *remote, GHashTable *refs, GError **err
 {
 	const char *ref = remote->reference->ref;
 
+	/* Asking for a depth rules out dumb HTTP, whose many small files no limit would hold. */
 	if (!run(remote,
-		 ARGS("fetch", "--quiet", "--no-tags", "--", remote->reference->url,
-		      "refs/heads/*:refs/kitbox/heads/*", "refs/tags/*:refs/kitbox/tags/*"),
+		 ARGS("fetch", "--quiet", "--no-tags", "--depth=2147483647", "--",
+		      remote->reference->url, "refs/heads/*:refs/kitbox/heads/*",
+		      "refs/tags/*:refs/kitbox/tags/*"),
 		 NULL, error))
 		return NULL;
 	char *commit = keep(remote, ref, NULL);
@@ -241,9 +253,14 @@ static char *fetch_from(const Remote *remote, GError **error)
 	const char *ref = remote->reference->ref ? remote->reference->ref : "HEAD";
 	const bool is_commit = is_hex(ref, COMMIT_LENGTH);
 	g_autofree char *name = NULL;
+	g_autoptr(GError) problem = NULL;
 
-	if (is_commit && fetch_one(remote, ref, NULL))
+	if (is_commit && fetch_one(remote, ref, &problem))
 		return keep(remote, ref, error);
+	if (error_is(problem, ERROR_INVALID)) {
+		g_propagate_error(error, g_steal_pointer(&problem));
+		return NULL;
+	}
 	g_autoptr(GHashTable) refs = list_refs(remote, error);
 	if (!refs || (!is_commit && !choose_ref(ref, refs, &name, error)))
 		return NULL;
@@ -259,14 +276,16 @@ static char *fetch_from(const Remote *remote, GError **error)
 
 static char *fetch(const char *known, void *data, Job *job, GError **error)
 {
-	g_autoptr(Scratch) scratch = cache_scratch_new(error);
+	g_autoptr(json_t) limit = settings_get(SETTING_GIT_FETCH_LIMIT, NULL, error);
+	g_autoptr(Scratch) scratch = limit ? cache_scratch_new(error) : NULL;
 	g_auto(GStrv) environment = make_environment();
 	if (!scratch || !trust_extra_ca(&environment, scratch, error) ||
 	    !set_proxy(&environment, data, error))
 		return NULL;
 
 	g_autofree char *repository = g_build_filename(scratch, "repository", NULL);
-	const Remote remote = { data, repository, environment, job };
+	const Remote remote = { data, repository, environment, job,
+				(unsigned)MIN(json_integer_value(limit), G_MAXINT32) };
 	return run(&remote, ARGS("init", "--quiet", "--bare", "--template="), NULL, error)
 		       ? fetch_from(&remote, error)
 		       : NULL;
