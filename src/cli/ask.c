@@ -82,9 +82,9 @@ bool ask_kit_arguments(const Call *call, const char *workload, const char *const
 	g_autofree char *usual = settings_get_string(SETTING_PULL_POLICY, NULL);
 	const bool offline = pull == PULL_NEVER || (!pull && g_strcmp0(usual, "never") == 0);
 	g_autoptr(GError) problem = NULL;
-	g_autoptr(GPtrArray) kits =
-		source_load_composition(workload, mixins, offline ? PULL_NEVER : PULL_MISSING,
-					progress_job(call), &problem);
+	g_autoptr(GPtrArray) kits = source_load_composition(workload, mixins, values,
+							    offline ? PULL_NEVER : PULL_MISSING,
+							    progress_job(call), &problem);
 	if (error_is(problem, ERROR_CANCELLED) || error_is(problem, ERROR_UNREACHABLE)) {
 		g_propagate_error(error, g_steal_pointer(&problem));
 		return false;

@@ -106,6 +106,85 @@ class Inspect(harness.Case):
         self.assertEqual(report["publishedPorts"][0]["container"], 7070)
 
 
+class Effective(harness.Case):
+    HEAD = "schemaVersion: '2'\nkind: sandbox\nname: k\n"
+    OAUTH = ("sandbox: {image: i}\ncredentials: [{service: s, oauth: {tokenEndpoint: {host: a.test,"
+             " path: /t}, sentinels: {accessToken: a, refreshToken: r}, %s}}]")
+
+    def effective(self, kit, note=None):
+        """Returns the descriptor, having checked that it is valid and what it says of itself."""
+        for option in ("--explain", "--effective"):
+            result = self.kb.run("kit", "inspect", kit, option)
+            self.assertEqual(result.returncode, 0, result.stderr)
+            saved = self.kb.write("e.yaml", result.stdout)
+            self.assertEqual(self.kb.json("kit", "validate", saved)["errors"], [])
+            if note:
+                self.assertRegex(result.stdout, f"^# v3: .*{note}")
+                self.assertIn(note, result.stderr)
+            else:
+                self.assertEqual((result.stdout[0], result.stderr), ("s", ""))
+        return result.stdout
+
+    def test_what_only_v2_can_say_is_named(self):
+        cases = {
+            "as plain text": "sandbox: {image: i}\nargs: {x: {required: true}}\nsetup: {install: "
+                             "[command: 'a $${{ kit.args.x }} ${{ kit.env.X }} ${{ kit.y }}']}",
+            "JSON or TOML": self.OAUTH % "credentialFile: {path: ~/t, template: '{{.Scopes}}'}",
+            "holds the scope": self.OAUTH % "responseFields: {scope: granted}",
+            "cannot stand alone": "sandbox: {image: i, command: {default: [-p], interactive: []}}",
+            "written once": "sandbox: {image: i}\n"
+                            "setup: {files: [{path: /home/agent/a, content: late}]}",
+        }
+        self.kb.write("k4/files/home/a", "early")
+        texts = []
+        for number, (note, text) in enumerate(cases.items()):
+            self.kb.write(f"k{number}/spec.yaml", self.HEAD + text)
+            texts.append(self.effective(f"./k{number}", note))
+            self.assertIn(note, self.kb.ok("kit", "migrate", f"./k{number}", "--dry-run"))
+        self.assertIn("a ${ { kit.args.x }} ${ { kit.env.X }} ${ { kit.y }}", texts[0])
+        self.assertIn("interactive: []", texts[3])
+        self.assertIn("content: late", texts[4])
+
+    def test_a_content_file_is_never_expanded(self):
+        self.kb.write("k/notes.md", "Write ${{ kit.args.x }} or ${{ kit.env.X }}.")
+        self.kb.write("k/k.yaml", """
+            schemaVersion: "3"
+            kind: mixin
+            capabilities:
+              - {type: com.docker.sandbox/agent-context@1, config: {contentFile: notes.md}}
+        """)
+        self.assertNotIn("${{ kit.", self.effective("./k", "as plain text"))
+
+    def test_references_are_spelt_as_in_v3(self):
+        self.kb.write("k/spec.yaml", self.HEAD + "sandbox: {image: i}\nargs: {a-b: {required: true}}"
+                      "\nsetup: {files: [{path: /f, content: '${WORKDIR}/${{ kit.args.a-b }}'}]}")
+        self.assertIn("${{ kit.env.WORKSPACE_DIR }}/${{ kit.args.a_b }}", self.effective("./k"))
+
+    def test_v2_1_values_choose_the_name_the_parent_and_the_mixins(self):
+        for name in "ab":
+            self.kb.write(f"{name}/spec.yaml", self.HEAD + f"sandbox: {{image: image-{name}}}")
+            self.kb.write(f"{name}m/spec.yaml", "schemaVersion: '2'\nkind: mixin\nname: m\n"
+                          f"permissions: {{network: {{allow: [{name}.test]}}}}")
+        self.kb.write("c/spec.yaml", """
+            schemaVersion: "2"
+            kind: sandbox
+            name: c-${{ kit.args.x }}
+            args: {x: {default: a, enum: [a, b]}, y: {required: true, enum: [a, b]}}
+            extends: ../${{ kit.args.x }}
+            mixins: ["../${{ kit.args.y }}m"]
+        """)
+        self.assertIn("waits for a value", self.kb.json("kit", "validate", "./c")["warnings"][0]
+                      ["message"])
+        for values in (["x=b", "y=b"], ["c-b.x=b", "c-b.y=b"]):
+            given = [word for value in values for word in ("--kit-arg", value)]
+            self.assertRegex(self.kb.ok("kit", "inspect", "./c", "--effective", *given),
+                             r"(?s)FROM image-b.*b\.test")
+            self.assertEqual(self.kb.json("kit", "validate", "./c", *given)["warnings"], [])
+        self.assertRegex(self.kb.ok("kit", "diff", "./c", "--a-arg", "y=a", "--b-arg", "y=b"),
+                         r"opens .*b\.test")
+        self.assertIn("is not one of", self.kb.fails("kit", "inspect", "./c", "--kit-arg", "x=z"))
+
+
 class Diff(harness.Case):
     def test_ends_with_what_opens_and_closes(self):
         text = self.kb.ok("kit", "diff", EXAMPLE, EXAMPLE, "--b-arg", "stage=production")

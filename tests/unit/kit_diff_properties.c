@@ -166,7 +166,7 @@ static void check_effective(const Kit *kit)
 
 	g_ptr_array_add(kits, kit_ref(kit));
 	g_autoptr(Plan) plan = plan_new(kits, NULL, PLAN_CHECK, NULL);
-	g_autofree char *text = yaml_format(plan_descriptor(plan, arena));
+	g_autofree char *text = yaml_format(plan_descriptor(plan, arena, &(PortableNotes){ 0 }));
 	kit_free(kit_decode(&(KitSource){ "k", NULL, "k", "k.yaml", text }, NULL, &error));
 	if (error)
 		fail_msg("%s: %s", kit->source.file, error->message);

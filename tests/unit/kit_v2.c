@@ -210,14 +210,36 @@ static void v2_38_references_expand_in_names_and_relatives(void **state)
 	assert_null(kits_try(STRINGS(SANDBOX("a") X("p") "extends: ${{ kit.args.x }}"),
 			     STRINGS("x=q"), PLAN_CHECK, &error));
 	assert_contains(error->message, "a value cannot choose \"q\"");
-	kits_refused(
-		STRINGS(SANDBOX("a") "args: {x: {required: true}}\nextends: ${{ kit.args.x }}"),
-		"has a default");
 
 	const char *tied = MIXIN("a") X("claude") "requires: {agent: '${{ kit.args.x }}'}";
 	kits_refused(STRINGS(tied), "the agent \"claude\"");
 	g_autoptr(Plan) met = kits_try(STRINGS(tied), STRINGS("x=shell"), PLAN_CREATE, NULL);
 	assert_non_null(met);
+}
+
+static void v2_11_a_child_cannot_change_what_is_locked(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "sandbox: {image: base, entrypoint: [sh]}\nenvironment: {variables: {B: b}}" },
+		{ "sandbox: {image: other}", "agent.image: \"g\" locks this field" },
+		{ X("base") "sandbox: {image: '${{ kit.args.x }}'}", "\"g\" locks" },
+		{ "security: {privileged: true}", "security.privileged: \"p\" locks" },
+	};
+
+	fixture_write(*state, "g.yaml",
+		      "schemaVersion: '1'\nkind: agent\nname: g\nlocked: [agent.image]\n"
+		      "agent: {image: base}");
+	fixture_write(*state, "p.yaml",
+		      SANDBOX("p") "extends: ./g.yaml\nlocked: [security.privileged]");
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *text =
+			g_strconcat(SANDBOX("c") "extends: ./p.yaml\n", cases[i][0], NULL);
+		const char *path = fixture_write(*state, "c.yaml", text);
+		if (cases[i][1])
+			load_refused(path, false, cases[i][1]);
+		else
+			plan_free(kits_plan_file(path, NULL, NULL));
+	}
 }
 
 static void an_image_is_one_word(void **state)
@@ -261,6 +283,7 @@ int main(void)
 		cmocka_unit_test(each_kit_in_a_mix_keeps_its_versions_meaning),
 		fixture_test(v2_38_references_expand_in_names_and_relatives),
 		cmocka_unit_test(an_image_is_one_word),
+		fixture_test(v2_11_a_child_cannot_change_what_is_locked),
 		cmocka_unit_test(v2_67_a_json_template_is_a_structure),
 		cmocka_unit_test(v2_95_to_104_v1_blocks_fold_into_credentials),
 	};

@@ -25,6 +25,27 @@ static void v3_14_to_19_names_and_versions(void **state)
 	kits_refused(STRINGS(HEAD "requires: ['a < 0']"), "no version can meet");
 }
 
+#define HOOK(order, word)                                                                          \
+	"- {type: com.docker.sandbox/lifecycle@1, " order "config: {startup: [command: [" word     \
+	"]]}}\n"
+
+static void cap_2_order_moves_hooks_across_kits(void **state)
+{
+	g_autoptr(Plan) plan = kits_plan(
+		STRINGS(HEAD "capabilities:\n" HOOK("order: 1001, ", "d") HOOK("", "b"),
+			HEAD "capabilities:\n" HOOK("order: 1000, ", "c") HOOK("order: -1, ", "a")),
+		NULL);
+
+	assert_int_equal(plan->startup.count, 4);
+	for (size_t i = 0; i < plan->startup.count; i++)
+		assert_int_equal(*plan->startup.items[i].argv[0], "abcd"[i]);
+	kits_refused(STRINGS(HEAD "provides: [x]\ncapabilities:\n" HOOK("", "a"),
+			     HEAD "requires: [x]\ncapabilities:\n" HOOK("order: 1, ", "b")),
+		     "in a kit that it depends on");
+	kits_refused(STRINGS(HEAD "capabilities:\n" HOOK("order: '1', ", "a")), "whole number");
+	kits_refused(STRINGS(HEAD "capabilities:\n" HOOK("order: 2147483648, ", "a")), "32 bits");
+}
+
 static void v3_24_and_25_providers_come_first(void **state)
 {
 	const char *node = HEAD "version: '22.1'\nprovides: [com.docker.kit/node]";
@@ -331,6 +352,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(v3_14_to_19_names_and_versions),
+		cmocka_unit_test(cap_2_order_moves_hooks_across_kits),
 		cmocka_unit_test(v3_24_and_25_providers_come_first),
 		cmocka_unit_test(v3_12_and_59_a_comment_form_builds_with_its_arguments),
 		cmocka_unit_test(v3_86_a_published_kit_loads_from_json),

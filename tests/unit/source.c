@@ -25,7 +25,7 @@ static void refused(const char *workload, const char *const *mixins, const char 
 	g_autoptr(GError) error = NULL;
 
 	g_autoptr(GPtrArray) kits =
-		source_load_composition(workload, mixins, PULL_DEFAULT, NULL, &error);
+		source_load_composition(workload, mixins, NULL, PULL_DEFAULT, NULL, &error);
 	assert_null(kits ? plan_new(kits, NULL, PLAN_CREATE, &error) : NULL);
 	assert_contains(error->message, message);
 }

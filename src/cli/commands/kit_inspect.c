@@ -34,7 +34,7 @@ static json_t *to_json(const Call *call, const GPtrArray *kits, const Plan *plan
 	if (!wants_descriptor(call))
 		return kit_report_json(kits, plan);
 
-	json_t *descriptor = yaml_to_json(plan_descriptor(plan, arena));
+	json_t *descriptor = yaml_to_json(plan_descriptor(plan, arena, &(PortableNotes){ 0 }));
 	return call_has(call, "explain") ? json_pack("{so so}", "descriptor", descriptor, "values",
 						     plan_explain_json(plan))
 					 : descriptor;
@@ -45,13 +45,23 @@ static void print_text(const Call *call, const GPtrArray *kits, const Plan *plan
 	if (call_has(call, "permissions")) {
 		kit_report_print_permissions(plan);
 	} else if (wants_descriptor(call)) {
-		g_autoptr(Arena) arena = arena_new();
-		g_autofree char *text = call_has(call, "explain")
-						? plan_explain_yaml(plan)
-						: yaml_format(plan_descriptor(plan, arena));
+		g_autofree char *text = plan_descriptor_yaml(plan, call_has(call, "explain"));
 		output_line("%.*s", (int)strlen(text) - 1, text);
 	} else {
 		kit_report_print(kits, plan);
+	}
+}
+
+static void warn_of_notes(const Plan *plan)
+{
+	g_autoptr(Arena) arena = arena_new();
+	PortableNotes notes = { 0 };
+
+	plan_descriptor(plan, arena, &notes);
+	LIST_EACH(note, notes) {
+		g_autofree char *described = portable_note_describe(note);
+		g_autofree char *text = g_strdup_printf(_("as v3: %s"), described);
+		output_warning(text);
 	}
 }
 
@@ -63,7 +73,7 @@ static bool run(Call *call, GError **error)
 
 	g_autoptr(KitValues) values = kit_args_load(call, error);
 	g_autoptr(GPtrArray) kits =
-		values ? source_load_all(call->args, progress_job(call), error) : NULL;
+		values ? source_load_all(call->args, values, progress_job(call), error) : NULL;
 	g_autoptr(Plan) plan = kits ? plan_new(kits, values, PLAN_CHECK, error) : NULL;
 	if (!plan)
 		return false;
@@ -73,6 +83,8 @@ static bool run(Call *call, GError **error)
 		g_autofree char *text = g_strdup_printf("%s: %s", origin, skip->reason);
 		output_warning(text);
 	}
+	if (wants_descriptor(call))
+		warn_of_notes(plan);
 	if (output_format(call) == OUTPUT_DATA) {
 		g_autoptr(json_t) json = to_json(call, kits, plan);
 		output_data(call, json);

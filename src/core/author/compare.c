@@ -20,7 +20,8 @@ static void subject_clear(Subject *subject)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
 
-static bool load(Subject *subject, const char *name, Job *job, GError **error)
+static bool load(Subject *subject, const char *name, const KitValues *values, Job *job,
+		 GError **error)
 {
 	const bool is_word = *name != '.' && !strchr(name, '/');
 	g_autoptr(GError) problem = NULL;
@@ -30,7 +31,8 @@ static bool load(Subject *subject, const char *name, Job *job, GError **error)
 		return (subject->sandbox = sandbox_load_plan(sandbox, error)) != NULL;
 	if (!problem || error_is(problem, ERROR_NOT_FOUND)) {
 		g_clear_error(&problem);
-		subject->kit = source_load(name, job, NULL, &problem);
+		subject->kit = source_load_with(name, &(KitOptions){ .values = values }, job, NULL,
+						&problem);
 	}
 	if (is_word && error_is(problem, ERROR_NOT_FOUND))
 		return error_set(error, ERROR_NOT_FOUND, _("no sandbox or kit is called \"%s\""),
@@ -117,7 +119,7 @@ GPtrArray *compare_kits(const char *name, Job *job, GError **error)
 {
 	g_auto(Subject) subject = { 0 };
 
-	if (!load(&subject, name, job, error))
+	if (!load(&subject, name, NULL, job, error))
 		return NULL;
 	if (subject.sandbox)
 		return plan_kits(subject.sandbox, error);
@@ -143,7 +145,8 @@ PlanDiff *compare_sides(const CompareSide *before, const CompareSide *after, Job
 	g_auto(Subject) left = { 0 };
 	g_auto(Subject) right = { 0 };
 
-	if (!load(&left, before->name, job, error) || !load(&right, after->name, job, error))
+	if (!load(&left, before->name, before->values, job, error) ||
+	    !load(&right, after->name, after->values, job, error))
 		return NULL;
 	g_autoptr(Plan) old = plan_subject(&left, &right, before->values, error);
 	g_autoptr(Plan) new = old ? plan_subject(&right, &left, after->values, error) : NULL;

@@ -26,7 +26,7 @@ static void put_strings(Arena *arena, YamlNode *map, const char *key, const char
 /* @wanted as a v3 name that no other argument has. */
 static const char *take_name(const Migrator *migrator, const char *wanted)
 {
-	char *name = g_strdelimit(arena_strdup(migrator->arena, wanted), "-", '_');
+	char *name = portable_name(migrator->arena, wanted);
 
 	while (g_hash_table_contains(migrator->taken, name))
 		name = arena_printf(migrator->arena, "%s_", name);
@@ -243,11 +243,16 @@ const char *migrator_descriptor(Migrator *migrator)
 	name_arguments(migrator);
 
 	YamlNode *root = describe_header(migrator), *args = describe_arguments(migrator);
-	const Plan adapted = migrator_adapt(migrator);
+	PortableNotes lost = { 0 };
+	const Plan adapted = migrator_adapt(migrator, &lost);
 	const YamlNode *capabilities = yaml_get(plan_effective(&adapted, arena), "capabilities");
 	const char *empty = NULL;
-	if (capabilities)
+	if (capabilities) {
+		portable_text(&adapted, capabilities, false, arena, &lost);
 		keep_text(migrator, (YamlNode *)capabilities, &empty);
+	}
+	LIST_EACH(note, lost)
+		migrator_note(migrator, true, MAX(note->origin.line, 1), "%s", note->text);
 	if (empty)
 		declare_empty(migrator, args, empty);
 	if (args->children.count > 0)

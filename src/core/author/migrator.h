@@ -3,6 +3,7 @@
 
 #include "base/yaml.h"
 #include "core/author/migrate.h"
+#include "core/kit/portable.h"
 
 typedef struct {
 	Arena *arena; /* the migration's */
@@ -21,8 +22,8 @@ void migrator_note(const Migrator *migrator, bool lost, unsigned line, const cha
 /* The image of a workload, or NULL. */
 const PlanLayer *migrator_image(const Migrator *migrator);
 
-/* The open plan without what v3 cannot say, which is noted. */
-Plan migrator_adapt(const Migrator *migrator);
+/* The open plan without what v3 cannot say, which is noted or added to @lost. */
+Plan migrator_adapt(const Migrator *migrator, PortableNotes *lost);
 
 /* The text of the new descriptor, in the arena. */
 const char *migrator_descriptor(Migrator *migrator);

@@ -150,7 +150,8 @@ Report *replay_kit(const char *reference, const char *const *sandboxes, const Ki
 		   Job *job, GError **error)
 {
 	g_autoptr(Report) report = report_new();
-	g_autoptr(Kit) kit = source_load(reference, job, NULL, error);
+	g_autoptr(Kit) kit =
+		source_load_with(reference, &(KitOptions){ .values = values }, job, NULL, error);
 	g_autoptr(GPtrArray) all = kit ? sandbox_list(error) : NULL;
 	const bool named = sandboxes && *sandboxes;
 

@@ -49,8 +49,9 @@ const char *trial_workload(const Kit *kit, const KitValues *given, Arena *arena)
 
 Trial *trial_new(const TrialOptions *options, Job *job, GError **error)
 {
+	const KitOptions loading = { .values = options->request.values };
 	g_autoptr(Trial) trial = g_new(Trial, 1);
-	*trial = (Trial){ options, source_load(options->kit, job, NULL, error),
+	*trial = (Trial){ options, source_load_with(options->kit, &loading, job, NULL, error),
 			  .report = report_new(), .job = job, .guard = -1 };
 	if (!trial->kit)
 		return NULL;

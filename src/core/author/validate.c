@@ -43,8 +43,8 @@ bool validate_kit(const char *reference, const ValidateOptions *options, Job *jo
 		  Diagnostics *diagnostics, GError **error)
 {
 	g_autoptr(GError) problem = NULL;
-	g_autoptr(Kit) kit = (options->strict ? source_load_strict
-					      : source_load)(reference, job, diagnostics, &problem);
+	const KitOptions loading = { options->strict, .values = options->values };
+	g_autoptr(Kit) kit = source_load_with(reference, &loading, job, diagnostics, &problem);
 
 	if (kit) {
 		kit_lint(kit, diagnostics);

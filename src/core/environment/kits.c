@@ -13,15 +13,26 @@ typedef struct {
 	Job *job;
 } Loading;
 
-static Kit *load_kit(const Loading *loading, const char *reference, GError **error)
+static Kit *load_kit(const Loading *loading, const EnvKit *entry, GError **error)
 {
+	const char *reference = entry->reference;
+	const KitValues *given = loading->manifest->env->choices.kit_values;
+
 	for (size_t i = 0; loading->stored && i < loading->stored->kits.count; i++) {
 		const KitSource *source = &loading->stored->kits.items[i];
 		if (*reference != '/' && (source->pin || source->builtin) &&
 		    g_str_equal(source->reference, reference))
 			return kit_decode(source, NULL, error);
 	}
-	return source_load_named(reference, loading->manifest->env->pull, loading->job, error);
+
+	/* A value may choose a v2 kit's name and parts. The values themselves are judged later. */
+	g_autoptr(KitValues) values = kit_values_load(NULL, entry->values, NULL);
+	for (size_t i = 0; values && i < kit_values_count(given); i++) {
+		const KitValue *value = kit_values_at(given, i);
+		kit_values_set(values, value->handle, value->name, value->value);
+	}
+	return source_load_named(reference, values, loading->manifest->env->pull, loading->job,
+				 error);
 }
 
 static void keep_earlier_values(const Loading *loading, const Kit *kit)
@@ -85,7 +96,7 @@ static bool gather_values(const Loading *loading, const Kit *kit, const char *co
 static const Kit *add_kit(const Loading *loading, const EnvKit *entry, GError **error)
 {
 	loading->result->blame = &entry->origin;
-	Kit *kit = load_kit(loading, entry->reference, error);
+	Kit *kit = load_kit(loading, entry, error);
 	if (!kit)
 		return NULL;
 	g_ptr_array_add(loading->result->kits, kit);

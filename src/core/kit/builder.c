@@ -25,6 +25,7 @@ void builder_enter(Builder *builder, const Decoder *decoder, const char *const *
 	builder->values = values;
 	builder->origin = (Origin){ source->handle, source->file, 1, 1 };
 	builder->block = NULL;
+	builder->order = BUILDER_DEFAULT_ORDER;
 }
 
 const char *builder_image_variable(const Builder *builder, const char *name)

@@ -7,6 +7,8 @@
 #include "core/kit/expand.h"
 #include "core/kit/plan.h"
 
+#define BUILDER_DEFAULT_ORDER 1000
+
 /* What two declarations can collide on. */
 typedef enum {
 	CLAIM_VARIABLE,
@@ -60,6 +62,7 @@ typedef struct {
 	/* The list of v3 entries that is being added. NULL for v2, where the last one wins. */
 	const YamlNode *block;
 	bool optional;	  /* the entry that is being added */
+	int32_t order;	  /* of that entry */
 	size_t http_size; /* of the HTTP rules so far, with each combination written out */
 } Builder;
 

@@ -11,9 +11,10 @@ typedef struct {
 	const Kit *kit;
 	Arena *arena; /* for what is decoded */
 	Diagnostics *diagnostics;
-	bool strict;   /* see KitOptions */
-	bool may_read; /* the kit's directory */
-	bool tolerant; /* an unknown key is a concession, not an error */
+	bool strict;		 /* see KitOptions */
+	bool may_read;		 /* the kit's directory */
+	bool tolerant;		 /* an unknown key is a concession, not an error */
+	const KitValues *values; /* see KitOptions */
 } Decoder;
 
 /* A node and the way to it. Parents live on the stack: a path is spelt out only for a message. */

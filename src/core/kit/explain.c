@@ -80,21 +80,23 @@ Explanation plan_explain(const Plan *plan, Arena *arena)
 	return lines_of(plan_effective(plan, arena), arena);
 }
 
-const YamlNode *plan_descriptor(const Plan *plan, Arena *arena)
+const YamlNode *plan_descriptor(const Plan *plan, Arena *arena, PortableNotes *notes)
 {
-	YamlNode *root = (YamlNode *)plan_effective(plan, arena);
+	YamlNode *root = (YamlNode *)plan_effective(portable_plan(plan, arena, notes), arena);
 	YamlNode *args = (YamlNode *)yaml_get(root, "args");
 
+	portable_text(plan, root, true, arena, notes);
 	if (plan->workload && !yaml_get(root, "build"))
 		yaml_put(arena, root, "build",
 			 yaml_new(arena, YAML_STRING,
 				  "# The workload's image has no recipe here.\n", NULL));
 	LIST_EACH(arg, plan->args) {
-		if (arg->value || yaml_get(args, arg->name))
+		const char *name = portable_name(arena, arg->name);
+		if (arg->value || yaml_get(args, name))
 			continue;
 		if (!args)
 			args = yaml_put(arena, root, "args", yaml_new(arena, YAML_MAP, NULL, NULL));
-		yaml_put(arena, args, arg->name, yaml_new(arena, YAML_MAP, NULL, NULL));
+		yaml_put(arena, args, name, yaml_new(arena, YAML_MAP, NULL, NULL));
 	}
 	return root;
 }
@@ -107,10 +109,10 @@ static bool starts_value(const Explanation *lines, const ExplainedLine *line)
 }
 
 /* The lines, with the origin of each value narrowed from its entry to its own field. */
-static Explanation explain_fields(const Plan *plan, Arena *arena)
+static Explanation explain_fields(const Plan *plan, const YamlNode *root, Arena *arena)
 {
 	g_autoptr(FieldFinder) finder = field_finder_new(plan, arena);
-	const Explanation lines = lines_of(plan_descriptor(plan, arena), arena);
+	const Explanation lines = lines_of(root, arena);
 
 	LIST_EACH(line, lines)
 		if (starts_value(&lines, line) && line->node->text)
@@ -119,15 +121,33 @@ static Explanation explain_fields(const Plan *plan, Arena *arena)
 	return lines;
 }
 
-char *plan_explain_yaml(const Plan *plan)
+char *portable_note_describe(const PortableNote *note)
+{
+	g_autofree char *place = note->origin.file ? origin_format(&note->origin) : NULL;
+	g_autofree char *text =
+		place ? g_strdup_printf("%s: %s", place, note->text) : g_strdup(note->text);
+	return text_clean(text);
+}
+
+char *plan_descriptor_yaml(const Plan *plan, bool explained)
 {
 	g_autoptr(Arena) arena = arena_new();
-	const Explanation lines = explain_fields(plan, arena);
+	PortableNotes notes = { 0 };
+	const YamlNode *root = plan_descriptor(plan, arena, &notes);
+	const Explanation lines =
+		explained ? explain_fields(plan, root, arena) : lines_of(root, arena);
 	GString *text = g_string_new(NULL);
 
+	LIST_EACH(note, notes) {
+		g_autofree char *described = portable_note_describe(note);
+		g_string_append_printf(text, "# v3: %s\n", described);
+	}
+	/* YAML ends a comment at the line and paragraph separators too. */
+	g_string_replace(text, "\u2028", " ", 0);
+	g_string_replace(text, "\u2029", " ", 0);
 	LIST_EACH(line, lines) {
 		g_string_append(text, line->text);
-		if (starts_value(&lines, line)) {
+		if (explained && starts_value(&lines, line)) {
 			g_autofree char *origin = origin_describe(line->origin);
 			g_string_append_printf(text, "%*s  # %s",
 					       MAX(COMMENT_COLUMN - text_width(line->text), 0), "",
@@ -141,7 +161,8 @@ char *plan_explain_yaml(const Plan *plan)
 json_t *plan_explain_json(const Plan *plan)
 {
 	g_autoptr(Arena) arena = arena_new();
-	const Explanation lines = explain_fields(plan, arena);
+	const Explanation lines =
+		explain_fields(plan, plan_descriptor(plan, arena, &(PortableNotes){ 0 }), arena);
 	json_t *values = json_array();
 
 	LIST_EACH(line, lines)

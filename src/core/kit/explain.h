@@ -1,7 +1,7 @@
 /* The effective descriptor line by line, with where each value came from. */
 #pragma once
 
-#include "core/kit/plan.h"
+#include "core/kit/portable.h"
 
 typedef struct {
 	const char *text; /* one line of YAML, indented */
@@ -19,11 +19,18 @@ typedef ARENA_LIST(ExplainedLine) Explanation;
 /* The result lives in @arena, and borrows from @plan. */
 Explanation plan_explain(const Plan *plan, Arena *arena);
 
-/* plan_effective() as a kit of its own: it also declares the arguments that are unanswered. */
-const YamlNode *plan_descriptor(const Plan *plan, Arena *arena);
+/*
+ * plan_effective() as a valid kit of its own: it also declares the arguments that are unanswered.
+ * What v3 cannot say is added to @notes.
+ */
+const YamlNode *plan_descriptor(const Plan *plan, Arena *arena, PortableNotes *notes);
 
-/* That descriptor as YAML, with each value's kit, line and arguments in a comment. */
-char *plan_explain_yaml(const Plan *plan);
+/* That descriptor as YAML, below its notes. @explained adds each value's kit, line and arguments.
+ */
+char *plan_descriptor_yaml(const Plan *plan, bool explained);
+
+/* For people, cleaned, and on one line. */
+char *portable_note_describe(const PortableNote *note);
 
 /* [{path, value, origin}], for each value that has an origin. */
 json_t *plan_explain_json(const Plan *plan);

@@ -174,6 +174,8 @@ void planner_finish(Planner *planner, const Builder *builder)
 	const Plan *plan = planner->plan;
 
 	set_order(planner);
+	planner_order_hooks(planner, &planner->plan->install);
+	planner_order_hooks(planner, &planner->plan->startup);
 	if (planner->workload) {
 		set_launch(planner, &builder->launch);
 		drop_idle_adapters(planner);

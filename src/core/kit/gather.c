@@ -94,6 +94,49 @@ static const char *settle_arg(Planner *planner, const Unit *unit, const KitArg *
 	return value;
 }
 
+/* Whether @part is the kit that @unit's values name. It was loaded before they were all known. */
+static bool is_chosen(Planner *planner, const Unit *unit, const KitPart *part)
+{
+	const Kit *kit = unit->kit;
+	const char *asked = part->role == KIT_PART_MEMBER
+				    ? NULL
+				    : expand_text(kit, planner->scratch, unit->values, part->node);
+
+	if (!asked || g_str_equal(asked, part->reference))
+		return true;
+	if (planner->mode != PLAN_PREVIEW)
+		planner_complain(planner, kit,
+				 _("it is loaded with \"%.200s\", so a value cannot choose "
+				   "\"%.200s\" now"),
+				 part->reference, asked);
+	else
+		*arena_append(planner->plan->arena, &planner->plan->skipped) = (PlanSkip){
+			"kit",
+			arena_printf(
+				planner->plan->arena,
+				_("this preview leaves out \"%.200s\", which create will load"),
+				asked),
+			false,
+			{ kit->source.handle, kit->source.file, part->node->start.line,
+			  part->node->start.column }
+		};
+	return false;
+}
+
+static void gather(Planner *planner, const Kit *kit, const Unit *owner, const KitPart *part);
+
+static void gather_parts(Planner *planner, const Unit *unit, bool mixins)
+{
+	LIST_EACH(part, unit->kit->parts) {
+		if ((part->role == KIT_PART_MIXIN) != mixins || !is_chosen(planner, unit, part))
+			continue;
+		if (part->kit)
+			gather(planner, part->kit, unit, part);
+		else
+			planner_lack(planner, unit->kit, part->node, "kit", part->problem);
+	}
+}
+
 static void gather(Planner *planner, const Kit *kit, const Unit *owner, const KitPart *part)
 {
 	Unit *unit = arena_make(planner->scratch, Unit);
@@ -105,17 +148,10 @@ static void gather(Planner *planner, const Kit *kit, const Unit *owner, const Ki
 	LIST_EACH(arg, kit->args)
 		unit->values[arg - kit->args.items] =
 			member ? member_value(unit, owner, arg) : settle_arg(planner, unit, arg);
-	LIST_EACH(inner, kit->parts) {
-		if (!inner->kit)
-			planner_lack(planner, kit, inner->node, "kit", inner->problem);
-		else if (inner->role != KIT_PART_MIXIN)
-			gather(planner, inner->kit, unit, inner);
-	}
+	gather_parts(planner, unit, false);
 	unit->position = planner->units.count;
 	*arena_append(planner->scratch, &planner->units) = unit;
-	LIST_EACH(inner, kit->parts)
-		if (inner->kit && inner->role == KIT_PART_MIXIN)
-			gather(planner, inner->kit, unit, inner);
+	gather_parts(planner, unit, true);
 }
 
 static void check_units(Planner *planner)

@@ -17,6 +17,7 @@
 
 typedef struct YamlNode YamlNode;
 typedef struct KitSchema KitSchema;
+typedef struct KitValues KitValues;
 typedef struct Kit Kit;
 
 /* A file that a kit ships: one under files/, a contentFile or a Dockerfile. */
@@ -46,8 +47,10 @@ struct KitSource {
 	/* A v3 descriptor from an image's annotation: its layers exist, and its set is merged. */
 	bool published;
 	bool declares_only; /* and its image has nothing but the descriptor and context files */
-	const char *const *build_args; /* "name=value" by kit argument name, or NULL */
-	const char *const *provides;   /* derived ones, such as "deb/curl@8.14.1"; or NULL */
+	/* "name=value", or NULL: v3's build arguments, or what a v2 kit's name and parts are made
+	 * of. */
+	const char *const *build_args;
+	const char *const *provides; /* derived ones, such as "deb/curl@8.14.1"; or NULL */
 
 	/* kit_load() fills in the rest. */
 	ARENA_LIST(KitFile) files;
@@ -84,7 +87,7 @@ typedef enum {
 /* A kit that another one names. */
 typedef struct {
 	KitPartRole role;
-	const char *reference; /* with build arguments filled in */
+	const char *reference; /* with build arguments filled in, where they have a value */
 	const char *digest;    /* that a set pins its member to, or NULL */
 	const Kit *kit;	       /* NULL if it could not be had, which only create refuses */
 	const char *problem;   /* why not */
@@ -143,6 +146,7 @@ struct KitOptions {
 	KitLoader *loader; /* for extends, mixins and set members; may be NULL */
 	void *data;	   /* for @loader */
 	const struct KitTrail *trail; /* kit_load()'s own: the kits that led here */
+	const KitValues *values;      /* for a v2 kit's name, extends and mixins; may be NULL */
 };
 
 /*

@@ -159,8 +159,9 @@ static void load_parts(const Decoder *decoder, Kit *kit, const KitOptions *optio
 	KitOptions inner = *options;
 
 	inner.trail = &trail;
+	inner.values = kit->kind == KIT_SET ? NULL : options->values;
 	LIST_EACH(part, kit->parts)
-		if (decoder->diagnostics->error_count == 0)
+		if (decoder->diagnostics->error_count == 0 && !part->problem)
 			load_part(decoder, part, &inner);
 
 	memset(&kit->source.parts, 0, sizeof(kit->source.parts));
@@ -215,8 +216,12 @@ static Kit *load(const KitSource *source, const KitOptions *options, bool may_re
 	kit->arena = arena_new();
 	kit->source = kit_source_copy(kit->arena, source);
 
-	const Decoder decoder = { kit, kit->arena, diagnostics ? diagnostics : own, options->strict,
-				  may_read };
+	const Decoder decoder = { kit,
+				  kit->arena,
+				  diagnostics ? diagnostics : own,
+				  options->strict,
+				  may_read,
+				  .values = options->values };
 	if (parse(&decoder, kit) && choose_schema(&decoder, kit)) {
 		kit->schema->decode(&decoder, kit);
 		load_parts(&decoder, kit, options);

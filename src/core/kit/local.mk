@@ -14,6 +14,7 @@ libkitbox_a_SOURCES += \
 	src/core/kit/finish.c \
 	src/core/kit/gather.c \
 	src/core/kit/kit.c src/core/kit/kit.h \
+	src/core/kit/hook_order.c \
 	src/core/kit/load.c \
 	src/core/kit/merge.c \
 	src/core/kit/place.c \
@@ -29,6 +30,7 @@ libkitbox_a_SOURCES += \
 	src/core/kit/shipped.c src/core/kit/shipped.h \
 	src/core/kit/v2.c src/core/kit/v2.h \
 	src/core/kit/v2_credentials.c \
+	src/core/kit/v2_relatives.c \
 	src/core/kit/v2_sandbox.c \
 	src/core/kit/v2_setup.c \
 	src/core/kit/v2_spec.c \
@@ -57,7 +59,9 @@ libkitbox_a_SOURCES += \
 	src/core/kit/oauth_file.c src/core/kit/oauth_file.h \
 	src/core/kit/permissions.c src/core/kit/permissions.h \
 	src/core/kit/permissions_compare.c \
-	src/core/kit/permissions_format.c
+	src/core/kit/permissions_format.c \
+	src/core/kit/portable.c src/core/kit/portable.h \
+	src/core/kit/portable_text.c
 
 billingexampledir = $(pkgdatadir)/examples/billing-api
 dist_billingexample_DATA = examples/billing-api/billing-api.yaml

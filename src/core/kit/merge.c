@@ -53,6 +53,7 @@ void builder_add_hook(Builder *builder, const Place *place, PlanHooks *hooks, co
 	PlanHook *copy = arena_append(builder->plan->arena, hooks);
 
 	*copy = *hook;
+	copy->order = builder->order;
 	copy->origin = builder_origin(builder, place);
 	if (copy > hooks->items && copy[-1].origin.kit == copy->origin.kit)
 		copy->index = copy[-1].index + 1;

@@ -64,6 +64,7 @@ typedef struct {
 	Origin origin;
 	bool runtime_network; /* install only: the runtime phase's rules apply to it too */
 	const char *path;     /* its PATH; NULL for the sandbox's */
+	int32_t order;	      /* of its entry. Only for planning, which sorts by it */
 } PlanHook;
 
 typedef enum {
@@ -83,8 +84,9 @@ typedef struct {
 	bool staged;	  /* kitbox's copy of a descriptor, rather than something a kit declares */
 	const char *description; /* or NULL */
 	Origin origin;
-	bool shipped;	   /* from the kit's files/ tree */
-	bool in_workspace; /* from files/workspace: @path starts with the workspace's */
+	bool shipped;	      /* from the kit's files/ tree */
+	bool in_workspace;    /* from files/workspace: @path starts with the workspace's */
+	bool names_workspace; /* in a preview: PLAN_WORKDIR in @content stands for it */
 } PlanFile;
 
 /* How a secret gets into requests to one domain. */

@@ -42,5 +42,8 @@ void planner_gather(Planner *planner, const GPtrArray *kits);
 /* Checks the units' relations, and sorts the units into the order in which they compose. */
 void planner_resolve(Planner *planner);
 
+/* Sorts one stage's hooks by their entries' "order", which must keep to what kits require. */
+void planner_order_hooks(Planner *planner, PlanHooks *hooks);
+
 /* Sets the launch and the layers' order, and checks what only the merged plan shows. */
 void planner_finish(Planner *planner, const Builder *builder);

@@ -45,19 +45,6 @@ static const char *text_of(const Place *map, const char *key)
 	return place_is_filled(&place) ? place.node->text : NULL;
 }
 
-/* The text of a field that loading needs, before there are values: it gets the defaults. */
-static const char *early_text(const Decoder *decoder, const Place *place)
-{
-	if (!place_is_filled(place) || !place->node->text)
-		return NULL;
-
-	const char *text = expand_text(decoder->kit, decoder->kit->arena, NULL, place->node);
-	if (!text)
-		decoder_error(decoder, place,
-			      _("only an argument that has a default can be used here"));
-	return text ? text : "";
-}
-
 /* Tutorials print fragments, with no version, kind or name. */
 static void report_missing(const Decoder *decoder, const Place *root, const char *key,
 			   const char *assumed)
@@ -88,7 +75,7 @@ static void decode_identity(const Decoder *decoder, const Place *root, Kit *kit)
 				_("\"agent\" is an early spelling that sbx no longer reads; write "
 				  "\"sandbox\""));
 	if (name)
-		name = expand_text(kit, kit->arena, NULL, name_place.node);
+		name = v2_early_text(kit, name_place.node);
 	else
 		report_missing(decoder, root, "name", kit->source.handle);
 	if (name && !check_label(name))
@@ -102,15 +89,6 @@ static void decode_identity(const Decoder *decoder, const Place *root, Kit *kit)
 	if (licenses.node && licenses.node->kind == YAML_LIST)
 		decode_value(decoder, &licenses, &(Field){ .type = FIELD_TEXT_LIST },
 			     &kit->licenses);
-}
-
-static void add_part(const Decoder *decoder, Kit *kit, KitPartRole role, const Place *place)
-{
-	const char *reference = early_text(decoder, place);
-
-	if (reference && *reference)
-		*arena_append(kit->arena, &kit->parts) =
-			(KitPart){ role, reference, .node = place->node };
 }
 
 /* Whether the kit is from when a mixin could say "extends". */
@@ -128,7 +106,7 @@ static void decode_relatives(const Decoder *decoder, const Place *root, Kit *kit
 	const char *name = text_of(&needs, "agent");
 
 	if (kit->kind == KIT_WORKLOAD)
-		add_part(decoder, kit, KIT_PART_PARENT, &parent);
+		v2_add_part(kit, KIT_PART_PARENT, &parent);
 	else if (place_is_filled(&parent) && !is_early(decoder))
 		decoder_error(decoder, &parent,
 			      _("a mixin cannot extend a kit; write \"requires.agent\" to tie it "
@@ -136,7 +114,7 @@ static void decode_relatives(const Decoder *decoder, const Place *root, Kit *kit
 	else if (place_is_filled(&parent))
 		decoder_warn(decoder, &parent, _("\"extends\" has no effect on a mixin"));
 	PLACE_EACH(item, &mixins)
-		add_part(decoder, kit, KIT_PART_MIXIN, &item);
+		v2_add_part(kit, KIT_PART_MIXIN, &item);
 	if (name && kit->kind == KIT_WORKLOAD)
 		decoder_error(decoder, &agent, _("only a mixin can require an agent"));
 	else if (name)
@@ -151,6 +129,7 @@ static void decode(const Decoder *decoder, Kit *kit)
 
 	if (args.node && args.node->kind == YAML_MAP)
 		schema_decode_args(decoder, &args, kit);
+	v2_fix_early_values(kit, decoder->values);
 	decode_identity(decoder, &root, kit);
 	decode_relatives(decoder, &root, kit);
 	shipped_read_tree(decoder, kit);
@@ -328,34 +307,14 @@ static void declare_instructions(Builder *builder, const V2Spec *spec)
 					   builder_origin(builder, content) };
 }
 
-/* The kits that this one names are loaded before values are given, so none can choose another. */
-static void check_part(const Builder *builder, const Place *place)
-{
-	const Decoder *decoder = builder->decoder;
-
-	if (!builder->values || !place->node || !place->node->text)
-		return;
-
-	const char *loaded = expand_text(decoder->kit, decoder->arena, NULL, place->node);
-	const char *asked = expand_text(decoder->kit, decoder->arena, builder->values, place->node);
-	if (loaded && asked && !g_str_equal(loaded, asked))
-		decoder_error(
-			decoder, place,
-			_("a value cannot choose \"%.200s\" here; change the argument's default"),
-			asked);
-}
-
 static void declare(Builder *builder)
 {
 	Place root = { builder->decoder->kit->root };
 	V2Spec spec = { 0 };
 
-	const Place parent = place_get(&root, "extends"), mixins = place_get(&root, "mixins");
-	check_part(builder, &parent);
-	PLACE_EACH(item, &mixins)
-		check_part(builder, &item);
 	root.node = expand_root(builder, &root);
 	v2_decode_spec(builder->decoder, &root, &spec);
+	v2_check_locks(builder->decoder);
 
 	const Place security = place_get(&root, "security");
 	const Place *block = spec.agent.node && !spec.sandbox.node ? &spec.agent : &spec.sandbox;

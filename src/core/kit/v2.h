@@ -26,3 +26,17 @@ void v2_declare_sandbox(Builder *builder, const Place *place, V2Spec *spec);
 void v2_declare_setup(Builder *builder, const V2Spec *spec);
 
 void v2_declare_credentials(Builder *builder, const V2Spec *spec);
+
+/*
+ * In v2_relatives.c. The name, the parent and the mixins are needed to load a kit, so the @values
+ * that they use are fixed in its source, and hold whenever that is decoded again.
+ */
+void v2_fix_early_values(Kit *kit, const KitValues *values);
+
+/* The text of such a field, with those values or else the defaults. NULL if one is lacking. */
+const char *v2_early_text(const Kit *kit, const YamlNode *node);
+
+void v2_add_part(Kit *kit, KitPartRole role, const Place *place);
+
+/* Reports each field that the kit sets although a kit that it extends has it under "locked". */
+void v2_check_locks(const Decoder *decoder);

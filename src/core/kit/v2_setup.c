@@ -74,6 +74,7 @@ static void declare_file(Builder *builder, const Place *place)
 		g_auto(GStrv) pieces = g_strsplit(file->content, PLAN_WORKDIR, -1);
 		g_autofree char *joined = g_strjoinv(workspace_of(builder), pieces);
 		file->content = arena_strdup(builder->plan->arena, joined);
+		file->names_workspace = true;
 	}
 	file->overwrite = !decoded.only_if_missing;
 	builder_add_text_file(builder, place, file, decoded.mode);

@@ -47,6 +47,7 @@ typedef struct {
 	bool optional;
 	Place config;
 	Feature feature;
+	int32_t order;
 } Entry;
 
 typedef struct {
@@ -133,6 +134,22 @@ void v3_survey_capabilities(const Decoder *decoder, const Place *list, Kit *kit,
 	}
 }
 
+/* Returns whether the entry has an order that counts. */
+static bool decode_order(const Decoder *decoder, Entry *entry)
+{
+	const Place place = place_get(&entry->place, "order");
+	gint64 number = BUILDER_DEFAULT_ORDER;
+
+	if (place.node &&
+	    (place.node->kind != YAML_INT ||
+	     !g_ascii_string_to_signed(place.node->text, 10, INT32_MIN, INT32_MAX, &number, NULL)))
+		decoder_error(decoder, &place, _("expected a whole number that fits in 32 bits"));
+	else if (place.node && entry->feature != FEATURE_LIFECYCLE)
+		decoder_warn(decoder, &place, _("\"order\" moves only a lifecycle's hooks"));
+	entry->order = (int32_t)number;
+	return place.node && entry->feature == FEATURE_LIFECYCLE;
+}
+
 /* Decodes the entry at entry->place and expands its config. */
 static void prepare_entry(Expander *expander, Block *block, Entry *entry)
 {
@@ -142,18 +159,15 @@ static void prepare_entry(Expander *expander, Block *block, Entry *entry)
 	decode_fields(decoder, &entry->place, entry_fields, entry);
 	entry->feature = entry->type ? feature_find(entry->type) : FEATURE_UNKNOWN;
 
-	const Place order = place_get(&entry->place, "order");
+	const bool ordered = decode_order(decoder, entry);
 	const YamlNode **first =
 		&block->first[entry->feature == FEATURE_NETWORK_HTTP ? FEATURE_NETWORK
 								     : entry->feature];
-	if (order.node)
-		decoder_warn(decoder, &order,
-			     _("\"order\" is ignored; entries apply in the order of their kits"));
-	else if (*first && !capabilities[entry->feature].repeats)
+	if (!ordered && *first && !capabilities[entry->feature].repeats)
 		decoder_error(decoder, &entry->place,
 			      _("%s is already declared on line %u; join the two"), entry->type,
 			      (*first)->start.line);
-	else
+	else if (!ordered)
 		*first = entry->place.node;
 	if (entry->config.node)
 		entry->config.node = expand_tree(expander, &entry->config);
@@ -164,6 +178,7 @@ static void declare_entry(Builder *builder, const Entry *entry)
 	const Capability *capability = &capabilities[entry->feature];
 	const Place config = place_get(&entry->place, "config");
 
+	builder->order = entry->order;
 	if (capability->declare)
 		capability->declare(builder, &entry->config);
 	else if (!capability->grant)

@@ -5,8 +5,6 @@
 
 #define KIT_VALUE_LIMIT ((size_t)64 * 1024)
 
-typedef struct KitValues KitValues;
-
 typedef struct {
 	const char *handle; /* NULL: for every kit that declares the name */
 	const char *name;

@@ -21,13 +21,14 @@ static gboolean has_handle(const void *kit, const void *handle)
 }
 
 /* It keeps its reference, which orders kits, wherever this command is run from. */
-static Kit *reread(const KitSource *stored, Job *job, GError **error)
+static Kit *reread(const KitSource *stored, const KitValues *values, Job *job, GError **error)
 {
 	g_autofree char *directory = g_path_get_dirname(stored->location);
 	const bool is_file = g_str_has_suffix(stored->reference, ".yaml") ||
 			     g_str_has_suffix(stored->reference, ".yml");
 	g_autoptr(GPtrArray) fresh = source_load_all(
-		(const char *const[]){ is_file ? stored->location : directory, NULL }, job, error);
+		(const char *const[]){ is_file ? stored->location : directory, NULL }, values, job,
+		error);
 	if (!fresh)
 		return NULL;
 	KitSource source = ((const Kit *)fresh->pdata[0])->source;
@@ -35,8 +36,9 @@ static Kit *reread(const KitSource *stored, Job *job, GError **error)
 	return kit_decode(&source, NULL, error);
 }
 
-static bool reread_local_kits(GPtrArray *kits, Job *job, GError **error)
+static bool reread_local_kits(GPtrArray *kits, const Plan *before, Job *job, GError **error)
 {
+	g_autoptr(KitValues) values = plan_values(before);
 	for (unsigned i = 0; i < kits->len; i++) {
 		const KitSource *stored = &((const Kit *)kits->pdata[i])->source;
 		if (!stored->location || stored->pin)
@@ -46,7 +48,7 @@ static bool reread_local_kits(GPtrArray *kits, Job *job, GError **error)
 				   stored->location, stored->handle);
 			continue;
 		}
-		Kit *kit = reread(stored, job, error);
+		Kit *kit = reread(stored, values, job, error);
 		if (!kit)
 			return false;
 		kit_free(kits->pdata[i]);
@@ -80,9 +82,9 @@ static GPtrArray *gather_kits(const Plan *before, const ChangeRequest *request, 
 		return g_ptr_array_ref(request->approved);
 	g_autoptr(GPtrArray) kits = plan_kits(before, error);
 	if (!kits || !remove_kits(kits, before, request->remove, error) ||
-	    (request->reread && !reread_local_kits(kits, job, error)))
+	    (request->reread && !reread_local_kits(kits, before, job, error)))
 		return NULL;
-	g_autoptr(GPtrArray) added = source_load_all(request->add, job, error);
+	g_autoptr(GPtrArray) added = source_load_all(request->add, request->values, job, error);
 	if (!added || !approval_require(added, request->values, job, error))
 		return NULL;
 

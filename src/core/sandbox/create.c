@@ -180,8 +180,8 @@ static bool draft_kits(SandboxDraft *draft, const SandboxRequest *request, Job *
 {
 	if (request->approved)
 		return draft_plan(draft, request->approved, request, job, error);
-	g_autoptr(GPtrArray) kits = source_load_composition(request->workload, request->kits,
-							    request->image.pull, job, error);
+	g_autoptr(GPtrArray) kits = source_load_composition(
+		request->workload, request->kits, request->values, request->image.pull, job, error);
 	const bool approved = kits && approval_require(kits, request->values, job, error);
 	return draft_plan(draft, approved ? kits : NULL, request, job, error);
 }

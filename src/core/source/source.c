@@ -186,16 +186,16 @@ static Kit *load(const char *text, const Loading *loading, const KitOptions *opt
 	return kit;
 }
 
-Kit *source_load(const char *reference, Job *job, Diagnostics *diagnostics, GError **error)
+Kit *source_load_with(const char *reference, const KitOptions *options, Job *job,
+		      Diagnostics *diagnostics, GError **error)
 {
 	const Loading loading = { job, .parts_pull = PULL_NEVER };
-	return load(reference, &loading, &(KitOptions){ 0 }, diagnostics, error);
+	return load(reference, &loading, options, diagnostics, error);
 }
 
-Kit *source_load_strict(const char *reference, Job *job, Diagnostics *diagnostics, GError **error)
+Kit *source_load(const char *reference, Job *job, Diagnostics *diagnostics, GError **error)
 {
-	const Loading loading = { job, .parts_pull = PULL_NEVER };
-	return load(reference, &loading, &(KitOptions){ .strict = true }, diagnostics, error);
+	return source_load_with(reference, &(KitOptions){ 0 }, job, diagnostics, error);
 }
 
 Kit *source_load_cached(const char *reference, Job *job, Diagnostics *diagnostics, GError **error)
@@ -220,11 +220,11 @@ Kit *source_load_own(const char *path, const char *const *build_args, PullPolicy
 }
 
 static bool load_into(GPtrArray *kits, const char *const *references, ReferenceRole role,
-		      PullPolicy pull, Job *job, GError **error)
+		      const KitValues *values, PullPolicy pull, Job *job, GError **error)
 {
 	for (; references && *references; references++) {
 		Kit *kit = load(*references, &(Loading){ job, pull, pull, .role = role },
-				&(KitOptions){ 0 }, NULL, error);
+				&(KitOptions){ .values = values }, NULL, error);
 		if (!kit)
 			return false;
 		g_ptr_array_add(kits, kit);
@@ -232,25 +232,27 @@ static bool load_into(GPtrArray *kits, const char *const *references, ReferenceR
 	return true;
 }
 
-GPtrArray *source_load_all(const char *const *references, Job *job, GError **error)
+GPtrArray *source_load_all(const char *const *references, const KitValues *values, Job *job,
+			   GError **error)
 {
 	g_autoptr(GPtrArray) kits = kit_array_new();
-	return load_into(kits, references, REFERENCE_AS_KIT, PULL_DEFAULT, job, error)
+	return load_into(kits, references, REFERENCE_AS_KIT, values, PULL_DEFAULT, job, error)
 		       ? g_steal_pointer(&kits)
 		       : NULL;
 }
 
-Kit *source_load_named(const char *reference, PullPolicy pull, Job *job, GError **error)
+Kit *source_load_named(const char *reference, const KitValues *values, PullPolicy pull, Job *job,
+		       GError **error)
 {
 	const Loading loading = { job, pull, pull, .role = REFERENCE_AS_WORKLOAD };
-	return load(reference, &loading, &(KitOptions){ 0 }, NULL, error);
+	return load(reference, &loading, &(KitOptions){ .values = values }, NULL, error);
 }
 
-static bool load_workload(GPtrArray *kits, const char *reference, PullPolicy pull, Job *job,
-			  GError **error)
+static bool load_workload(GPtrArray *kits, const char *reference, const KitValues *values,
+			  PullPolicy pull, Job *job, GError **error)
 {
-	if (!load_into(kits, (const char *const[]){ reference, NULL }, REFERENCE_AS_WORKLOAD, pull,
-		       job, error))
+	if (!load_into(kits, (const char *const[]){ reference, NULL }, REFERENCE_AS_WORKLOAD,
+		       values, pull, job, error))
 		return false;
 	if (((const Kit *)kits->pdata[0])->kind == KIT_MIXIN)
 		return error_set(error, ERROR_INVALID,
@@ -265,18 +267,19 @@ static gboolean is_workload_called(const void *data, const void *handle)
 	return kit->kind == KIT_WORKLOAD && g_str_equal(kit->source.handle, handle);
 }
 
-GPtrArray *source_load_composition(const char *workload, const char *const *mixins, PullPolicy pull,
-				   Job *job, GError **error)
+GPtrArray *source_load_composition(const char *workload, const char *const *mixins,
+				   const KitValues *values, PullPolicy pull, Job *job,
+				   GError **error)
 {
 	g_autoptr(GPtrArray) kits = kit_array_new();
 	g_autoptr(GPtrArray) rest = kit_array_new();
 	unsigned index = 0;
-	if (!load_into(rest, mixins, REFERENCE_AS_KIT, pull, job, error))
+	if (!load_into(rest, mixins, REFERENCE_AS_KIT, values, pull, job, error))
 		return NULL;
 	if (workload &&
 	    g_ptr_array_find_with_equal_func(rest, workload, is_workload_called, &index))
 		g_ptr_array_add(kits, g_ptr_array_steal_index(rest, index));
-	else if (workload && !load_workload(kits, workload, pull, job, error))
+	else if (workload && !load_workload(kits, workload, values, pull, job, error))
 		return NULL;
 	g_ptr_array_extend_and_steal(kits, g_steal_pointer(&rest));
 	return g_steal_pointer(&kits);
