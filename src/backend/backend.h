@@ -39,6 +39,7 @@ typedef struct {
 	const char *const *layers; /* squashfs files, lowest first, NULL-terminated */
 	const Share *shares;	   /* parents first */
 	size_t share_count;
+	uint32_t uid, gid; /* whose the host user's files are to be in the guest */
 	unsigned cpus;
 	uint64_t memory;
 	uint64_t disk_size; /* of the writable layer, when it is first made; 0 for the default */

@@ -4,6 +4,7 @@
 #include "core/sandbox/ports.h"
 #include "core/sandbox/workspace.h"
 #include "core/supervisor/client.h"
+#include "core/workspace/place.h"
 #include "core/workspace/setup.h"
 
 const char *describe_status(const Sandbox *sandbox)
@@ -71,6 +72,8 @@ void describe_rows(Table *table, const Sandbox *sandbox, const Plan *plan)
 		g_autofree char *spec = workspace_format(&sandbox->workspaces[i]);
 		table_add(table, i == 0 ? _("Workspace") : NULL, spec);
 	}
+	if (place_is_second(sandbox))
+		table_add(table, _("Also at"), place_of(sandbox));
 	g_autofree char *setup = setup_describe(sandbox);
 	if (setup)
 		table_add(table, _("Git"), setup);

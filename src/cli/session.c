@@ -27,6 +27,14 @@ char **session_env_load(const Call *call, GError **error)
 	return variables_load(call_values(call, "env-file"), call_values(call, "env"), error);
 }
 
+void session_warn_of_hazards(const Sandbox *sandbox, bool removing)
+{
+	g_auto(GStrv) hazards = hazards_find(sandbox, NULL);
+	g_autofree char *warning = hazards_explain(removing ? NULL : sandbox, hazards);
+	if (warning)
+		output_warning(warning);
+}
+
 bool session_join(Call *call, const Sandbox *sandbox, const SessionSpec *spec, GError **error)
 {
 	/* A script that reads the command's stderr should find nothing of ours there. */
@@ -36,10 +44,8 @@ bool session_join(Call *call, const Sandbox *sandbox, const SessionSpec *spec, G
 	const bool started = sandbox_start(sandbox, job, error) && job_check(job, error);
 	progress_clear();
 	const bool ran = started && session_run(sandbox->directory, spec, &call->exit_code, error);
-	g_auto(GStrv) hazards = started ? hazards_find(sandbox, NULL) : NULL;
-	g_autofree char *warning = hazards ? hazards_explain(sandbox, hazards) : NULL;
-	if (warning)
-		output_warning(warning);
+	if (started)
+		session_warn_of_hazards(sandbox, false);
 	if (ran)
 		return true;
 	if (started && error_is(*error, ERROR_NOT_FOUND)) {

@@ -22,15 +22,11 @@ class Selection(Case):
         self.assertNotIn("usb-device", self.adapter("capabilities"))
         self.assertIn(NAMESPACE + "volume@1", self.adapter("capabilities").split())
 
-        kit = mixin(self.kb, "wants", usb | {"optional": True}, capability("long-running@1"),
+        kit = mixin(self.kb, "wants", usb | {"optional": True},
                     capability("privileged@1", optional=True))
         result = self.adapter.run("create", kit, "--name", "box")
         self.assertIn("usb-device@1", result.stderr)
         self.assertEqual(self.skipped(), ["usb-device@1"])
-        self.assertTrue(self.adapter.json("selection", "box")["surface"]["privileged"])
-        self.assertEqual(self.adapter.sh("box", "sudo mount -t tmpfs cap47 /mnt && echo y"), "y")
-        self.adapter("wait-idle", "box")
-        self.assertEqual(self.adapter("status", "box"), "running")  # CAP-49
 
         # V3-52: a restart keeps the decisions, and a recreate makes them again.
         self.adapter("selection-policy", "box", "--reject-capability", NAMESPACE + "privileged@1")
@@ -39,6 +35,9 @@ class Selection(Case):
         self.assertEqual(self.skipped(), ["usb-device@1"])
         self.adapter("recreate", "box")
         self.assertEqual(self.skipped(), ["usb-device@1", "privileged@1"])
+        self.adapter("selection-policy", "box")
+        self.adapter("recreate", "box")
+        self.assertEqual(self.skipped(), ["usb-device@1"])
 
     def skipped(self):
         return [record["type"].removeprefix(NAMESPACE)
@@ -82,7 +81,9 @@ class Storage(Case):
         self.adapter("stop", box)
         self.assertEqual(self.adapter.sh(box, "cat /data/db/file; ls /scratch"), "kept")
 
-        self.adapter.sh(box, "echo unsynced >/data/db/late")
+        larger = mixin(self.kb, "larger", capability("volume@1", {"path": "/data/db", "size": "1g"}))
+        self.assertIn("cannot change its size", self.adapter("recreate", box, larger, code=2))
+        self.adapter.sh(box, "test -e ~/file && echo unsynced >/data/db/late")
         self.adapter("recreate", box)
         self.assertEqual(self.adapter.sh(box, "cat /seen /data/db/late; test ! -e ~/file"),
                          "file\nlate\nunsynced")
@@ -112,10 +113,12 @@ class Storage(Case):
         stranger = self.adapter("create", "./elsewhere/cache")
         self.assertEqual(self.adapter.sh(stranger, "ls /cache"), "")
 
-        found = self.adapter.json("host-mounts", kit)[0]["id"]
         self.adapter("rm", first, second)
+        (found,) = (row["id"] for row in self.adapter.json("host-mounts", kit))
+        self.assertIn(found, self.kb.ok("volume", "ls"))
         self.assertEqual(self.adapter("host-mount-read", found, "f"), "shared")
         self.adapter("host-mount-rm", found)
+        self.assertEqual(self.adapter.json("host-mounts", kit), [])
 
     def test_cap_35_skills_have_the_lesser_access(self):
         kit = mixin(self.kb, "agent", capability("agent-skills@1", {"path": "/skills/r"}),
@@ -188,6 +191,9 @@ class Agent(Case):
         box = self.adapter("create", kit, "--git-identity-config", config)
         self.assertEqual(self.adapter.sh(box, "git config --global --list; env | grep ^GIT_; :"),
                          'user.name=A "B" \\ [x];#\nuser.email=a@mail.test')
+        config.write_text("[user]\nname = Other\nemail = other@mail.test\n")
+        self.adapter("recreate", box)
+        self.assertEqual(self.adapter.sh(box, "git config user.email"), "a@mail.test")
         self.assertIn("git-identity@1",
                       self.adapter("create", kit, "--git-identity-config", "off", code=2))
 

@@ -146,6 +146,33 @@ class Change(harness.Case):
         self.assertEqual([hook["state"] for hook in self.kb.json("logs", "box")],
                          ["failed", "stopped"])
 
+    def test_a_failed_change_leaves_no_file_in_the_workspace(self):
+        top = self.kb.write("project/readme", "mine").parent
+        self.kb.create("box", top)
+        kit = mixin(self.kb, "late", capability("lifecycle@1", {
+            "files": [{"path": f"{top}/{name}", "content": "kit"} for name in ("a/b", "readme")],
+            "startup": [{"command": "cat a/b; exit 3"}]}))
+        self.assertRegex(self.kb.fails("kit", "add", "box", kit, "--yes"), r"code 3\s+│ kit")
+        self.assertEqual([path.read_text() for path in top.iterdir()], ["mine"])
+
+    def test_work_that_only_the_guest_has_outlasts_what_fails_and_is_guarded_still(self):
+        box = self.kb.create("box")
+        box.out("echo mine >work")
+        self.kb.ok("stop", "box")
+        self.kb.fails("kit", "add", "box", self.installer("rm work; exit 1"))
+        self.assertIn("has new or changed files", self.kb.fails("rm", "box"))
+
+        self.assertIn("--force", self.kb.fails("recreate", "box", "--yes"))
+        self.assertIn("--yes", self.kb.fails("recreate", "box", "--force"))
+        self.assertIn("nothing was changed", self.kb.fails(
+            "recreate", "box", self.installer("exit 1"), "--force", "--yes"))
+        self.assertIn("has new or changed files", self.kb.fails("rm", "box"))
+        self.assertEqual(box.out("cat work"), "mine")
+
+        self.kb.ok("recreate", "box", self.installer("echo ran >>made"), "--force", "--yes")
+        self.assertEqual(box.out("cat *; grep -c box /etc/hosts"), "ran\n1")
+        self.kb.ok("rm", "box")
+
     def test_a_change_neither_grants_what_was_refused_nor_keeps_a_stale_consent(self):
         def credential(name, *more, **config):
             return mixin(self.kb, name, *more,

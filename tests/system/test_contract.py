@@ -32,12 +32,12 @@ class Case(harness.SharedCase):
 
 
 class Sbx(Case):
-    def workload(self, name, user, changes=None):
+    def workload(self, name, user, changes=None, directory="/home/dev"):
         base = images.busybox() | images.programs("bash") | {
             "etc/passwd": PASSWD, "etc/group": b"broken\nstaff:x:50:\n",
             "home/dev": images.entry(tarfile.DIRTYPE, uid=1234),
             "etc/sandbox-persistent.sh": b"export GREETING=sourced\n"}
-        config = {"User": user, "Entrypoint": ["sh", "-c", REPORT], "WorkingDir": "/home/dev",
+        config = {"User": user, "Entrypoint": ["sh", "-c", REPORT], "WorkingDir": directory,
                   "Env": ["SANDBOX_NAME=image", "SANDBOX_ID=image", "WORKSPACE_DIR=image"]}
         return self.publish(name, "workload", base | (changes or {}), config, capability("sbx@1"))
 
@@ -72,12 +72,64 @@ class Sbx(Case):
         self.assertRegex(first, r"^box 1 unset [0-9a-f-]{36}$")
         self.adapter("stop", "box")
         self.assertEqual(self.adapter.sh("box", f"{show}; cat /listed"), f"{first}\nbox unset")
+        self.adapter("recreate", "box")
+        self.assertEqual(self.adapter("exec", "box", "--env", "SANDBOX_ID=mine", "--env",
+                                      "WORKSPACE_DIR=/", "--", "sh", "-c", show), first)
 
         self.adapter("rm", "box")
         self.adapter(*words, "--workspace-mode", "host")
         directory, _, _, workspace, identity = self.adapter.sh("box", f"pwd; {show}").split()
         self.assertEqual(workspace, directory)
+        self.assertNotEqual(workspace, "/home/dev", "a workspace must not hide the home")
         self.assertNotIn(identity, first)
+
+    def test_cap_27_the_workspace_is_at_the_working_directory_and_stays_clean(self):
+        work = "/home/dev/work"
+        kit = mixin(self.kb, "guest",
+                    capability("agent-context@2", {"directory": work, "filename": "AGENTS.md",
+                                                   "content": "Be brief."}),
+                    capability("volume@1", {"path": f"{work}/cache", "size": "8m"}),
+                    capability("lifecycle@1", {
+                        "install": [{"command": "touch leavings"}],
+                        "files": [{"path": "/home/dev/told",
+                                   "content": "${{ kit.env.WORKSPACE_DIR }}"}]}))
+        top = self.kb.write("project/readme", "mine").parent
+        workload = self.workload("placed", "dev", directory=f"{work}/")
+        box = self.kb.create("placed", top, f"{top}/readme:ro", "--guest-dir", "deps", "--kit", kit,
+                             "--yes", workload=workload)
+        for _ in "created", "restarted":
+            self.assertEqual(box.out(f"pwd; echo $WORKSPACE_DIR; cat ~/told readme {top}/readme"),
+                             f"{work}\n{work}\n{work}minemine")
+            box.out("touch new cache/kept deps/kept && ! rm -f readme && grep brief ../AGENTS.md")
+            self.kb.ok("stop", "placed")
+        self.assertEqual(sorted(path.name for path in top.rglob("*")),
+                         ["cache", "deps", "new", "readme"])
+        self.assertIn(work, self.kb.ok("inspect", "placed"))
+
+        chosen = self.kb.create("chosen", f"{top}:/mnt/own", "--yes", workload=workload)
+        self.assertEqual(chosen.out(f"pwd; ls {work}"), "/mnt/own")
+
+
+class Launch(Case):
+    def test_v2_21_50_entrypoint_arguments_and_resources_of_a_version_2_kit(self):
+        self.hub.put_image("library/plain:1", [registry.layer(images.busybox())])
+        self.kb.write("old/spec.yaml", """
+            schemaVersion: "2"
+            kind: sandbox
+            name: old
+            sandbox:
+              image: "plain:1"
+              entrypoint: [echo, fixed]
+              command: {default: [batch], interactive: [chat]}
+              resources: {memory: 768m}
+            """)
+        self.assertEqual(self.kb.json("create", "./old", "--yes", "--dry-run")["memory"], 768 << 20)
+        spec = self.kb.work / "old/spec.yaml"
+        spec.write_text(spec.read_text().replace("resources", "# resources"))
+        box = self.adapter("create", "./old")
+        for words, said in ((), "batch"), (("-x",), "batch -x"), (("own", "a b"), "own a b"):
+            self.assertEqual(self.kb.ok("run", "--name", box, "--", *words), f"fixed {said}\n")
+        self.kb.terminal("run", "--name", box).wait_for("fixed chat")
 
 
 class Skill(Case):

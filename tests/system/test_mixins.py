@@ -1,5 +1,7 @@
 """The built-in mixins, and Docker inside a sandbox. scripts/test makes their image first."""
 
+import http.client
+
 import harness
 import images
 import registry
@@ -62,6 +64,18 @@ class Together(harness.SharedCase):
         self.assertIn("403", result.stderr)
         self.box.wait_for_event(host="denied.test", verdict="blocked")
         self.assertEqual(self.web.seen("denied.test"), [])
+
+    def test_a_containers_port_is_reached_from_the_guest_and_the_host(self):
+        address = self.box.out(
+            "docker inspect -f {{.NetworkSettings.IPAddress}} $(docker run -dp 8080:80 "
+            "images.test/tools:1 sh -c 'echo served >/index.html; busybox httpd -f -h /')")
+        harness.wait_for(lambda: self.box.sh(f"curl -fs {address}").stdout == "served\n")
+        port = harness.free_port()
+        self.kb.ok("port", "publish", "box", f"{port}:8080")
+        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=harness.WAIT_TIMEOUT)
+        self.addCleanup(connection.close)
+        connection.request("GET", "/")
+        self.assertEqual(connection.getresponse().read(), b"served\n")
 
     def test_cap_48_the_engine_starts_before_hooks_on_a_disk_that_a_fork_copies(self):
         self.assertEqual(self.box.out("cat ~/pings; stat -c ' %U' /var/run/docker.sock; "
@@ -146,11 +160,17 @@ class OtherEngines(harness.SharedCase):
         harness.Sandbox(self.kb, "refused").out(
             "test ! -e /var/log/dockerd.log -a ! -e /var/lib/docker")
 
-    def test_cap_48_without_auto_start_there_is_only_the_disk(self):
+    def test_cap_48_without_auto_start_there_is_only_the_disk_which_changes_keep(self):
         self.create("--name", "held", "--kit",
                     mixin(self.kb, "held", capability("dockerd@1", {"autoStart": False})))
-        harness.Sandbox(self.kb, "held").out(
-            "grep /var/lib/docker /proc/mounts && test ! -e /var/log/dockerd.log")
+        box = harness.Sandbox(self.kb, "held")
+        box.out("grep /var/lib/docker /proc/mounts && test ! -e /var/log/dockerd.log")
+
+        box.out("echo kept | tee /var/lib/docker/image /note", user="root")
+        self.kb.fails("kit", "add", "held", mixin(self.kb, "rough", capability("lifecycle@1", {
+            "install": [{"command": "rm /var/lib/docker/image; exit 1"}]})))
+        self.kb.ok("recreate", "held", "--yes")
+        self.assertEqual(box.out("test ! -e /note && cat /var/lib/docker/image"), "kept")
 
     def test_cap_48_an_engine_that_never_answers_fails_the_create_and_names_the_limit(self):
         kit = mixin(self.kb, "slow", capability("dockerd@1"), capability("lifecycle@1", {

@@ -441,7 +441,7 @@ class Guest(harness.SharedCase):
         self.assertEqual(self.sent("https://data.test/", "Authorization"),
                          f"Bearer {self.provider.access}")
 
-    def test_a_login_on_the_host_reaches_the_guest_as_a_file_of_sentinels(self):
+    def test_cap_18_a_login_on_the_host_reaches_the_guest_as_a_file_of_sentinels(self):
         self.addCleanup(self.kb.run, "secret", "rm", "cloud", "-f")
         self.provider.life = 3600
         query = log_in(self.kb, "cloud", "--authorize-url", "https://id.test/given",

@@ -57,6 +57,13 @@ class SshAgent(harness.SharedCase):
         self.assertIn("--ssh-agent", result.stderr)
         self.kb.fails("exec", "old", "test", "-e", "/run/ssh-agent.sock")
 
+        screen = self.kb.terminal("create", "shell", "--name", "offered", "--kit", "./old", env=env,
+                                  columns=200)
+        screen.wait_for("uses your SSH agent")
+        screen.type("y\r")
+        self.assertEqual(screen.wait_exit(), 0)
+        self.kb.ok("exec", "offered", "ssh-add", "-l")
+
     def test_cap_54_the_flag_grants_listing_and_signing_but_no_changes(self):
         box = self.kb.create("flag", "--ssh-agent", env={"SSH_AUTH_SOCK": str(self.socket)})
         self.assertEqual(box.sh("ssh-add -D").returncode, 1)
@@ -81,7 +88,7 @@ class SshAgent(harness.SharedCase):
                              env={"SSH_AUTH_SOCK": str(self.socket)})
         self.assertEqual(box.sh("test -e /run/ssh-agent.sock").returncode, 1)
 
-    def test_cap_55_a_restricted_grant_signs_only_what_it_lists(self):
+    def test_cap_53_55_restricted_grants_sign_only_what_they_list(self):
         keys = {kind: self.key(f"host-{kind}", kind) for kind in ("ed25519", "ecdsa", "rsa")}
         stranger = self.kb.root / "stranger"
         subprocess.run(["ssh-keygen", "-q", "-t", "ecdsa", "-b", "384", "-N", "", "-f", stranger],
@@ -92,11 +99,12 @@ class SshAgent(harness.SharedCase):
         user = getpass.getuser()
 
         def create(target):
-            grant = {"phase": "runtime", "unrestricted": False, "sign": ["git"],
-                     "authenticate": [target]}
-            kit = mixin(self.kb, "narrow", capability("ssh-agent@1", grant),
+            grant = {"phase": "runtime", "unrestricted": False}
+            signer = mixin(self.kb, "signer", capability("ssh-agent@1", grant | {"sign": ["git"]}))
+            kit = mixin(self.kb, "narrow",
+                        capability("ssh-agent@1", grant | {"authenticate": [target]}),
                         capability("network-policy@1", {"runtime": {"allow": ["git.test:22"]}}))
-            return self.adapter("create", kit, "--ssh-agent", self.socket,
+            return self.adapter("create", kit, signer, "--ssh-agent", self.socket,
                                 "--ssh-known-hosts", known)
 
         def login(algorithm):

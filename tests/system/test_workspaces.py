@@ -56,7 +56,7 @@ class Direct(harness.SharedCase):
 
     def test_each_way_to_make_git_run_a_program_is_reported(self):
         config = (self.top / ".git/config").read_text()
-        terminal = self.kb.terminal(columns=200, rows=50)
+        terminal = self.kb.terminal(columns=400, rows=60)
         terminal.wait_for("box", "running")
         result = self.box.sh("""set -e
             git config core.fsmonitor false; git config 'includeIf.onbranch:x.path' ../more
@@ -65,9 +65,11 @@ class Direct(harness.SharedCase):
             git init -q docs/nested; git init -q --bare .git/modules/lib
             git config -f .git/modules/lib/config filter.x.clean cat
             mkdir linked; echo 'gitdir: ../.git/modules/lib' > linked/.git
+            mkdir .git/rebase-merge; echo 'exec make' > .git/rebase-merge/git-rebase-todo
             echo . > .git/commondir""")
         try:
-            terminal.wait_for("! box", "core.fsmonitor=false")
+            terminal.wait_for("! box", "core.fsmonitor=false", "commondir: sends git",
+                              "a new submodule folder", "nested/.git: a nested repository")
             for report in (result.stderr, self.kb.run("diff", "box").stderr):
                 for line in (".git/config: core.fsmonitor=false",
                              ".git/config: includeif.onbranch:x.path=../more",
@@ -76,13 +78,14 @@ class Direct(harness.SharedCase):
                              ".git/modules/lib/config: filter.x.clean=cat",
                              ".git/objects/aside: a nested repository",
                              "linked/.git: sends git elsewhere",
+                             "git-rebase-todo: exec make",
                              ".git/commondir: sends git elsewhere"):
                     self.assertIn(line, report)
                 self.assertNotIn("core.pager", report)
         finally:
             (self.top / ".git/config").write_text(config)
             self.box.sh("rm -rf more linked docs/nested .git/modules .git/commondir"
-                        " .git/objects/aside")
+                        " .git/objects/aside .git/rebase-merge")
         terminal.wait_gone("! box")
 
     def test_the_workbench_warns_while_the_session_goes_on(self):
@@ -178,10 +181,18 @@ class Checkouts(harness.Case):
         self.assertIn("already checked out",
                       self.kb.fails("create", "shell", self.top, "--branch", "fix/it"))
 
-        self.kb.ok("rm", "box")
+        removal = self.kb.run("rm", "box")
+        self.assertEqual((removal.returncode, self.kb.names()), (0, []))
+        self.assertIn("core.pager=cat", removal.stderr)
         self.assertFalse(worktree.exists())
         self.assertNotIn("fix", self.git("worktree", "list"))
         self.assertEqual(self.git("log", "-1", "--format=%s", "fix/it"), "Second")
+
+    def test_a_linked_worktree_as_the_workspace_keeps_its_pointer(self):
+        self.git("worktree", "add", "-q", "../linked")
+        box = self.kb.create("box", "linked", self.top)
+        box.out(f"! echo 'gitdir: own' >.git && ! rm -f .git && {COMMIT} --allow-empty -m Second")
+        self.assertEqual(self.git("log", "-1", "--format=%s", "linked"), "Second")
 
     def test_run_rm_keeps_a_sandbox_that_holds_work(self):
         self.assertIn("holds work", self.kb.fails("run", "shell", self.top, "--rm", "--branch",

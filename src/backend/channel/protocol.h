@@ -15,6 +15,7 @@
 #define GUEST_DOCKER_LOG "/var/log/dockerd.log"
 
 #define GUEST_PERSISTENT_SCRIPT "/etc/sandbox-persistent.sh"
+#define GUEST_AGENT_ID 1000 /* as a user and as a group, unless the image has its own */
 #define GUEST_RUNTIME_DIRECTORY "/run/user/1000"
 
 #define GUEST_PROXY_HOST "gateway.docker.internal"

@@ -10,10 +10,6 @@
 
 #define HOME "/home/agent"
 
-enum {
-	AGENT_ID = 1000,
-};
-
 static void append_line(const char *path, const char *line)
 {
 	FILE *file = fopen(path, "a+e");
@@ -35,7 +31,7 @@ static void add_agent(void)
 	append_line("/etc/passwd", "agent:x:1000:1000::" HOME ":/bin/sh");
 	if (!account_find("0:agent", &account))
 		append_line("/etc/group", "agent:x:1000:");
-	if (make_directories(HOME, strlen(HOME)) && chown(HOME, AGENT_ID, AGENT_ID) < 0)
+	if (make_directories(HOME, strlen(HOME)) && chown(HOME, GUEST_AGENT_ID, GUEST_AGENT_ID) < 0)
 		perror(HOME);
 }
 

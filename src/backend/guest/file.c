@@ -271,7 +271,7 @@ void file_directory_call(Call *call)
 	if (make_directories(place.path, strlen(place.path)) &&
 	    (place.uid == (uid_t)-1 || chown(place.path, place.uid, place.gid) == 0) &&
 	    (place.mode < 0 || chmod(place.path, (mode_t)place.mode) == 0) &&
-	    (!shown || mount(shown, place.path, NULL, MS_BIND, NULL) == 0))
+	    (!shown || mount(shown, place.path, NULL, MS_BIND | MS_REC, NULL) == 0))
 		call_done(call, NULL, 0);
 	else
 		call_fail(call, "cannot prepare %s", place.path);

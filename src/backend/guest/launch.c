@@ -96,6 +96,9 @@ void launch(const Message *request, bool terminal)
 	become(user ? user : "0", terminal);
 	for (const char *entry = NULL; (entry = message_next(request, "env", entry));)
 		putenv((char *)entry);
+	/* A name with no value is unset. */
+	for (const char *entry = NULL; (entry = message_next(request, "fixed", entry));)
+		putenv((char *)entry);
 	const char *directory = message_field(request, "directory");
 	if (directory && chdir(directory) < 0)
 		give_up(EXIT_CANNOT_PREPARE, "enter", directory, strerror(errno));

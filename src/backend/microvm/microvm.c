@@ -20,7 +20,7 @@ enum {
 	TRIAL_TIMEOUT_MS = 30000,
 	LOG_SIZE = 64 * 1024,
 	LOG_LINES = 60, /* a kernel panic's headline comes before its trace */
-	/* The machine has 24 virtio slots, but a guest that fills the last ones never starts. */
+	/* Of 24 virtio slots the last is useless: QEMU turns an I/O APIC's pin 0 into pin 2. */
 	MAX_DISKS = 17,
 };
 
@@ -173,7 +173,9 @@ static Machine *microvm_start(const MachineSpec *spec, Job *job, GError **error)
 {
 	if (g_strv_length((char **)spec->layers) + count_shares(spec, SHARE_VOLUME) > MAX_DISKS) {
 		error_set(error, ERROR_UNSUPPORTED,
-			  _("a microVM takes at most %d images and volumes"), MAX_DISKS);
+			  _("a microVM takes at most %d images and volumes, counting its kernel "
+			    "and workload; use fewer kits with images, or fewer volumes"),
+			  MAX_DISKS);
 		return NULL;
 	}
 	MicroVm *vm = g_new0(MicroVm, 1);

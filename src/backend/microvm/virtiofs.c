@@ -25,18 +25,17 @@
  */
 static const struct Daemon {
 	const char *path;
-	const char *id; /* of its user and group, in its namespace */
+	bool translates;
 	const char *options[12];
 } daemons[] = {
 	{ "/usr/libexec/virtiofsd",
-	  "0",
+	  true,
 	  { "--shared-dir=" SHARED_ROOT, "--sandbox=chroot", "--cache=auto", "--log-level=error",
 	    "--inode-file-handles=never", "--no-announce-submounts",
-	    "--translate-uid=host:0:1000:1", "--translate-gid=host:0:1000:1",
 	    "--translate-uid=squash-guest:0:0:4294967295",
 	    "--translate-gid=squash-guest:0:0:4294967295" } },
 	{ "/usr/lib/qemu/virtiofsd",
-	  "1000",
+	  false,
 	  { "-osource=" SHARED_ROOT, "-osandbox=chroot", "-ocache=auto", "-olog_level=err" } },
 };
 
@@ -133,7 +132,9 @@ Process *virtiofs_start(const MachineSpec *spec, int log_fd, int *socket, GError
 	if (filter < 0)
 		return NULL;
 	confined_option(confined, "--seccomp", "%d", confined_pass(confined, filter));
-	confined_add(confined, "--uid", daemon->id, "--gid", daemon->id, "--cap-add", "ALL", NULL);
+	confined_option(confined, "--uid", "%u", daemon->translates ? 0 : spec->uid);
+	confined_option(confined, "--gid", "%u", daemon->translates ? 0 : spec->gid);
+	confined_add(confined, "--cap-add", "ALL", NULL);
 	for (size_t i = 0; i < spec->share_count; i++)
 		if (spec->shares[i].kind == SHARE_DIRECTORY &&
 		    !bind_share(confined, &spec->shares[i], error))
@@ -152,5 +153,9 @@ Process *virtiofs_start(const MachineSpec *spec, int log_fd, int *socket, GError
 	confined_add(confined, "--remount-ro", "/", "--", daemon->path, listen_option, NULL);
 	for (const char *const *option = daemon->options; *option; option++)
 		confined_add(confined, *option, NULL);
+	if (daemon->translates) {
+		confined_option(confined, "--translate-uid", "host:0:%u:1", spec->uid);
+		confined_option(confined, "--translate-gid", "host:0:%u:1", spec->gid);
+	}
 	return confined_start(confined, log_fd, error);
 }

@@ -1,4 +1,4 @@
-/* kit add, kit rm and kit apply; and fork. */
+/* kit add, kit rm and kit apply; recreate and fork. */
 #include "core/sandbox/change.h"
 
 #include "cli/describe.h"
@@ -6,11 +6,19 @@
 #include "cli/kit_diff.h"
 #include "cli/progress.h"
 #include "core/sandbox/fork.h"
+#include "core/sandbox/grants.h"
 #include "core/sandbox/lifecycle.h"
 
 static const Option change_options[] = {
 	{ "ssh-agent", 0, NULL, N_("Let the sandbox sign with the keys in your SSH agent") },
 	{ "dry-run", 0, NULL, N_("Show the change, and make none") },
+	{ 0 },
+};
+
+static const Option recreate_options[] = {
+	{ "without", 0, "TYPE", N_("Refuse a type of capability"), .repeatable = true },
+	{ "with", 0, "TYPE", N_("Stop refusing a type of capability"), .repeatable = true },
+	{ "force", 'f', NULL, N_("Discard work in a workspace that only the guest has") },
 	{ 0 },
 };
 
@@ -24,7 +32,7 @@ static void show(const SandboxChange *change)
 	kit_diff_print(change->diff);
 	for (char **line = change->leftovers; *line; line++)
 		output_line("%s", *line);
-	if (change->restarts && sandbox_is_running(change->sandbox))
+	if (change->restarts && !change->fresh && sandbox_is_running(change->sandbox))
 		output_line("%s", _("The sandbox restarts, and keeps its files."));
 	output_flush();
 }
@@ -75,6 +83,21 @@ static bool run_remove(Call *call, GError **error)
 static bool run_apply(Call *call, GError **error)
 {
 	return run_change(call, (ChangeRequest){ .reread = true }, error);
+}
+
+static bool run_recreate(Call *call, GError **error)
+{
+	g_autoptr(Sandbox) sandbox = sandbox_find(call->args[0], error);
+	if (!sandbox)
+		return false;
+	g_auto(GStrv) without = grants_revise_refusals(
+		&sandbox->grants, call_values(call, "without"), call_values(call, "with"));
+	return run_change(call,
+			  (ChangeRequest){ .add = call->args + 1,
+					   .without = (const char *const *)without,
+					   .fresh = true,
+					   .force = call_has(call, "force") },
+			  error);
 }
 
 static bool run_fork(Call *call, GError **error)
@@ -132,6 +155,18 @@ const Command fork_commands[] = {
 		.max_args = 2,
 		.options = { progress_options, output_options },
 		.run = run_fork,
+	},
+	{
+		.name = "recreate",
+		.operands = "SANDBOX [KIT...]",
+		.summary = N_("Install a sandbox anew, keeping its id, rules and storage"),
+		.details = N_("Its workspaces on the host, its volumes and Docker's data stay, and "
+			      "its other files go. Kits that you name replace all its mixins."),
+		.min_args = 1,
+		.max_args = ARGS_ANY,
+		.options = { kit_args_options, recreate_options, change_options, progress_options,
+			     output_options },
+		.run = run_recreate,
 	},
 	{ 0 },
 };

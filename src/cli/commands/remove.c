@@ -3,6 +3,7 @@
 
 #include "cli/describe.h"
 #include "cli/progress.h"
+#include "cli/session.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/storage.h"
 #include "core/workspace/unsaved.h"
@@ -83,6 +84,7 @@ bool remove_confirm(const Call *call, const Sandbox *sandbox, GError **error)
 
 bool remove_confirmed(const Call *call, const Sandbox *sandbox, GError **error)
 {
+	session_warn_of_hazards(sandbox, true);
 	if (!sandbox_remove(sandbox, error) ||
 	    (call_has(call, "volumes") && !storage_remove_volumes(sandbox->name, NULL, error)))
 		return false;

@@ -1,6 +1,7 @@
 /* df and prune. */
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/session.h"
 #include "core/image/builder.h"
 #include "core/image/usage.h"
 #include "core/sandbox/lifecycle.h"
@@ -156,6 +157,7 @@ static bool remove_stopped(const Call *call, const GPtrArray *stopped, json_t *r
 			continue;
 		}
 		json_array_append_new(rows, describe_stopped(sandbox));
+		session_warn_of_hazards(sandbox, !dry_run);
 		if (!dry_run && !sandbox_remove(sandbox, error))
 			return false;
 		if (output_format(call) == OUTPUT_TEXT)

@@ -17,35 +17,53 @@ static void add_volumes(json_t *rows, const char *name, bool in_use)
 						      "in_use", in_use));
 }
 
-static void add_host_mounts(json_t *rows, const Sandbox *sandbox)
+typedef struct {
+	json_t *rows;
+	json_t *users; /* from a host mount's directory to the names of its sandboxes */
+} Listing;
+
+static void note_users(json_t *users, const Sandbox *sandbox)
 {
 	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, NULL);
 	if (!plan)
 		return;
 	LIST_EACH(mount, plan->host_mounts) {
 		g_autofree char *source = storage_host_mount(plan, mount);
-		json_array_append_new(
-			rows,
-			json_pack("{so ss so sb so so}", "sandbox", json_text(sandbox->name),
-				  "type", "host-mount", "path", json_text(mount->path), "in_use",
-				  true, "host_path", json_text(source), "kit",
-				  json_text(plan_find_kit(plan, mount->origin.kit)->reference)));
+		if (!json_object_get(users, source))
+			json_object_set_new_nocheck(users, source, json_array());
+		json_array_append_new(json_object_get(users, source), json_text(sandbox->name));
 	}
+}
+
+/* One row for each sandbox that has it, or one with no sandbox. */
+static void add_host_mount(const char *kit, const char *path, const char *source, void *data)
+{
+	const Listing *listing = data;
+	const json_t *names = json_object_get(listing->users, source);
+	for (size_t i = 0; i < MAX(json_array_size(names), 1); i++)
+		json_array_append_new(listing->rows,
+				      json_pack("{sO? ss so sb so so}", "sandbox",
+						json_array_get(names, i), "type", "host-mount",
+						"path", json_text(path), "in_use", names != NULL,
+						"host_path", json_text(source), "kit",
+						json_text(kit)));
 }
 
 static bool run_ls(Call *call, GError **error)
 {
 	g_autoptr(GPtrArray) sandboxes = sandbox_list(error);
 	g_autoptr(json_t) rows = json_array();
+	g_autoptr(json_t) users = json_object();
 	if (!sandboxes)
 		return false;
 	for (unsigned i = 0; i < sandboxes->len; i++) {
 		add_volumes(rows, ((const Sandbox *)sandboxes->pdata[i])->name, true);
-		add_host_mounts(rows, sandboxes->pdata[i]);
+		note_users(users, sandboxes->pdata[i]);
 	}
 	g_auto(GStrv) unused = storage_list_unused();
 	for (char **name = unused; *name; name++)
 		add_volumes(rows, *name, false);
+	storage_each_host_mount(add_host_mount, &(Listing){ rows, users });
 
 	if (output_format(call) == OUTPUT_DATA) {
 		output_data(call, rows);

@@ -17,15 +17,19 @@ static const char guidance[] =
 	"- The user's computer is `host.docker.internal`, on the ports that they have allowed.\n"
 	"- To keep a variable for later shells, export it in `/etc/sandbox-persistent.sh`.\n";
 
-char **context_profiles(const Plan *plan, const char *workspace)
+char **context_profiles(const Plan *plan, const char *workspace, bool shared)
 {
 	g_autofree char *parent = g_path_get_dirname(workspace);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, NULL, TRUE);
 
-	LIST_EACH(profile, plan->profiles)
-		g_ptr_array_add(paths,
-				g_build_filename(profile->directory ? profile->directory : parent,
-						 profile->filename, NULL));
+	LIST_EACH(profile, plan->profiles) {
+		/* Agents look in the directories above as well, and a file there dirties nothing.
+		 */
+		const bool above = !profile->directory ||
+				   (shared && g_str_equal(profile->directory, workspace));
+		g_ptr_array_add(paths, g_build_filename(above ? parent : profile->directory,
+							profile->filename, NULL));
+	}
 	if (paths->len == 0 && plan->instructions.count > 0)
 		g_ptr_array_add(paths, g_build_filename(parent, "AGENTS.md", NULL));
 	return (char **)g_ptr_array_free(g_steal_pointer(&paths), FALSE);

@@ -7,7 +7,7 @@
 #define CONTEXT_DIRECTORY "kits-agent-context"
 
 /* The profiles' paths in the guest. Instructions with no profile go to an AGENTS.md. */
-char **context_profiles(const Plan *plan, const char *workspace);
+char **context_profiles(const Plan *plan, const char *workspace, bool shared);
 
 /* Where the text of @instruction, which is not inlined, is found from the @profile. */
 char *context_body_path(const Plan *plan, const PlanInstruction *instruction, const char *profile);

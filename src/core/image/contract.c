@@ -1,7 +1,8 @@
 #include "core/image/contract.h"
 
-#include <stdint.h>
 #include <string.h>
+
+#include "base/files.h"
 
 enum {
 	FILE_LIMIT = 16 << 20,
@@ -72,4 +73,26 @@ bool contract_check(Rootfs *root, const char *user, GError **error)
 	return known || error_set(error, ERROR_INVALID,
 				  _("it declares sbx@1, so its image needs a USER that has a home "
 				    "in /etc/passwd, and whose group exists"));
+}
+
+void contract_find_ids(Rootfs *root, const char *user, uint32_t *uid, uint32_t *gid)
+{
+	uint32_t found_uid = 0, found_gid = *gid;
+	g_autofree char *name = user ? g_strndup(user, strcspn(user, ":")) : NULL;
+	if (find_account(root, user && *user ? user : "agent", &found_uid, &found_gid) ||
+	    (name && parse_id(name, &found_uid))) {
+		*uid = found_uid;
+		*gid = found_gid;
+	}
+}
+
+char *contract_workspace(Rootfs *root, const char *user, const char *directory)
+{
+	g_autofree char *name = g_strndup(user, strcspn(user, ":"));
+	g_auto(GStrv) fields = find_line(root, "/etc/passwd", PASSWD_FIELDS, name);
+	if (!fields || !directory || *directory != '/')
+		return NULL;
+	g_autofree char *home = g_canonicalize_filename(fields[FIELD_HOME], "/");
+	g_autofree char *place = g_canonicalize_filename(directory + strspn(directory, "/"), "/");
+	return files_path_is_within(home, place) ? NULL : g_steal_pointer(&place);
 }

@@ -35,6 +35,7 @@ void stack_free(Stack *stack)
 	g_ptr_array_unref(stack->disks);
 	json_decref(stack->config);
 	g_strfreev(stack->variables);
+	g_free(stack->workspace);
 	g_strfreev(stack->entrypoint);
 	g_strfreev(stack->command);
 	fd_clear(&stack->hold);
@@ -109,7 +110,15 @@ static bool add_base(Stack *stack, Part *part, bool sbx, GError **error)
 	g_autofree char *bundle = rootfs_read(root, GUEST_CA_BUNDLE, FILE_LIMIT);
 	stack->has_ca_bundle = bundle != NULL;
 	stack->has_bash = rootfs_may_run(root, "/bin/bash", 0, 0);
-	return !sbx || contract_check(root, json_get_string(stack->config, "User"), error);
+	const char *user = json_get_string(stack->config, "User");
+	contract_find_ids(root, user, &stack->uid, &stack->gid);
+	if (!sbx)
+		return true;
+	if (!contract_check(root, user, error))
+		return false;
+	stack->workspace =
+		contract_workspace(root, user, json_get_string(stack->config, "WorkingDir"));
+	return true;
 }
 
 /* The image says how a workload starts, but a template does not replace a published kit's word. */
@@ -190,6 +199,8 @@ Stack *stack_new(const Plan *plan, const StackOptions *options, Job *job, GError
 	g_autoptr(Stack) stack = g_new(Stack, 1);
 	*stack = (Stack){ g_ptr_array_new_with_free_func(g_free),
 			  json_object(),
+			  .uid = GUEST_AGENT_ID,
+			  .gid = GUEST_AGENT_ID,
 			  .has_bash = true,
 			  .has_ca_bundle = true,
 			  .mixins = mixins_of(plan),

@@ -16,6 +16,8 @@ typedef struct {
 	json_t *config;	  /* composed; see launch_config.h */
 	char **variables;
 	char **entrypoint, **command; /* both NULL if the kit's own hold */
+	char *workspace;	      /* where a workload with sbx@1 wants it, or NULL */
+	uint32_t uid, gid;	      /* of the user that commands run as */
 	bool has_bash, has_ca_bundle;
 	MixinSet mixins; /* those that the built-in shell's disk is to hold */
 	int hold;	 /* keeps `prune` away from the disks */

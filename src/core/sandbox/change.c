@@ -14,6 +14,7 @@
 #include "core/source/source.h"
 #include "core/supervisor/client.h"
 #include "core/supervisor/hook_log.h"
+#include "core/workspace/unsaved.h"
 
 static gboolean has_handle(const void *kit, const void *handle)
 {
@@ -88,6 +89,9 @@ static GPtrArray *gather_kits(const Plan *before, const ChangeRequest *request, 
 	if (!added || !approval_require(added, request->values, job, error))
 		return NULL;
 
+	for (unsigned i = kits->len; request->fresh && added->len > 0 && i-- > 0;)
+		if (!has_handle(kits->pdata[i], before->workload))
+			g_ptr_array_remove_index(kits, i);
 	while (added->len > 0) {
 		Kit *kit = g_ptr_array_steal_index(added, 0);
 		unsigned index = kits->len;
@@ -123,14 +127,29 @@ static KitValues *gather_values(const Plan *before, const GPtrArray *kits, const
 	return values;
 }
 
-static char **list_leftovers(const Plan *before, const Plan *after)
+static unsigned mode_of(const PlanMount *volume)
+{
+	return volume->mode ? (unsigned)g_ascii_strtoull(volume->mode, NULL, 8) : G_MAXUINT;
+}
+
+/* Whether @after asks for @volume, which exists, to be of another size, mode or kind. */
+static bool reshapes(const Plan *after, const PlanMount *volume)
+{
+	LIST_EACH(other, after->volumes)
+		if (g_str_equal(other->path, volume->path))
+			return other->size != volume->size || other->tmpfs != volume->tmpfs ||
+			       mode_of(other) != mode_of(volume);
+	return false;
+}
+
+static char **list_leftovers(const Plan *before, const Plan *after, bool fresh)
 {
 	GPtrArray *lines = g_ptr_array_new_null_terminated(1, NULL, TRUE);
 	LIST_EACH(hook, before->install) {
 		HookRecord *record = hook_record_new(hook, KIT_PHASE_INSTALL, 0);
 		g_autofree char *name = hook_record_describe(record);
 		hook_record_free(record);
-		if (!delta_has_hook(after, hook))
+		if (!fresh && !delta_has_hook(after, hook))
 			g_ptr_array_add(
 				lines,
 				g_strdup_printf(_("What %s installed or changed stays."), name));
@@ -146,6 +165,10 @@ static char **list_leftovers(const Plan *before, const Plan *after)
 				lines,
 				g_strdup_printf(_("The volume %s is kept, but no longer mounted."),
 						volume->path));
+		else if (!volume->tmpfs && reshapes(after, volume))
+			g_ptr_array_add(lines, g_strdup_printf(_("The volume %s is kept with the "
+								 "size and mode that it has."),
+							       volume->path));
 	return (char **)g_ptr_array_free(lines, FALSE);
 }
 
@@ -163,9 +186,9 @@ static void judge(SandboxChange *change)
 	const Plan *after = change->draft->plan;
 
 	change->diff = plan_diff(change->before, after);
-	change->leftovers = list_leftovers(change->before, after);
+	change->leftovers = list_leftovers(change->before, after, change->fresh);
 	change->restarts =
-		delta_needs_restart(change->before, after) ||
+		change->fresh || delta_needs_restart(change->before, after) ||
 		!old->grants.ssh_agent != !new->grants.ssh_agent ||
 		!g_strv_equal((const char *const *)old->layers, (const char *const *)new->layers);
 	change->is_empty =
@@ -176,11 +199,29 @@ static void judge(SandboxChange *change)
 		change->is_empty &= delta_has_file(change->before, file);
 }
 
+static bool check_fresh(const SandboxChange *change, bool force, GError **error)
+{
+	LIST_EACH(volume, change->before->volumes)
+		if (reshapes(change->draft->plan, volume))
+			return error_set(error, ERROR_UNSUPPORTED,
+					 _("the volume %s cannot change its size, mode or kind"),
+					 volume->path);
+
+	g_autoptr(GError) problem = NULL;
+	return force || change->sandbox->workspace_count > 0 ||
+	       unsaved_check_guest(change->sandbox, &problem) ||
+	       error_set(error, ERROR_FAILED,
+			 _("this could lose work that the host does not have: %s; --force discards "
+			   "it"),
+			 problem->message);
+}
+
 SandboxChange *change_new(const Sandbox *sandbox, const ChangeRequest *request, Job *job,
 			  GError **error)
 {
 	g_autoptr(SandboxChange) change = g_new(SandboxChange, 1);
-	*change = (SandboxChange){ .claim = sandbox_claim(sandbox->id, false, error) };
+	*change = (SandboxChange){ .fresh = request->fresh,
+				   .claim = sandbox_claim(sandbox->id, false, error) };
 	change->sandbox = change->claim < 0 ? NULL : undo_settle(sandbox, error);
 	change->before = change->sandbox ? sandbox_load_plan(change->sandbox, error) : NULL;
 	g_autoptr(GPtrArray) kits =
@@ -193,11 +234,12 @@ SandboxChange *change_new(const Sandbox *sandbox, const ChangeRequest *request, 
 					 .env = request->env
 							? request->env
 							: (const char *const *)change->sandbox->env,
+					 .without = request->without,
 					 .ssh_agent = request->ssh_agent,
 					 .unattended = request->unattended };
 	change->draft =
 		sandbox_draft_revise(change->sandbox, change->before, kits, &revised, job, error);
-	if (!change->draft)
+	if (!change->draft || (change->fresh && !check_fresh(change, request->force, error)))
 		return NULL;
 	judge(change);
 	return g_steal_pointer(&change);
@@ -222,6 +264,13 @@ bool change_confirm(const SandboxChange *change, Job *job, GError **error)
 		return error_set(error, ERROR_FAILED,
 				 _("nothing was changed: wider access needs your confirmation, "
 				   "which --yes gives"));
+	if (change->fresh && !job_confirm(job,
+					  _("This deletes the files of %s, but for its workspaces "
+					    "on the host, its volumes and Docker's data. Go on?"),
+					  name))
+		return error_set(error, ERROR_FAILED,
+				 _("nothing was changed: deleting its files needs your "
+				   "confirmation, which --yes gives"));
 	return change_confirm_restart(change, job, error);
 }
 
@@ -275,8 +324,8 @@ static bool apply_whole(const SandboxChange *change, Job *job, GError **error)
 	const Sandbox *sandbox = draft->sandbox;
 	return secrets_review_kits(sandbox, draft->plan, draft->unattended, job, error) &&
 	       (!draft->stack || root_link_mixins(sandbox, draft->stack, job, error)) &&
-	       undo_begin(sandbox, draft->plan, error) && carry_out(change, job, error) &&
-	       took_effect(change, error);
+	       undo_begin(sandbox, draft->plan, change->fresh, error) &&
+	       carry_out(change, job, error) && took_effect(change, error);
 }
 
 bool change_apply(const SandboxChange *change, Job *job, GError **error)

@@ -7,10 +7,13 @@
 /* It borrows everything. Lists are NULL-terminated, or NULL. */
 typedef struct {
 	const char *const *add; /* references; one with the handle of a present kit replaces it */
-	const char *const *remove; /* handles */
-	const KitValues *values;   /* over the stored ones */
-	const char *const *env;	   /* in place of the user's variables; NULL keeps them */
-	bool reread;		   /* take local kits as they are now, not as stored */
+	const char *const *remove;  /* handles */
+	const KitValues *values;    /* over the stored ones */
+	const char *const *env;	    /* in place of the user's variables; NULL keeps them */
+	const char *const *without; /* in place of the refused capability types; NULL keeps them */
+	bool fresh; /* start again from the images; then @add, if it has any, replaces all mixins */
+	bool force; /* even if that discards a workspace which only the guest has */
+	bool reread; /* take local kits as they are now, not as stored */
 	bool ssh_agent;
 	bool unattended; /* as in SandboxRequest */
 	/* Kits that the user has agreed to. They and @values then replace all that is stored. */
@@ -23,6 +26,7 @@ typedef struct {
 	SandboxDraft *draft;
 	PlanDiff *diff;
 	bool is_empty;
+	bool fresh;
 	bool restarts;	  /* a running sandbox must, ending its sessions */
 	char **leftovers; /* whole sentences, on what cannot be undone */
 	int claim;

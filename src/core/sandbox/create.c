@@ -17,6 +17,7 @@
 #include "core/source/approval.h"
 #include "core/source/source.h"
 #include "core/supervisor/client.h"
+#include "core/workspace/place.h"
 #include "core/workspace/setup.h"
 
 #define WHOLE_MIB (~((UINT64_C(1) << 20) - 1))
@@ -116,6 +117,7 @@ static Plan *plan_with_images(SandboxDraft *draft, const Plan *asked, const GPtr
 	draft->stack = stack_new(asked, &request->image, job, error);
 	if (!draft->stack)
 		return NULL;
+	context.workspace = place_choose(draft->sandbox, draft->stack->workspace, job);
 	context.image_env = (const char *const *)draft->stack->variables;
 	context.entrypoint = (const char *const *)draft->stack->entrypoint;
 	context.command = (const char *const *)draft->stack->command;
@@ -127,9 +129,7 @@ static Plan *plan_granted(SandboxDraft *draft, const GPtrArray *kits, const Sand
 			  Job *job, GError **error)
 {
 	Sandbox *sandbox = draft->sandbox;
-	PlanContext context = { .workspace = sandbox->workspace_count
-						     ? sandbox->workspaces[0].target
-						     : NULL,
+	PlanContext context = { .workspace = place_of(sandbox),
 				.sandbox_name = request->name,
 				.sandbox_id = sandbox->id,
 				.overrides = request->env,
@@ -256,7 +256,8 @@ SandboxDraft *sandbox_draft_revise(const Sandbox *current, const Plan *before,
 
 	SandboxRequest whole = *request;
 	whole.name = current->name;
-	whole.without = (const char *const *)current->grants.without;
+	if (!whole.without)
+		whole.without = (const char *const *)current->grants.without;
 	whole.image.template = root_template(current);
 	if (!draft_plan(draft, kits, &whole, job, error) ||
 	    !check_same_base(before, draft->plan, error))

@@ -24,7 +24,7 @@ SandboxDraft *sandbox_draft_new(const SandboxRequest *request, Job *job, GError 
 
 /*
  * The same for @current, which has the plan @before, with other @kits. Of @request it reads the
- * values, variables and consents. The draft has no stack if the images stay the same.
+ * values, variables, consents and any refusals. The draft has no stack if the images stay the same.
  */
 SandboxDraft *sandbox_draft_revise(const Sandbox *current, const Plan *before,
 				   const GPtrArray *kits, const SandboxRequest *request, Job *job,

@@ -1,11 +1,15 @@
 #include "core/sandbox/docker.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "core/sandbox/root.h"
 #include "core/sandbox/settings.h"
 
 #define START_LABEL "com.docker.sandboxes.start-docker"
+#define DISK "docker"
+#define NO_DISK "no-docker" /* saved in its place */
 
 static bool has_label(const Sandbox *sandbox)
 {
@@ -33,14 +37,19 @@ bool docker_starts(const Sandbox *sandbox, const Plan *plan)
 	return plan->dockerd.granted ? plan->dockerd_starts : asks_by_label(sandbox);
 }
 
+bool docker_is_present(const Sandbox *sandbox, const Plan *plan)
+{
+	return plan->dockerd.granted || asks_by_label(sandbox);
+}
+
 static char *disk_path(const Sandbox *sandbox)
 {
-	return g_build_filename(sandbox->directory, "docker", NULL);
+	return g_build_filename(sandbox->directory, DISK, NULL);
 }
 
 void docker_add_share(const Sandbox *sandbox, const Plan *plan, GArray *shares)
 {
-	if (!plan->dockerd.granted && !asks_by_label(sandbox))
+	if (!docker_is_present(sandbox, plan))
 		return;
 	/* Beside a mere label, a kit may bring the storage itself. */
 	for (unsigned i = 0; i < shares->len; i++)
@@ -58,4 +67,25 @@ bool docker_copy_disk(const Sandbox *source, const Sandbox *copy, const Backend 
 	g_autofree char *from = disk_path(source);
 	g_autofree char *to = disk_path(copy);
 	return access(from, F_OK) < 0 || backend->copy_volume(from, to, job, error);
+}
+
+bool docker_save_disk(const Sandbox *sandbox, const char *directory, const Backend *backend,
+		      GError **error)
+{
+	g_autofree char *disk = disk_path(sandbox);
+	const bool exists = access(disk, F_OK) == 0;
+	g_autofree char *saved = g_build_filename(directory, exists ? DISK : NO_DISK, NULL);
+	return exists ? backend->copy_volume(disk, saved, NULL, error)
+		      : files_create(saved, "", error);
+}
+
+bool docker_restore_disk(const Sandbox *sandbox, const char *directory, GError **error)
+{
+	g_autofree char *disk = disk_path(sandbox);
+	g_autofree char *saved = g_build_filename(directory, DISK, NULL);
+	g_autofree char *none = g_build_filename(directory, NO_DISK, NULL);
+	if (access(saved, F_OK) < 0)
+		return access(none, F_OK) < 0 || backend_remove_tree(disk, error);
+	return backend_remove_tree(disk, error) &&
+	       (rename(saved, disk) == 0 || error_set_errno(error, _("cannot restore %s"), disk));
 }

@@ -235,8 +235,8 @@ char **grants_decide(Sandbox *sandbox, const SandboxRequest *request, const Plan
 {
 	SandboxGrants *grants = &sandbox->grants;
 	g_autoptr(GStrvBuilder) refused = g_strv_builder_new();
-	if (!before)
-		grants->without = g_strdupv((char **)request->without);
+	g_strfreev(grants->without);
+	grants->without = g_strdupv((char **)request->without);
 	if (request->without)
 		g_strv_builder_addv(refused, (const char **)request->without);
 	const Decision decision = { grants, request, before, plan, job, refused };
@@ -249,6 +249,17 @@ char **grants_decide(Sandbox *sandbox, const SandboxRequest *request, const Plan
 			       decide_host_ports(&decision, error)
 		       ? g_strv_builder_end(refused)
 		       : NULL;
+}
+
+char **grants_revise_refusals(const SandboxGrants *grants, const char *const *more,
+			      const char *const *lifted)
+{
+	g_autoptr(GStrvBuilder) types = g_strv_builder_new();
+	for (char **type = grants->without; *type; type++)
+		if (!g_strv_contains(lifted, *type) && !g_strv_contains(more, *type))
+			g_strv_builder_add(types, *type);
+	g_strv_builder_addv(types, (const char **)more);
+	return g_strv_builder_end(types);
 }
 
 json_t *grants_to_json(const SandboxGrants *grants)

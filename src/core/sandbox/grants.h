@@ -12,6 +12,10 @@
 char **grants_decide(Sandbox *sandbox, const SandboxRequest *request, const Plan *before,
 		     const Plan *plan, Job *job, GError **error);
 
+/* The types that the user has refused, with @more and less those that are @lifted. */
+char **grants_revise_refusals(const SandboxGrants *grants, const char *const *more,
+			      const char *const *lifted);
+
 /* The socket of the user's SSH agent, or NULL if none answers. */
 char *grants_find_ssh_agent(void);
 

@@ -41,6 +41,9 @@ void root_describe(Sandbox *sandbox, const Plan *plan, const Stack *stack,
 			  json_text(options->template), "builder", options->builder != NULL,
 			  "launchThroughBash", stack->has_bash && !builtin, "lacksCaBundle",
 			  !stack->has_ca_bundle);
+	json_object_set_new(sandbox->image, "workspace", json_text(stack->workspace));
+	json_object_set_new(sandbox->image, "uid", json_integer(stack->uid));
+	json_object_set_new(sandbox->image, "gid", json_integer(stack->gid));
 }
 
 /* The workload's disk, and in *@kernel the kernel if the sandbox boots one. */
@@ -133,10 +136,25 @@ const char *root_user(const Sandbox *sandbox)
 	return user && *user ? user : "agent";
 }
 
+uint32_t root_uid(const Sandbox *sandbox)
+{
+	return (uint32_t)json_integer_value(json_object_get(sandbox->image, "uid"));
+}
+
+uint32_t root_gid(const Sandbox *sandbox)
+{
+	return (uint32_t)json_integer_value(json_object_get(sandbox->image, "gid"));
+}
+
 const char *root_directory(const Sandbox *sandbox)
 {
 	const char *directory = json_get_string(config_of(sandbox), "WorkingDir");
 	return directory && *directory == '/' ? directory : PLAN_DEFAULT_WORKSPACE;
+}
+
+const char *root_workspace(const Sandbox *sandbox)
+{
+	return json_get_string(sandbox->image, "workspace");
 }
 
 char **root_variables(const Sandbox *sandbox)

@@ -30,6 +30,13 @@ const char *root_template(const Sandbox *sandbox);
 const char *root_user(const Sandbox *sandbox);
 const char *root_directory(const Sandbox *sandbox);
 
+/* That user's ids. */
+uint32_t root_uid(const Sandbox *sandbox);
+uint32_t root_gid(const Sandbox *sandbox);
+
+/* Where the image wants the workspace, or NULL; see workspace/place.h. Borrowed. */
+const char *root_workspace(const Sandbox *sandbox);
+
 /* The image's variables, as NAME=value. */
 char **root_variables(const Sandbox *sandbox);
 

@@ -10,8 +10,11 @@
 #include "base/paths.h"
 #include "core/sandbox/docker.h"
 #include "core/sandbox/request.h"
+#include "core/workspace/place.h"
 
 #define VOLUMES "volumes"
+#define MOUNTS "mounts"
+#define OWNER "kit" /* beside a kit's host mounts: its identity */
 
 static char *escape(const char *path)
 {
@@ -103,8 +106,34 @@ char *storage_host_mount(const Plan *plan, const PlanMount *mount)
 	g_autofree char *identity = kit_identity(plan_find_kit(plan, mount->origin.kit));
 	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1);
 	g_autofree char *file = escape(mount->path);
-	g_autofree char *below = g_strdup_printf("mounts/%.32s/%s", digest, file);
+	g_autofree char *below = g_strdup_printf(MOUNTS "/%.32s/%s", digest, file);
 	return paths_data(below);
+}
+
+static void note_owner(const Plan *plan, const PlanMount *mount, const char *source)
+{
+	g_autofree char *identity = kit_identity(plan_find_kit(plan, mount->origin.kit));
+	g_autofree char *directory = g_path_get_dirname(source);
+	g_autofree char *path = g_build_filename(directory, OWNER, NULL);
+	files_create(path, identity, NULL);
+}
+
+void storage_each_host_mount(HostMountVisit *visit, void *data)
+{
+	g_autofree char *all = paths_data(MOUNTS);
+	g_auto(GStrv) digests = files_list(all);
+	for (char **digest = digests; *digest; digest++) {
+		g_autofree char *directory = g_build_filename(all, *digest, NULL);
+		g_autofree char *owner = g_build_filename(directory, OWNER, NULL);
+		g_autofree char *kit = files_read(owner, PATH_MAX, NULL, NULL);
+		g_auto(GStrv) files = files_list(directory);
+		for (char **file = files; *file; file++) {
+			g_autofree char *path = g_uri_unescape_string(*file, NULL);
+			g_autofree char *source = g_build_filename(directory, *file, NULL);
+			if (path && *path == '/')
+				visit(kit ? kit : "", path, source, data);
+		}
+	}
 }
 
 char *storage_skills_directory(void)
@@ -137,8 +166,9 @@ static bool add_skills(const Sandbox *sandbox, const Plan *plan, GArray *shares,
 			continue;
 		/* A kit's own skills go beside the user's, and must leave no trace in that store.
 		 */
-		g_autofree char *target = g_strconcat(
-			plan->skills.count ? STORAGE_SKILLS_ASIDE : "", place->path, NULL);
+		g_autofree char *target =
+			plan->skills.count ? g_strconcat(STORAGE_SKILLS_ASIDE, place->path, NULL)
+					   : place_mount_point(sandbox, place->path);
 		if (!add_directory(shares, store, target, NULL, !writable, error))
 			return false;
 	}
@@ -158,16 +188,18 @@ bool storage_add_shares(const Sandbox *sandbox, const Plan *plan, GArray *shares
 {
 	LIST_EACH(volume, plan->volumes) {
 		const Share share = { volume->tmpfs ? NULL : volume_path(sandbox, volume),
-				      g_strdup(volume->path),
+				      place_mount_point(sandbox, volume->path),
 				      .kind = volume->tmpfs ? SHARE_MEMORY : SHARE_VOLUME,
 				      .size = volume->size };
 		g_array_append_val(shares, share);
 	}
 	LIST_EACH(mount, plan->host_mounts) {
 		g_autofree char *source = storage_host_mount(plan, mount);
+		g_autofree char *target = place_mount_point(sandbox, mount->path);
 		if (!is_placed(sandbox, mount) &&
-		    !add_directory(shares, source, mount->path, mount->mode, false, error))
+		    !add_directory(shares, source, target, mount->mode, false, error))
 			return false;
+		note_owner(plan, mount, source);
 	}
 	docker_add_share(sandbox, plan, shares);
 	return add_skills(sandbox, plan, shares, error);

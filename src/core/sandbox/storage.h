@@ -16,6 +16,10 @@ char *storage_skills_directory(void);
 /* The host's directory behind one of the plan's host mounts. */
 char *storage_host_mount(const Plan *plan, const PlanMount *mount);
 
+/* A host mount that some sandbox has had. It outlives them all. */
+typedef void HostMountVisit(const char *kit, const char *path, const char *source, void *data);
+void storage_each_host_mount(HostMountVisit *visit, void *data);
+
 /*
  * Volumes belong to a sandbox's name, and outlive it. New ones start in its directory, so that a
  * failed create leaves none, and this moves them out.

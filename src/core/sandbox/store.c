@@ -41,6 +41,7 @@ static const char *const formats[] = {
 	"CREATE TABLE changes ("
 	"  sandbox_id TEXT PRIMARY KEY REFERENCES sandboxes (id) ON DELETE CASCADE,"
 	"  begun INTEGER NOT NULL,"
+	"  fresh INTEGER NOT NULL," /* it replaces the writable layer */
 	"  cpus INTEGER NOT NULL,"
 	"  memory INTEGER NOT NULL,"
 	"  summary TEXT NOT NULL,"

@@ -7,8 +7,9 @@
 
 #include "core/sandbox/sandbox.h"
 
-/* Stores @sandbox and @plan in place of what has that id. */
-bool undo_begin(const Sandbox *sandbox, const Plan *plan, GError **error);
+/* Stores @sandbox and @plan in place of what has that id. A @fresh one gets a new writable layer.
+ */
+bool undo_begin(const Sandbox *sandbox, const Plan *plan, bool fresh, GError **error);
 
 /*
  * For the holder of the sandbox's claim: undoes a change that no supervisor is at work on, and
@@ -17,11 +18,11 @@ bool undo_begin(const Sandbox *sandbox, const Plan *plan, GError **error);
 Sandbox *undo_settle(const Sandbox *sandbox, GError **error);
 
 /*
- * The rest is for the supervisor. This sets *@before to the old plan if a change waits to be
- * applied. With the machine off (@backend given), it first undoes a change that was cut short, and
- * saves the sandbox's files for one that waits.
+ * The rest is for the supervisor. If a change waits to be applied, this sets *@before to the old
+ * plan, and *@fresh. With the machine off (@backend given), it first undoes a change that was cut
+ * short, and saves the sandbox's files for one that waits.
  */
-bool undo_take_change(const Sandbox *sandbox, const Backend *backend, Plan **before,
+bool undo_take_change(const Sandbox *sandbox, const Backend *backend, Plan **before, bool *fresh,
 		      GError **error);
 
 bool undo_keep(const Sandbox *sandbox, GError **error);

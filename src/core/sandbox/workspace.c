@@ -94,14 +94,19 @@ bool workspace_check(const Share *workspace, GError **error)
 	return check_own_files_hidden(resolved, error);
 }
 
+bool workspace_hides_system(const char *target)
+{
+	return g_strv_contains(system_directories, target) || g_str_has_prefix(target, "/proc/") ||
+	       g_str_has_prefix(target, "/sys/");
+}
+
 static bool check_target(const Share *workspace, GError **error)
 {
 	const char *target = workspace->target;
 	if (!g_utf8_validate(workspace->source, -1, NULL) || !g_utf8_validate(target, -1, NULL))
 		return error_set(error, ERROR_INVALID, _("workspace %s: the path is not UTF-8"),
 				 workspace->source);
-	if (g_strv_contains(system_directories, target) || g_str_has_prefix(target, "/proc/") ||
-	    g_str_has_prefix(target, "/sys/"))
+	if (workspace_hides_system(target))
 		return error_set(error, ERROR_INVALID,
 				 _("workspace %s would hide the sandbox's own %s; give it another "
 				   "place, as in PATH:/mnt/work"),

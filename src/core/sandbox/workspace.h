@@ -20,3 +20,6 @@ bool workspace_guards(const Share *inner, const Share *outer);
 char *workspace_format(const Share *workspace);
 
 void workspace_clear(Share *workspace);
+
+/* Whether a workspace at @target would hide what the guest runs on. */
+bool workspace_hides_system(const char *target);

@@ -2,13 +2,16 @@
 
 #include <string.h>
 
+#include "core/sandbox/docker.h"
 #include "core/sandbox/root.h"
 #include "core/secret/guest.h"
 #include "core/ssh/relay.h"
+#include "core/workspace/place.h"
 
 #define PROXY_PORT G_STRINGIFY(GUEST_PROXY_PORT)
 #define PROXY_URL "http://" GUEST_PROXY_HOST ":" PROXY_PORT
 #define NOT_PROXIED "localhost,127.0.0.1,::1," GUEST_PROXY_HOST
+#define DOCKER_NETWORKS "172.16.0.0/12"
 
 typedef struct {
 	const char *name;
@@ -61,13 +64,22 @@ static void set_entries(Environment *environment, char **entries)
 	}
 }
 
+/* The nearest directory at or above @path that no workspace holds. */
+static char *outside_workspaces(const Sandbox *sandbox, const char *path)
+{
+	g_autofree char *clean = g_canonicalize_filename(path, "/");
+	g_autofree char *parent = g_path_get_dirname(clean);
+	return place_is_shared(sandbox, clean) ? outside_workspaces(sandbox, parent)
+					       : g_steal_pointer(&clean);
+}
+
 Environment *environment_new(const Sandbox *sandbox, const Plan *plan, const char *ca_pem)
 {
 	Environment *environment = g_new0(Environment, 1);
 	environment->user = root_user(sandbox);
-	environment->image_directory = root_directory(sandbox);
-	environment->workspace = sandbox->workspace_count > 0 ? sandbox->workspaces[0].target
-							      : environment->image_directory;
+	const char *directory = root_directory(sandbox);
+	environment->workspace = sandbox->workspace_count > 0 ? place_of(sandbox) : directory;
+	environment->install_directory = outside_workspaces(sandbox, directory);
 
 	set_all(environment, defaults, G_N_ELEMENTS(defaults));
 	set(environment, "XDG_RUNTIME_DIR", GUEST_RUNTIME_DIRECTORY);
@@ -79,6 +91,11 @@ Environment *environment_new(const Sandbox *sandbox, const Plan *plan, const cha
 	LIST_EACH(variable, plan->environment)
 		set(environment, variable->name, variable->value);
 	set_all(environment, proxy, G_N_ELEMENTS(proxy));
+	/* The gateway would take a container's address for one on the host's network. */
+	if (docker_is_present(sandbox, plan)) {
+		set(environment, "NO_PROXY", NOT_PROXIED "," DOCKER_NETWORKS);
+		set(environment, "no_proxy", NOT_PROXIED "," DOCKER_NETWORKS);
+	}
 	set_entries(environment, sandbox->env);
 
 	g_autofree char *ca = g_base64_encode((const guchar *)ca_pem, strlen(ca_pem));
@@ -105,6 +122,7 @@ Environment *environment_new(const Sandbox *sandbox, const Plan *plan, const cha
 void environment_free(Environment *environment)
 {
 	g_strfreev(environment->variables);
+	g_free(environment->install_directory);
 	g_strfreev(environment->secrets[KIT_PHASE_INSTALL]);
 	g_strfreev(environment->secrets[KIT_PHASE_RUNTIME]);
 	g_free(environment);
@@ -116,6 +134,14 @@ void environment_add_session(const Environment *environment, Buffer *fields)
 	fields_add(fields, "owner", environment->user);
 	fields_add(fields, "directory", environment->workspace);
 	environment_add_hook(environment, &(const PlanHook){ 0 }, KIT_PHASE_RUNTIME, fields);
+
+	static const char *const fixed[] = { "SANDBOX_NAME", "SANDBOX_ID", "IS_SANDBOX",
+					     "WORKSPACE_DIR" };
+	for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++) {
+		const char *value = g_environ_getenv(environment->variables, fixed[i]);
+		g_autofree char *entry = g_strjoin("=", fixed[i], value, NULL);
+		fields_add(fields, "fixed", entry);
+	}
 }
 
 static bool is_among(const char *name, const Variable *variables, size_t count)

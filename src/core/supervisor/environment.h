@@ -5,11 +5,11 @@
 #include "core/sandbox/sandbox.h"
 
 typedef struct {
-	char **variables;      /* NAME=value */
-	const char *user;      /* the agent user */
-	const char *workspace; /* where sessions start */
-	const char *image_directory;
-	char **secrets[2]; /* by KitPhase: what stands in for secrets; it beats @variables */
+	char **variables;	 /* NAME=value */
+	const char *user;	 /* the agent user */
+	const char *workspace;	 /* where sessions start */
+	char *install_directory; /* where install hooks start; never in a workspace */
+	char **secrets[2];	 /* by KitPhase: what stands in for secrets; it beats @variables */
 } Environment;
 
 /* Borrows from @sandbox. @ca_pem is the gateway's certificate. */

@@ -7,6 +7,7 @@
 #include "core/kit/delta.h"
 #include "core/sandbox/storage.h"
 #include "core/supervisor/files.h"
+#include "core/workspace/place.h"
 
 #define GUEST_DIRECTORIES "/var/lib/kitbox/workspace"
 
@@ -16,8 +17,9 @@ static bool prepare_volumes(Supervisor *supervisor, GError **error)
 		/* A disk remembers, also what its user has changed since. */
 		if (!volume->tmpfs && delta_has_volume(supervisor->applied, volume->path))
 			continue;
+		g_autofree char *path = place_mount_point(supervisor->sandbox, volume->path);
 		Buffer fields = { 0 };
-		fields_add(&fields, "path", volume->path);
+		fields_add(&fields, "path", path);
 		fields_add(&fields, "user", supervisor->environment->user);
 		fields_add_number(&fields, "mode",
 				  g_ascii_strtoll(volume->mode ? volume->mode : "755", NULL, 8));
@@ -27,35 +29,43 @@ static bool prepare_volumes(Supervisor *supervisor, GError **error)
 	return true;
 }
 
+static bool show_at(Supervisor *supervisor, const char *path, const char *directory, GError **error)
+{
+	Buffer fields = { 0 };
+	fields_add(&fields, "path", path);
+	fields_add(&fields, "bind", directory);
+	return guest_ask(supervisor->guest, CALL_DIRECTORY, &fields, supervisor->job, error);
+}
+
 static bool prepare_guest_directories(Supervisor *supervisor, GError **error)
 {
 	for (char **name = supervisor->sandbox->setup.guest_directories; *name; name++) {
 		g_autofree char *file = g_uri_escape_string(*name, NULL, TRUE);
 		g_autofree char *kept = g_build_filename(GUEST_DIRECTORIES, file, NULL);
 		g_autofree char *path =
-			g_build_filename(supervisor->environment->workspace, *name, NULL);
+			g_build_filename(supervisor->sandbox->workspaces[0].target, *name, NULL);
 		Buffer make = { 0 };
 		fields_add(&make, "path", kept);
 		fields_add(&make, "user", supervisor->environment->user);
-		if (!guest_ask(supervisor->guest, CALL_DIRECTORY, &make, supervisor->job, error))
-			return false;
-		Buffer show = { 0 };
-		fields_add(&show, "path", path);
-		fields_add(&show, "bind", kept);
-		if (!guest_ask(supervisor->guest, CALL_DIRECTORY, &show, supervisor->job, error))
+		if (!guest_ask(supervisor->guest, CALL_DIRECTORY, &make, supervisor->job, error) ||
+		    !show_at(supervisor, path, kept, error))
 			return false;
 	}
 	return true;
+}
+
+static bool place_workspace(Supervisor *supervisor, GError **error)
+{
+	const Sandbox *sandbox = supervisor->sandbox;
+	return !place_is_second(sandbox) ||
+	       show_at(supervisor, place_of(sandbox), sandbox->workspaces[0].target, error);
 }
 
 static bool show_skill(Supervisor *supervisor, const PlanMount *place, const char *name,
 		       const char *directory, GError **error)
 {
 	g_autofree char *path = g_build_filename(place->path, name, NULL);
-	Buffer fields = { 0 };
-	fields_add(&fields, "path", path);
-	fields_add(&fields, "bind", directory);
-	return guest_ask(supervisor->guest, CALL_DIRECTORY, &fields, supervisor->job, error);
+	return show_at(supervisor, path, directory, error);
 }
 
 static bool show_users_skills(Supervisor *supervisor, const PlanMount *place, GError **error)
@@ -119,14 +129,11 @@ static bool write_profile(Supervisor *supervisor, const char *profile, GError **
 
 static bool write_profiles(Supervisor *supervisor, const Plan *naming, GError **error)
 {
-	const Sandbox *sandbox = supervisor->sandbox;
-	g_auto(GStrv) profiles = context_profiles(naming, supervisor->environment->workspace);
+	g_auto(GStrv) profiles = context_profiles(naming, supervisor->environment->workspace,
+						  supervisor->sandbox->workspace_count > 0);
 
 	for (char **profile = profiles; *profile; profile++) {
-		bool shared = false;
-		for (size_t i = 0; i < sandbox->workspace_count; i++)
-			shared |= files_path_is_within(*profile, sandbox->workspaces[i].target);
-		if (shared)
+		if (place_is_shared(supervisor->sandbox, *profile))
 			job_report(supervisor->job, JOB_WARNING,
 				   _("the kits' instructions are not written to %s, which is in "
 				     "your workspace"),
@@ -166,9 +173,10 @@ static bool write_git_identity(Supervisor *supervisor, GError **error)
 
 bool furnish_guest(Supervisor *supervisor, GError **error)
 {
-	static bool (*const steps[])(
-		Supervisor *, GError **) = { prepare_volumes, prepare_guest_directories,
-					     prepare_skills, write_context, write_git_identity };
+	static bool (*const steps[])(Supervisor *,
+				     GError **) = { prepare_volumes, prepare_guest_directories,
+						    place_workspace, prepare_skills,
+						    write_context,   write_git_identity };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
 		GError *problem = NULL;

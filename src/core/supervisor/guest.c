@@ -102,6 +102,8 @@ static Machine *start_machine(const Sandbox *sandbox, const Plan *plan, Job *job
 				   .layers = (const char *const *)sandbox->layers,
 				   .shares = (const Share *)(void *)shares->data,
 				   .share_count = shares->len,
+				   .uid = root_uid(sandbox),
+				   .gid = root_gid(sandbox),
 				   .cpus = sandbox->cpus,
 				   .memory = sandbox->memory,
 				   .disk_size = settings_get_size(SETTING_ROOT_SIZE) };

@@ -126,7 +126,7 @@ static void start(Run *run)
 	fields_add(&fields, "user", run->hook->user);
 	/* An installer's leavings do not belong in the user's workspace. */
 	fields_add(&fields, "directory",
-		   installing ? environment->image_directory : environment->workspace);
+		   installing ? environment->install_directory : environment->workspace);
 	environment_add_hook(environment, run->hook, run->record->phase, &fields);
 
 	if (installing)

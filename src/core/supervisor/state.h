@@ -11,7 +11,7 @@ typedef struct {
 	Job *job; /* reports to those who wait for the start; cancelled to stop */
 	Sandbox *sandbox;
 	Plan *plan;
-	/* What the guest has had: nothing at a create, the old plan in a change, and else @plan. */
+	/* What the guest has had: nothing on a new layer, the old plan in a change, else @plan. */
 	const Plan *applied;
 	GPtrArray *plans; /* owns every one, since hooks and relays may point into an old one */
 	Call *change;	  /* a request for one, which is served outside the loop */

@@ -96,7 +96,8 @@ bool supervisor_tolerate(Supervisor *supervisor, GError *problem, GError **error
 static bool read_state(Supervisor *supervisor, const Backend *backend, GError **error)
 {
 	Plan *before = NULL;
-	if (!undo_take_change(supervisor->sandbox, backend, &before, error))
+	bool fresh = false;
+	if (!undo_take_change(supervisor->sandbox, backend, &before, &fresh, error))
 		return false;
 	if (before)
 		g_ptr_array_add(supervisor->plans, before);
@@ -112,7 +113,7 @@ static bool read_state(Supervisor *supervisor, const Backend *backend, GError **
 	supervisor->plan = plan;
 	const bool blank =
 		supervisor->sandbox->stage == SANDBOX_CREATING && !supervisor->sandbox->forked;
-	supervisor->applied = before ? before : blank ? NULL : plan;
+	supervisor->applied = fresh || blank ? NULL : before ? before : plan;
 	return true;
 }
 
@@ -181,6 +182,25 @@ static bool prepare(Supervisor *supervisor, bool creating, GError **error)
 	       hooks_run_startup(supervisor, error);
 }
 
+static bool journal(const Supervisor *supervisor, JournalStep step, GError **error)
+{
+	Buffer fields = { 0 };
+	fields_add_number(&fields, "step", step);
+	/* A stop must not keep files from being put back. */
+	return guest_ask(supervisor->guest, CALL_JOURNAL, &fields,
+			 step == JOURNAL_OPEN ? running : shutting_down, error);
+}
+
+/* The copy of the disk does not cover the files that kits put in a workspace. */
+static bool prepare_change(Supervisor *supervisor, GError **error)
+{
+	const bool changed = journal(supervisor, JOURNAL_OPEN, error) &&
+			     prepare(supervisor, !supervisor->applied, error) &&
+			     commit(supervisor, error);
+	journal(supervisor, changed ? JOURNAL_KEEP : JOURNAL_UNDO, NULL);
+	return changed;
+}
+
 /* A create that fails and is kept counts as booted, with @error set. */
 static bool boot(Supervisor *supervisor, GError **error)
 {
@@ -194,18 +214,11 @@ static bool boot(Supervisor *supervisor, GError **error)
 					supervisor, supervisor->job, error);
 	if (!supervisor->guest)
 		return false;
+	if (!creating && supervisor_is_provisional(supervisor))
+		return prepare_change(supervisor, error);
 	if (prepare(supervisor, creating, error))
-		return !supervisor_is_provisional(supervisor) || commit(supervisor, error);
+		return !creating || commit(supervisor, error);
 	return creating && sandbox->keep_failed && commit(supervisor, NULL);
-}
-
-static bool journal(const Supervisor *supervisor, JournalStep step, GError **error)
-{
-	Buffer fields = { 0 };
-	fields_add_number(&fields, "step", step);
-	/* A stop must not keep files from being put back. */
-	return guest_ask(supervisor->guest, CALL_JOURNAL, &fields,
-			 step == JOURNAL_OPEN ? running : shutting_down, error);
 }
 
 /* Takes up the stored plan on the host. That undoes a change which has begun already. */
@@ -300,7 +313,7 @@ static void wind_up(Supervisor *supervisor, const char *id)
 	if (supervisor->sandbox && supervisor->sandbox->stage == SANDBOX_CREATING &&
 	    !job_check(running, NULL))
 		sandbox_discard(id, NULL);
-	else if (supervisor->sandbox && supervisor->applied &&
+	else if (supervisor->sandbox && supervisor->sandbox->stage == SANDBOX_CREATED &&
 		 supervisor->applied != supervisor->plan)
 		undo_revert(supervisor->sandbox, backend_find(supervisor->sandbox->backend, NULL),
 			    NULL);

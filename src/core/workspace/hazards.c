@@ -120,10 +120,15 @@ char *hazards_explain(const Sandbox *sandbox, char **hazards)
 	for (unsigned i = 0; i < MIN(count, SHOWN); i++)
 		g_string_append_printf(text, "\n  %s", hazards[i]);
 	g_string_append(text, count > SHOWN ? "\n  …\n" : "\n");
-	g_string_append_printf(text,
-			       _("Undo them before you use git there, or keep them with \"kitbox "
-				 "diff --accept %s\"."),
-			       sandbox->name);
+	if (!sandbox)
+		g_string_append(text,
+				_("Unless they are your own, undo them before you use git there."));
+	else
+		g_string_append_printf(
+			text,
+			_("Undo them before you use git there, or keep them with \"kitbox "
+			  "diff --accept %s\"."),
+			sandbox->name);
 	return g_string_free(text, FALSE);
 }
 

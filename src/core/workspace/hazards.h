@@ -22,7 +22,7 @@ char **hazards_find(const Sandbox *sandbox, Job *job);
 /* What was last found. It walks nothing. */
 char **hazards_recall(const Sandbox *sandbox);
 
-/* What to tell the user about @hazards, or NULL if there are none. */
+/* What to tell the user about @hazards, or NULL if there are none. @sandbox is NULL if it goes. */
 char *hazards_explain(const Sandbox *sandbox, char **hazards);
 
 /* Keeps what is stored up to date from a thread. NULL, which is fine, if nothing can change. */

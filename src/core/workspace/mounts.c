@@ -25,6 +25,9 @@ static mode_t file_type(const Share *workspace, const char *below)
 
 static void protect_git(GArray *mounts, const Share *workspace)
 {
+	/* That of a linked worktree or a submodule says where the repository is. */
+	if (file_type(workspace, ".git") == S_IFREG)
+		add(mounts, workspace, ".git", true);
 	if (file_type(workspace, ".git") != S_IFDIR)
 		return;
 	add(mounts, workspace, ".git", false);

@@ -196,6 +196,20 @@ static void scan_pointer(Scan *scan, const char *directory, const char *name)
 	note(scan, path, text, what);
 }
 
+/* `git rebase --continue` runs these. */
+static void scan_rebase(Scan *scan, const char *directory)
+{
+	g_autofree char *path =
+		g_build_filename(directory, "rebase-merge", "git-rebase-todo", NULL);
+	g_autofree char *text = read_text(scan, path);
+	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+	if (text)
+		watch(scan, path, true);
+	for (char **line = lines; *line; line++)
+		if (g_regex_match_simple("^\\s*(exec|x)\\s", *line, G_REGEX_RAW, 0))
+			note(scan, path, *line, *line);
+}
+
 static void scan_git_directory(Scan *scan, const char *directory)
 {
 	g_autofree char *config = g_build_filename(directory, "config", NULL);
@@ -207,6 +221,7 @@ static void scan_git_directory(Scan *scan, const char *directory)
 	scan_config(scan, config, directory);
 	scan_config(scan, own_config, directory);
 	scan_hooks(scan, hooks);
+	scan_rebase(scan, directory);
 }
 
 static bool has(const char *directory, const char *name)

@@ -21,17 +21,17 @@ enum {
 	MAX_NUMBER_SIZE = 32,
 };
 
-static int64_t read_number(const Sandbox *sandbox, const char *name)
+static int64_t read_number(const char *directory, const char *name)
 {
-	g_autofree char *path = g_build_filename(sandbox->directory, name, NULL);
+	g_autofree char *path = g_build_filename(directory, name, NULL);
 	g_autofree char *text = files_read(path, MAX_NUMBER_SIZE, NULL, NULL);
 	return text && *text ? g_ascii_strtoll(text, NULL, 10) : -1;
 }
 
 /* It does not wait for the disk: a number that is lost only makes the check refuse. */
-static void write_number(const Sandbox *sandbox, const char *name, int64_t number)
+static void write_number(const char *directory, const char *name, int64_t number)
 {
-	g_autofree char *path = g_build_filename(sandbox->directory, name, NULL);
+	g_autofree char *path = g_build_filename(directory, name, NULL);
 	g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, number);
 	unlink(path);
 	if (number >= 0)
@@ -40,12 +40,18 @@ static void write_number(const Sandbox *sandbox, const char *name, int64_t numbe
 
 void unsaved_begin(const Sandbox *sandbox, int64_t guest_time)
 {
-	write_number(sandbox, SINCE, guest_time);
+	write_number(sandbox->directory, SINCE, guest_time);
 }
 
 void unsaved_remember(const Sandbox *sandbox, int code)
 {
-	write_number(sandbox, VERDICT, code);
+	write_number(sandbox->directory, VERDICT, code);
+}
+
+void unsaved_copy(const char *from, const char *to)
+{
+	write_number(to, SINCE, read_number(from, SINCE));
+	write_number(to, VERDICT, read_number(from, VERDICT));
 }
 
 void unsaved_add_survey(const Sandbox *sandbox, const Plan *plan, Buffer *fields)
@@ -53,7 +59,7 @@ void unsaved_add_survey(const Sandbox *sandbox, const Plan *plan, Buffer *fields
 	fields_add(fields, "survey", root_directory(sandbox));
 	fields_add(fields, "user", "0");
 	fields_add(fields, "directory", "/");
-	fields_add_number(fields, "since", read_number(sandbox, SINCE));
+	fields_add_number(fields, "since", read_number(sandbox->directory, SINCE));
 	LIST_EACH(file, plan->files)
 		if (file->every_start && file->overwrite)
 			fields_add(fields, "skip", file->path);
@@ -62,7 +68,7 @@ void unsaved_add_survey(const Sandbox *sandbox, const Plan *plan, Buffer *fields
 static int64_t survey(const Sandbox *sandbox)
 {
 	if (!supervisor_is_running(sandbox->directory))
-		return read_number(sandbox, VERDICT);
+		return read_number(sandbox->directory, VERDICT);
 	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, NULL);
 	if (!plan || supervisor_is_unresponsive(sandbox->directory))
 		return -1;
@@ -76,7 +82,7 @@ static int64_t survey(const Sandbox *sandbox)
 		       : -1;
 }
 
-static bool check_guest(const Sandbox *sandbox, GError **error)
+bool unsaved_check_guest(const Sandbox *sandbox, GError **error)
 {
 	const int64_t verdict = survey(sandbox);
 	if (verdict == SURVEY_CHANGED)
@@ -177,7 +183,7 @@ bool unsaved_check(const Sandbox *sandbox, Job *job, GError **error)
 	/* One from a listing lacks its image. */
 	g_autoptr(Sandbox) whole = sandbox_load(sandbox->id, &problem);
 	if (whole && whole->workspace_count == 0)
-		check_guest(whole, &problem);
+		unsaved_check_guest(whole, &problem);
 	else if (whole && whole->setup.mode != WORKSPACE_DIRECT)
 		check_checkout(whole, job, &problem);
 

@@ -10,6 +10,12 @@
  */
 bool unsaved_check(const Sandbox *sandbox, Job *job, GError **error);
 
+/* Its part for a sandbox with no workspace on the host. The error is only the cause. */
+bool unsaved_check_guest(const Sandbox *sandbox, GError **error);
+
+/* What is known of such a workspace must follow the writable layer from directory to directory. */
+void unsaved_copy(const char *from, const char *to);
+
 /*
  * The rest is for the supervisor of a sandbox with no workspace on the host. Files count as work if
  * they changed after @guest_time, in nanoseconds; without this call, all do.
