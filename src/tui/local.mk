@@ -81,3 +81,6 @@ libkitbox_a_SOURCES += \
 	src/tui/views/author_source.c src/tui/views/author_source.h \
 	src/tui/views/author_trial.c src/tui/views/author_trial.h \
 	src/tui/views/author_watch.c src/tui/views/author_watch.h
+
+libkitbox_a_SOURCES += \
+	src/tui/views/environment.c src/tui/views/environment.h src/tui/views/environment_save.c

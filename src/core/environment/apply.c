@@ -43,25 +43,13 @@ static bool remember(const EnvPlan *plan, const EnvOptions *options, GError **er
 /* Asks about what @later opens and @approved did not. */
 static bool confirm_rest(const EnvPlan *approved, const EnvPlan *later, Job *job, GError **error)
 {
-	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-	g_autoptr(GString) list = g_string_new(NULL);
+	g_autofree char *list = env_plan_list_opened(later, approved);
 
-	LIST_EACH(opening, approved->opened)
-		g_hash_table_add(known, (char *)opening->key);
-	LIST_EACH(opening, later->opened) {
-		g_autofree char *text = permission_describe(&opening->permission);
-		if (later->needs_approval && !g_hash_table_contains(known, opening->key))
-			g_string_append_printf(list,
-					       opening->permission.deny
-						       ? _("  no longer denies %s\n")
-						       : "  + %s\n",
-					       text);
-	}
-	if (list->len == 0 ||
-	    job_confirm(job, _("The environment now also asks for:\n%sApprove that?"), list->str))
+	if (!later->needs_approval || !*list ||
+	    job_confirm(job, _("The environment now also asks for:\n%sApprove that?"), list))
 		return true;
 	refuse_unapproved(job, error);
-	g_prefix_error(error, _("the environment now also asks for:\n%s"), list->str);
+	g_prefix_error(error, _("the environment now also asks for:\n%s"), list);
 	return false;
 }
 

@@ -14,3 +14,5 @@ libkitbox_a_SOURCES += \
 	src/core/environment/resolve.c \
 	src/core/environment/scripts.c src/core/environment/scripts.h \
 	src/core/environment/state.c src/core/environment/state.h
+
+check_PROGRAMS += tests/unit/environment

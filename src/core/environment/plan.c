@@ -360,6 +360,25 @@ char **env_plan_notes(const EnvPlan *plan)
 	return (char **)g_ptr_array_free(notes, FALSE);
 }
 
+char *env_plan_list_opened(const EnvPlan *plan, const EnvPlan *earlier)
+{
+	g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+	GString *list = g_string_new(NULL);
+
+	for (size_t i = 0; earlier && i < earlier->opened.count; i++)
+		g_hash_table_add(known, (char *)earlier->opened.items[i].key);
+	LIST_EACH(opening, plan->opened) {
+		g_autofree char *text = permission_describe(&opening->permission);
+		if (!g_hash_table_contains(known, opening->key))
+			g_string_append_printf(list,
+					       opening->permission.deny
+						       ? _("  no longer denies %s\n")
+						       : "  + %s\n",
+					       text);
+	}
+	return g_string_free(list, FALSE);
+}
+
 Sandbox *env_find_sandbox(const Env *env, GError **error)
 {
 	Sandbox *sandbox = NULL;

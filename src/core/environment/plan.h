@@ -42,5 +42,8 @@ bool env_plan_is_empty(const EnvPlan *plan);
 /* Whole sentences on what the diff does not show, NULL-terminated. */
 char **env_plan_notes(const EnvPlan *plan);
 
+/* A line for each thing that @plan opens and @earlier, which may be NULL, did not. */
+char *env_plan_list_opened(const EnvPlan *plan, const EnvPlan *earlier);
+
 /* The sandbox that @env made, or ERROR_NOT_FOUND. */
 Sandbox *env_find_sandbox(const Env *env, GError **error);

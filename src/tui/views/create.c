@@ -6,6 +6,7 @@
 #include "tui/task.h"
 #include "tui/views/create_arguments.h"
 #include "tui/views/create_preview.h"
+#include "tui/views/environment.h"
 #include "tui/views/format.h"
 #include "tui/views/sandboxes.h"
 #include "tui/views/values_file.h"
@@ -189,10 +190,22 @@ static void save_values(void *self)
 	values_file_save(self, ((Create *)self)->fields.answers->request.values);
 }
 
+static void save_environment(void *self)
+{
+	Create *view = self;
+	CreateAnswers *answers = create_fields_accept(&view->fields);
+
+	if (answers)
+		environment_save(app_of(view), &answers->request, view->fields.shelf);
+	g_clear_pointer(&answers, create_answers_free);
+}
+
 static const KeyBinding bindings[] = {
 	{ "^S", "create", N_("create"), submit, NULL, FOOTER_ALWAYS },
 	{ "F3", "load-values", N_("load values"), load_values, NULL, FOOTER_SPARE },
 	{ "F4", "save-values", N_("save values"), save_values, NULL, FOOTER_SPARE },
+	{ "F5", "save-environment", N_("save as sbxenv.yaml"), save_environment, NULL,
+	  FOOTER_SPARE },
 	{ "^R", "reload", N_("reload kits"), reload_kits, NULL, FOOTER_SPARE },
 	{ "Esc", "back", N_("back"), leave, NULL, FOOTER_ALWAYS },
 	{ 0 },

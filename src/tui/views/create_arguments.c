@@ -267,3 +267,24 @@ const KitValue *create_arguments_preset(CreateFields *fields, KitValues *values)
 			return kit_values_at(values, i);
 	return NULL;
 }
+
+void create_arguments_add(Form *form, const Kit *kit)
+{
+	LIST_EACH(arg, kit->args)
+		declare_field(&(CreateFields){ .form = form }, &(Declaration){ "", kit, arg }, 1);
+}
+
+bool create_arguments_take(Form *form, KitValues *values)
+{
+	FormField *field = NULL;
+	bool fine = true;
+
+	for (size_t i = 0; (field = form_at(form, i)); i++) {
+		const KitArg *arg = create_field_argument(field);
+		if (!arg)
+			continue;
+		fine &= judge(field, arg, form_field_value(field));
+		kit_values_set(values, NULL, arg->name, form_field_value(field));
+	}
+	return fine;
+}

@@ -18,5 +18,10 @@ void create_arguments_read(CreateFields *fields, KitValues *values);
  */
 const KitValue *create_arguments_preset(CreateFields *fields, KitValues *values);
 
+/* For another form: a field for each argument of @kit, and whether they are fine, with their
+ * values. */
+void create_arguments_add(Form *form, const Kit *kit);
+bool create_arguments_take(Form *form, KitValues *values);
+
 /* The argument that @field asks for, or NULL. */
 const KitArg *create_field_argument(const FormField *field);

@@ -4,6 +4,7 @@
 #include "tui/task.h"
 #include "tui/views/create.h"
 #include "tui/views/diff.h"
+#include "tui/views/environment.h"
 #include "tui/views/kit_shelf.h"
 #include "tui/views/sandbox_actions.h"
 #include "tui/views/sandbox_edits.h"
@@ -267,6 +268,8 @@ static bool on_stopped(const void *self)
 static const KeyBinding bindings[] = {
 	{ "Enter", "example", N_("try the example"), try_example, is_empty, FOOTER_ALWAYS },
 	{ "c", "create", N_("create"), create, NULL, FOOTER_ALWAYS },
+	{ "E", "environment", N_("env file"), environment_open, environment_is_here,
+	  FOOTER_ALWAYS },
 	{ "Enter", "attach", N_("attach"), attach, has_row, FOOTER_USUAL },
 	{ "x", "shell", N_("shell"), shell, has_row, FOOTER_USUAL },
 	{ "t", "shell-pane", N_("shell + log"), shell_pane, has_row, FOOTER_USUAL },
@@ -336,6 +339,9 @@ static void draw_welcome(Sandboxes *view, Canvas canvas)
 	canvas_take_left(&block, 6);
 	draw_offer(&block, keys_hint(keys, "example"), _("Try the example kit"));
 	draw_offer(&block, keys_hint(keys, "create"), _("Create a sandbox from your own kits"));
+	if (environment_is_here(view))
+		draw_offer(&block, keys_hint(keys, "environment"),
+			   _("Use this directory's sbxenv.yaml"));
 }
 
 static char *summarise(const Sandboxes *view)
