@@ -7,7 +7,7 @@
 static void check_manifest(const Env *env)
 {
 	g_autoptr(Arena) arena = arena_new();
-	const Manifest *manifest = manifest_new(arena, env, env->clone);
+	const Manifest *manifest = manifest_new(arena, env, (Sharing){ env->clone, true });
 	g_autoptr(json_t) state = state_new(manifest, (const char *const[]){ NULL });
 
 	g_assert_cmpuint(state_lines(arena, state).count, ==, manifest->lines.count);

@@ -6,7 +6,7 @@ import textwrap
 import harness
 import images
 import registry
-import test_workbench
+from test_workbench import focus, open_form
 
 HEAD = 'schemaVersion: "1"\nagent: shell\n'
 
@@ -125,6 +125,27 @@ class Planning(Case):
         self.assertIn("--env-arg team=VALUE", self.kb.fails("env", "plan"))
         self.assertIn("NAME=VALUE", self.kb.fails("env", "plan", "--env-arg", "team"))
 
+    def test_a_terminal_asks_for_a_required_argument(self):
+        self.kb.kit("shop", SHOP)
+        self.file(STAGED)
+        terminal = self.kb.terminal("env", "plan", rows=70)
+        terminal.wait_for("team")
+        terminal.type("web\r")
+        terminal.wait_for("web on test")
+
+    def test_a_secrets_script_is_kept_from_the_guest(self):
+        self.kb.write("token.sh", "echo key")
+        self.file("""
+            workspace: .
+            secrets:
+              shop:
+                command: sh ${{ env.fileDir }}/token.sh
+            """)
+        self.assertIn("token.sh: now denied",
+                      self.kb.ok("env", "plan", env={"KITBOX_BACKEND": "microvm"}))
+        self.assertIn("could change a script",
+                      self.kb.fails("env", "plan", env={"KITBOX_BACKEND": "container"}))
+
     def test_clone_is_switched_either_way(self):
         self.file("workspace: {path: ., clone: true}\n")
         self.assertIn("(clone)", self.kb.ok("env", "plan"))
@@ -217,8 +238,9 @@ class Planning(Case):
 class Sandboxes(Case):
     def test_a_published_workload_and_a_local_kit_with_values(self):
         hub = registry.Registry(self.kb, secure=True)
-        hub.put_image("acme/base-shell:1.0.0", [registry.layer(images.programs("sh", "bash", "cat"))],
-                      {"Entrypoint": ["bash"]}, {"schemaVersion": "3", "kind": "workload"})
+        root = registry.layer(images.programs("sh", "bash", "cat"))
+        hub.put_image("acme/base-shell:1.0.0", [root], {"Entrypoint": ["bash"]},
+                      {"schemaVersion": "3", "kind": "workload"})
         self.kb.kit("shop", SHOP)
         self.kb.write("sbxenv.yaml", f"""
             schemaVersion: "1"
@@ -249,11 +271,11 @@ class Sandboxes(Case):
 
     def test_a_changed_file_applies_in_place(self):
         api = self.kb.origin("test.shop.test", "live.shop.test")
-        self.kb.kit("app/shop", SHOP)
-        self.kb.kit("app/cache", CACHE)
         self.kb.write("docs/readme", "read me")
         self.kb.write("store/kept", "kept")
         self.kb.work /= "app"
+        self.kb.kit("shop", SHOP)
+        self.kb.kit("cache", CACHE)
         port = harness.free_port()
         team = ("--env-arg", "team=web")
         base = textwrap.dedent(STAGED) + "  - ./cache\nmounts: {/cache: ../store}\n"
@@ -350,11 +372,12 @@ class Sandboxes(Case):
 class Workbench(Case):
     def test_the_files_arguments_are_a_form_beside_its_plan(self):
         self.kb.kit("shop", SHOP)
-        self.file(STAGED + "lifecycle: {postCreate: [{command: echo made >>log}]}\n")
+        self.file(textwrap.dedent(STAGED) +
+                  "lifecycle: {postCreate: [{command: echo made >>log}]}\n")
         terminal = self.kb.terminal()
         terminal.wait_for("Use this directory's sbxenv.yaml")
         terminal.press("E")
-        terminal.wait_for("Where orders go", "a value is required", "The plan shows once")
+        terminal.wait_for("Where orders go", "team *", "The plan shows once")
         terminal.type("live\r")
         terminal.wait_until(lambda screen: "test (default)" not in screen, "the choice")
         terminal.press("Tab")
@@ -380,10 +403,10 @@ class Workbench(Case):
     def test_a_filled_create_form_is_saved_as_a_file(self):
         terminal = self.kb.terminal()
         self.assertNotIn("env file", terminal.wait_for("No sandboxes yet"))
-        test_workbench.open_form(terminal, self.kb.kit("shop", SHOP))
-        terminal.wait_for("a value is required")
+        open_form(terminal, self.kb.kit("shop", SHOP))
+        terminal.wait_for("team *")
         for label, text in (("Workspace", "."), ("team", "web")):
-            test_workbench.focus(terminal, label)
+            focus(terminal, label)
             terminal.type(text)
         terminal.press("F5")
         terminal.wait_for("Saved as sbxenv.yaml")

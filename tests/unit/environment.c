@@ -291,6 +291,18 @@ static void a_changed_script_needs_approval_again(void **state)
 	assert_true(asks(state, text));
 }
 
+static void a_changed_build_needs_approval_again(void **state)
+{
+	fixture_write(
+		*state, "app/kit/kit.yaml",
+		"schemaVersion: \"3\"\nkind: mixin\nbuild: |\n  FROM scratch\n  COPY tool /\n");
+	fixture_write(*state, "app/kit/tool", "one");
+	assert_true(asks(state, HEAD "kits: [./kit]\n"));
+	assert_false(asks(state, HEAD "kits: [./kit]\n"));
+	fixture_write(*state, "app/kit/tool", "two");
+	assert_true(asks(state, HEAD "kits: [./kit]\n"));
+}
+
 static void the_plan_shows_every_byte_and_no_secret(void **state)
 {
 	g_auto(Loaded) loaded =
@@ -330,6 +342,10 @@ static void a_request_reads_back_from_its_file(void **state)
 	assert_words(env->variables, "A=1|B=");
 	assert_string_equal(env->ports.items->spec, "[::1]:80:81/udp");
 	assert_int_equal(env->memory, REQUEST_LEAST_MEMORY);
+
+	assert_null(
+		env_format(&(SandboxRequest){ .without = LIST("port@1") }, kits, &loaded.error));
+	assert_refused(&loaded, "nothing like --without");
 }
 
 static void published_files_load(void **state)
@@ -369,6 +385,7 @@ int main(void)
 		fixture_test(references_cannot_blow_a_file_up),
 		fixture_test(whatever_opens_needs_approval_once),
 		fixture_test(a_changed_script_needs_approval_again),
+		fixture_test(a_changed_build_needs_approval_again),
 		fixture_test(the_plan_shows_every_byte_and_no_secret),
 		fixture_test(a_request_reads_back_from_its_file),
 		fixture_test(published_files_load),

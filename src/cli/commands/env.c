@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "cli/ask.h"
 #include "cli/commands/exec.h"
 #include "cli/commands/remove.h"
 #include "cli/describe.h"
@@ -66,6 +67,20 @@ static KitValues *load_arguments(const Call *call, GError **error)
 	return kit_values_load(call_values(call, "env-args-file"), pairs, error);
 }
 
+static bool ask_for_missing(const Call *call, const Env *env, KitValues *arguments, GError **error)
+{
+	LIST_EACH(arg, env->declared.args) {
+		if (!arg->required || kit_values_get(arguments, NULL, arg->name) ||
+		    !progress_can_ask(call))
+			continue;
+		g_autofree char *value = ask_argument(call, ENV_FILE_NAME, arg, error);
+		if (!value)
+			return false;
+		kit_values_set(arguments, NULL, arg->name, value);
+	}
+	return true;
+}
+
 static void print_diagnostics(const Diagnostics *diagnostics, DiagnosticLevel level)
 {
 	LIST_EACH(diagnostic, diagnostics->list)
@@ -84,7 +99,8 @@ static bool with_environment(Call *call, Action *action, bool warns, GError **er
 	const EnvChoices choices = { arguments, kit_values, call_value(call, "name"),
 				     clone || call_is_off(call, "clone") ? &clone : NULL,
 				     call_has(call, "skip-host-commands") };
-	const bool resolved = env && env_resolve(env, &choices, error);
+	const bool resolved = env && ask_for_missing(call, env, arguments, error) &&
+			      env_resolve(env, &choices, error);
 
 	if (warns)
 		print_diagnostics(diagnostics, DIAGNOSTIC_WARNING);

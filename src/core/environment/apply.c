@@ -90,7 +90,7 @@ static Sandbox *create(Run *run, Job *job, GError **error)
 					 .name = env->name,
 					 .cpus = env->cpus,
 					 .memory = env->memory,
-					 .clone = plan->clone,
+					 .clone = plan->manifest->sharing.clone,
 					 .ssh_agent = run->options->ssh_agent,
 					 .unattended = run->options->unattended };
 	g_autoptr(SandboxDraft) draft = sandbox_draft_new(&request, job, error);

@@ -105,7 +105,7 @@ bool commands_run(const Manifest *approved, EnvPhase phase, bool attached, Job *
 		return true;
 
 	g_autoptr(Arena) arena = arena_new();
-	if (!g_str_equal(manifest_new(arena, env, false)->commands, approved->commands))
+	if (!g_str_equal(manifest_new(arena, env, approved->sharing)->commands, approved->commands))
 		return error_set(
 			error, ERROR_FAILED,
 			_("the %s commands did not run, as a script or directory that they "

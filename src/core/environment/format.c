@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/yaml.h"
 #include "core/sandbox/ports.h"
+#include "core/sandbox/variables.h"
 #include "core/sandbox/workspace.h"
 #include "core/source/reference.h"
 
@@ -100,7 +101,7 @@ static bool put_workspaces(Arena *arena, YamlNode *root, const SandboxRequest *r
 		const bool moved = !g_str_equal(share->source, share->target);
 		YamlNode *entry = yaml_new(arena, YAML_MAP, NULL, NULL);
 
-		if (i == 0 && (moved || share->read_only || request->branch))
+		if (i == 0 && (moved || share->read_only))
 			return error_set(error, ERROR_UNSUPPORTED,
 					 _("in an environment file, the first workspace is the "
 					   "directory itself or a clone, and can be written"));
@@ -121,11 +122,13 @@ static bool put_workspaces(Arena *arena, YamlNode *root, const SandboxRequest *r
 static void put_variables(Arena *arena, YamlNode *root, const char *const *pairs)
 {
 	YamlNode *map = yaml_new(arena, YAML_MAP, NULL, NULL);
+	g_auto(GStrv) distinct =
+		pairs ? variables_load((const char *const[]){ NULL }, pairs, NULL) : NULL;
 
-	for (; pairs && *pairs; pairs++) {
-		const size_t length = strcspn(*pairs, "=");
-		yaml_put(arena, map, arena_strndup(arena, *pairs, length),
-			 text_node(arena, *pairs + length + 1));
+	for (char **pair = distinct; pair && *pair; pair++) {
+		const size_t length = strcspn(*pair, "=");
+		yaml_put(arena, map, arena_strndup(arena, *pair, length),
+			 text_node(arena, *pair + length + 1));
 	}
 	put_filled(arena, root, "env", map);
 }
@@ -156,8 +159,33 @@ static void put_options(Arena *arena, YamlNode *root, const SandboxRequest *requ
 	if (request->memory)
 		put_text(arena, map, "memory",
 			 arena_printf(arena, "%" G_GUINT64_FORMAT "m", request->memory >> 20));
+	if (request->image.pull != PULL_DEFAULT)
+		put_text(arena, map, "pullPolicy", pull_policy_names[request->image.pull]);
 	put_text(arena, map, "skills", request->skills);
 	put_filled(arena, root, "sandboxOptions", map);
+}
+
+/* To leave one of these out would give a sandbox that is not the one asked for. */
+static bool check_sayable(const SandboxRequest *request, GError **error)
+{
+	const char *flag = request->branch ? "--branch"
+			   : request->guest_directories && *request->guest_directories
+				   ? "--guest-dir"
+			   : request->without && *request->without ? "--without"
+			   : request->backend			   ? "--backend"
+			   : request->ssh_agent			   ? "--ssh-agent"
+			   : request->keep_failed		   ? "--keep-failed"
+								   : NULL;
+	if (flag)
+		return error_set(error, ERROR_UNSUPPORTED,
+				 _("an environment file has nothing like %s"), flag);
+	for (const char *const *pair = request->env; pair && *pair; pair++)
+		if (!strchr(*pair, '='))
+			return error_set(error, ERROR_UNSUPPORTED,
+					 _("an environment file cannot copy your variable %s; give "
+					   "it a value"),
+					 *pair);
+	return true;
 }
 
 char *env_format(const SandboxRequest *request, const GPtrArray *kits, GError **error)
@@ -168,7 +196,7 @@ char *env_format(const SandboxRequest *request, const GPtrArray *kits, GError **
 	put_text(arena, root, "schemaVersion", "1");
 	put_text(arena, root, "name", request->name);
 	put_kits(arena, root, kits, request->values);
-	if (!put_workspaces(arena, root, request, error) ||
+	if (!check_sayable(request, error) || !put_workspaces(arena, root, request, error) ||
 	    !put_ports(arena, root, request->ports, error))
 		return NULL;
 	put_variables(arena, root, request->env);

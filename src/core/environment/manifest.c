@@ -28,9 +28,7 @@ static Opening *open_up(Manifest *manifest, PermissionKind kind, const char *ite
 			const Origin *origin, const char *key)
 {
 	Opening *opening = arena_append(manifest->arena, &manifest->openings);
-	*opening =
-		(Opening){ { kind, KIT_PHASE_RUNTIME, kind == PERMISSION_WRITING, item, *origin },
-			   key };
+	*opening = (Opening){ { kind, KIT_PHASE_RUNTIME, false, item, *origin }, key };
 	return opening;
 }
 
@@ -64,37 +62,46 @@ static const char *follow_links(Arena *arena, const char *path)
 	return arena_strdup(arena, real);
 }
 
-/* Whether the guest can write to @path. A clone's origin is not shared for writing. */
-static bool is_writable(const Manifest *manifest, const char *path, bool clone)
+static bool is_in_writable_share(const Manifest *manifest, const char *path)
 {
-	bool writable = false;
-	LIST_EACH(share, manifest->shares) {
-		if ((clone && share == manifest->shares.items) ||
-		    !files_path_is_within(path, share->source))
-			continue;
-		if (share->read_only && writable)
+	LIST_EACH(share, manifest->shares)
+		if (!share->read_only && files_path_is_within(path, share->source) &&
+		    !(manifest->sharing.clone && share == manifest->shares.items))
+			return true;
+	return false;
+}
+
+/* A read-only share guards what it holds only if it lies inside the writable one. */
+static bool is_writable(const Manifest *manifest, const char *path)
+{
+	LIST_EACH(share, manifest->shares)
+		if (share->read_only && files_path_is_within(path, share->source) &&
+		    is_in_writable_share(manifest, share->source))
 			return false;
-		writable |= !share->read_only;
-	}
-	return writable;
+	return is_in_writable_share(manifest, path);
 }
 
-static void deny_writing(Manifest *manifest, const char *path, const Origin *origin)
+/* Access widens when such a line goes. */
+static void deny(Manifest *manifest, PermissionKind kind, const char *word, const char *item,
+		 const Origin *origin)
 {
-	open_up(manifest, PERMISSION_WRITING, path, origin, KEY(manifest->arena, "guard", path));
+	open_up(manifest, kind, item, origin, KEY(manifest->arena, "deny", word, item))
+		->permission.deny = true;
 }
 
-static void guard_file(Manifest *manifest, const char *path, const Origin *origin, bool clone)
+/* Keeps a file read-only. False if the guest can still change what @path leads to. */
+static bool guard_file(Manifest *manifest, const char *path, const Origin *origin)
 {
 	char *real = (char *)follow_links(manifest->arena, path);
-	if (!real || !is_writable(manifest, real, clone))
-		return;
-	*arena_append(manifest->arena, &manifest->shares) = (Share){ real, real, true };
-	deny_writing(manifest, real, origin);
+
+	if (real && manifest->sharing.guards_files && is_writable(manifest, real)) {
+		*arena_append(manifest->arena, &manifest->shares) = (Share){ real, real, true };
+		deny(manifest, PERMISSION_WRITING, "writing", real, origin);
+	}
+	return !is_writable(manifest, path) && !(real && is_writable(manifest, real));
 }
 
-static void add_workspace(Manifest *manifest, YamlNode *root, const EnvWorkspace *workspace,
-			  bool clone)
+static void add_workspace(Manifest *manifest, YamlNode *root, const EnvWorkspace *workspace)
 {
 	Arena *arena = manifest->arena;
 	const char *real = follow_links(arena, workspace->path);
@@ -102,14 +109,12 @@ static void add_workspace(Manifest *manifest, YamlNode *root, const EnvWorkspace
 	const Share share = { (char *)source,
 			      (char *)(workspace->target ? workspace->target : source),
 			      workspace->read_only };
-	const bool cloned = clone && manifest->shares.count == 0;
+	const bool cloned = manifest->sharing.clone && manifest->shares.count == 0;
 	g_autofree char *spec = workspace_format(&share);
 	const char *item = arena_printf(arena, cloned ? "%s (clone)" : "%s", spec);
 
 	if (!real && !manifest->missing)
 		manifest->missing = workspace;
-	if (share.read_only && is_writable(manifest, source, clone))
-		deny_writing(manifest, source, &workspace->origin);
 	*arena_append(arena, &manifest->shares) = share;
 	add_item(arena, root, "workspaces", item);
 
@@ -117,6 +122,28 @@ static void add_workspace(Manifest *manifest, YamlNode *root, const EnvWorkspace
 	open_up(manifest, PERMISSION_WORKSPACE, item, &workspace->origin,
 		KEY(arena, "workspace", source, share.target, mode))
 		->wider = KEY(arena, "workspace", source, share.target, "rw");
+}
+
+static void add_workspaces(Manifest *manifest, YamlNode *root)
+{
+	const Env *env = manifest->env;
+
+	if (env->workspace.path)
+		add_workspace(manifest, root, &env->workspace);
+	LIST_EACH(workspace, env->workspaces)
+		add_workspace(manifest, root, workspace);
+	LIST_EACH(workspace, env->workspaces) {
+		const char *source =
+			manifest->shares.items[1 + (workspace - env->workspaces.items)].source;
+		if (workspace->read_only && is_in_writable_share(manifest, source))
+			deny(manifest, PERMISSION_WRITING, "writing", source, &workspace->origin);
+	}
+	LIST_EACH(file, env->files) {
+		const KitSource *source = &file->document.source;
+		if (!env->writable_files)
+			guard_file(manifest, file->path,
+				   &(Origin){ source->handle, source->file, 1, 1 });
+	}
 }
 
 static const char *short_digest(Arena *arena, const char *digest)
@@ -151,7 +178,7 @@ static const char *add_scripts(Manifest *manifest, YamlNode *entry, const char *
 }
 
 static Opening *add_secret(Manifest *manifest, YamlNode *map, const char *name,
-			   const EnvSecret *secret, bool clone)
+			   const EnvSecret *secret)
 {
 	Arena *arena = manifest->arena;
 	YamlNode *entry = section(arena, map, name, YAML_MAP);
@@ -167,7 +194,8 @@ static Opening *add_secret(Manifest *manifest, YamlNode *map, const char *name,
 		/* The gateway runs it again and again, with nobody there to ask. */
 		g_auto(GStrv) paths = scripts_find(manifest->env, secret->text, "/");
 		for (char **path = paths; *path && secret->service && !secret->snapshot; path++)
-			guard_file(manifest, *path, &secret->origin, clone);
+			if (!guard_file(manifest, *path, &secret->origin))
+				manifest->exposed = secret;
 		scripts = add_scripts(manifest, entry, secret->text, "/");
 	}
 	const char *item = arena_printf(arena, "%s: %s %s", name, source,
@@ -179,22 +207,22 @@ static Opening *add_secret(Manifest *manifest, YamlNode *map, const char *name,
 			   secret->refresh ? secret->refresh : ""));
 }
 
-static void add_credentials(Manifest *manifest, YamlNode *root, bool clone)
+static void add_credentials(Manifest *manifest, YamlNode *root)
 {
 	Arena *arena = manifest->arena;
 	const Env *env = manifest->env;
 
 	LIST_EACH(secret, env->secrets)
 		add_secret(manifest, section(arena, root, "secrets", YAML_MAP), secret->service,
-			   secret, clone)
+			   secret)
 			->secret = secret;
 	LIST_EACH(registry, env->registries) {
 		YamlNode *map = section(arena, root, "registries", YAML_MAP);
 		if (registry->username.text)
 			add_secret(manifest, map,
 				   arena_printf(arena, "%s username", registry->host),
-				   &registry->username, clone);
-		add_secret(manifest, map, registry->host, &registry->secret, clone);
+				   &registry->username);
+		add_secret(manifest, map, registry->host, &registry->secret);
 	}
 	LIST_EACH(binding, env->bindings) {
 		const char *item = arena_printf(arena, "%s %s", binding->service, binding->domain);
@@ -244,6 +272,24 @@ static void add_words(Arena *arena, YamlNode *root, const char *key, const char 
 		add_item(arena, root, key, *words);
 }
 
+/* Leaving the mode out may give more than it said, so each step down is a deny. */
+static void add_skills(Manifest *manifest, YamlNode *root)
+{
+	const char *mode = manifest->env->skills;
+	const Origin *origin = &manifest->env->skills_origin;
+
+	put_text(manifest->arena, root, "skills", mode);
+	if (g_strcmp0(mode, "readwrite") == 0)
+		open_up(manifest, PERMISSION_SKILLS_WRITE, "*", origin,
+			KEY(manifest->arena, "skills", mode));
+	else if (mode)
+		deny(manifest, PERMISSION_SKILLS_WRITE, "skillsWrite", "*", origin);
+	if (g_strcmp0(mode, "off") == 0)
+		deny(manifest, PERMISSION_SKILLS, "skills", "*", origin);
+	else if (mode)
+		open_up(manifest, PERMISSION_SKILLS, "*", origin, KEY(manifest->arena, "skills"));
+}
+
 static void add_machine(Manifest *manifest, YamlNode *root)
 {
 	Arena *arena = manifest->arena;
@@ -259,13 +305,7 @@ static void add_machine(Manifest *manifest, YamlNode *root)
 	if (env->memory)
 		put_text(arena, root, "memory",
 			 arena_printf(arena, "%" G_GUINT64_FORMAT "m", env->memory >> 20));
-	put_text(arena, root, "skills", env->skills);
-	if (env->skills && !g_str_equal(env->skills, "off"))
-		open_up(manifest,
-			g_str_equal(env->skills, "readwrite") ? PERMISSION_SKILLS_WRITE
-							      : PERMISSION_SKILLS,
-			"*", &env->skills_origin, KEY(arena, "skills", env->skills))
-			->wider = KEY(arena, "skills", "readwrite");
+	add_skills(manifest, root);
 	LIST_EACH(port, env->ports) {
 		add_item(arena, root, "ports", port->spec);
 		open_up(manifest, PERMISSION_PORT, port->spec, &port->origin,
@@ -293,34 +333,25 @@ static void on_line(const char *line, const YamlNode *node, void *data)
 	manifest_add_line(manifest->arena, &manifest->lines, line);
 }
 
-Manifest *manifest_new(Arena *arena, const Env *env, bool clone)
+Manifest *manifest_new(Arena *arena, const Env *env, Sharing sharing)
 {
 	Manifest *manifest = arena_make(arena, Manifest);
 	YamlNode *whole = yaml_new(arena, YAML_MAP, NULL, NULL);
 	YamlNode *root = section(arena, whole, MANIFEST_ROOT, YAML_MAP);
 
-	*manifest = (Manifest){ arena, env };
+	*manifest = (Manifest){ arena, env, sharing };
 	put_text(arena, root, "name", env->name);
 	put_text(arena, root, "agent", env->agent);
 	LIST_EACH(kit, env->kits) {
 		g_autofree char *shown = reference_redact(kit->reference);
 		add_item(arena, root, "kits", shown);
 	}
-	if (env->workspace.path)
-		add_workspace(manifest, root, &env->workspace, clone);
-	LIST_EACH(workspace, env->workspaces)
-		add_workspace(manifest, root, workspace, clone);
-	LIST_EACH(file, env->files) {
-		const KitSource *source = &file->document.source;
-		if (!env->writable_files)
-			guard_file(manifest, file->path,
-				   &(Origin){ source->handle, source->file, 1, 1 }, clone);
-	}
+	add_workspaces(manifest, root);
 	add_words(arena, root, "env", env->variables);
 	add_words(arena, root, "entrypoint", env->entrypoint);
 	add_words(arena, root, "cmd", env->command);
 	add_machine(manifest, root);
-	add_credentials(manifest, root, clone);
+	add_credentials(manifest, root);
 	add_commands(manifest, root);
 	yaml_emit(whole, on_line, manifest);
 	return manifest;
@@ -341,6 +372,15 @@ void manifest_add_kit(Manifest *manifest, const KitSource *kit, const Origin *or
 	LIST_EACH(part, kit->parts)
 		if (local)
 			manifest_add_kit(manifest, part, origin);
+}
+
+void manifest_add_build(Manifest *manifest, const PlanLayer *layer, const char *digest)
+{
+	open_up(manifest, PERMISSION_CODE,
+		arena_printf(manifest->arena, "%s Dockerfile %s", layer->kit,
+			     short_digest(manifest->arena, digest)),
+		&layer->origin, KEY(manifest->arena, "build", digest))
+		->builds = true;
 }
 
 const char *const *manifest_workspaces(const Manifest *manifest)

@@ -16,25 +16,36 @@ typedef struct {
 	const EnvSecret *secret;
 	const EnvBinding *binding;
 	const EnvPort *port;
+	bool builds; /* it is a local kit's recipe, with its directory */
 } Opening;
 
 typedef ARENA_LIST(Opening) Openings;
 
 typedef struct {
+	bool clone;
+	bool guards_files; /* the backend can keep single files read-only */
+} Sharing;
+
+typedef struct {
 	Arena *arena;
 	const Env *env;
+	Sharing sharing;
 	Explanation lines;
 	Openings openings;
 	ARENA_LIST(Share) shares;    /* with links followed; the parts kept read-only come last */
 	const EnvWorkspace *missing; /* the first that does not exist, or NULL */
 	const char *commands;	     /* the key of all lifecycle commands; NULL if there are none */
+	const EnvSecret *exposed;    /* one whose script the guest could change, or NULL */
 } Manifest;
 
 /* It lives in @arena, and borrows from @env. */
-Manifest *manifest_new(Arena *arena, const Env *env, bool clone);
+Manifest *manifest_new(Arena *arena, const Env *env, Sharing sharing);
 
 /* Adds the code that @kit and its parts bring. */
 void manifest_add_kit(Manifest *manifest, const KitSource *kit, const Origin *origin);
+
+/* Adds the build of @layer, whose recipe and directory have this @digest. */
+void manifest_add_build(Manifest *manifest, const PlanLayer *layer, const char *digest);
 
 /* The shares, as workspace_parse_all() reads them. */
 const char *const *manifest_workspaces(const Manifest *manifest);

@@ -4,6 +4,7 @@
 
 #include "core/environment/commands.h"
 #include "core/environment/state.h"
+#include "core/image/context.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/root.h"
 #include "core/sandbox/settings.h"
@@ -25,7 +26,7 @@ static bool check_lasting(const EnvPlan *plan, GError **error)
 	if (g_strcmp0(sandbox->workspace_count ? sandbox->workspaces->source : NULL,
 		      manifest->shares.count ? manifest->shares.items->source : NULL) != 0)
 		return refuse_in_place(plan, _("A sandbox keeps its first workspace."), error);
-	if (plan->clone != (sandbox->setup.mode == WORKSPACE_CLONE))
+	if (manifest->sharing.clone != (sandbox->setup.mode == WORKSPACE_CLONE))
 		return refuse_in_place(plan, _("A sandbox is a clone for life, or never."), error);
 	if (g_strcmp0(root_template(sandbox), plan->env->template) != 0)
 		return refuse_in_place(plan, _("A sandbox keeps its template."), error);
@@ -38,8 +39,10 @@ static bool check_workspaces(EnvPlan *plan, bool may_wait, GError **error)
 	const EnvWorkspace *missing = plan->manifest->missing;
 
 	if (missing && may_wait) {
-		plan->deferred =
-			arena_printf(plan->arena, _("%s does not exist yet"), missing->path);
+		plan->deferred = arena_printf(
+			plan->arena,
+			_("%s does not exist yet; the initialize commands must make it."),
+			missing->path);
 		return true;
 	}
 	if (missing) {
@@ -53,6 +56,18 @@ static bool check_workspaces(EnvPlan *plan, bool may_wait, GError **error)
 	}
 	g_autoptr(GArray) shares = workspace_parse_all(manifest_workspaces(plan->manifest), error);
 	return shares || env_blame(env, &env->workspace.origin, error);
+}
+
+static bool check_secrets(const EnvPlan *plan, GError **error)
+{
+	const EnvSecret *exposed = plan->manifest->exposed;
+	if (!exposed)
+		return true;
+	error_set(
+		error, ERROR_INVALID,
+		_("the sandbox could change a script that this command keeps running on the host; "
+		  "move the script out of the workspace, or add snapshot: true"));
+	return env_blame(plan->env, &exposed->origin, error);
 }
 
 static bool check_mounts(const EnvPlan *plan, GError **error)
@@ -89,7 +104,11 @@ static bool plan_kits_anew(EnvPlan *plan, const Plan *stored, bool may_wait, Job
 	if (!env_kits_load(&plan->kits, plan->manifest, stored, (const char *const *)answered, job,
 			   &problem)) {
 		if (may_wait && !error_is(problem, ERROR_CANCELLED)) {
-			plan->deferred = arena_strdup(plan->arena, problem->message);
+			plan->deferred =
+				arena_printf(plan->arena,
+					     _("The kits are planned after the initialize commands "
+					       "and registry logins, as they do not load yet: %s"),
+					     problem->message);
 			return true;
 		}
 		g_propagate_error(error, g_steal_pointer(&problem));
@@ -110,6 +129,26 @@ static bool same_plans(const Plan *one, const Plan *other)
 	g_autoptr(json_t) first = plan_to_json(one);
 	g_autoptr(json_t) second = plan_to_json(other);
 	return json_equal(first, second);
+}
+
+/* A build reaches every public address, and a guest may have written what it runs. */
+static bool add_builds(EnvPlan *plan, Job *job, GError **error)
+{
+	LIST_EACH(layer, plan->after->layers) {
+		if (layer->kind != PLAN_LAYER_RECIPE ||
+		    plan_find_kit(plan->after, layer->kit)->pin ||
+		    (layer->base && plan->sandbox && !plan->changes_kits))
+			continue;
+		g_autoptr(BuildContext) context = context_new(layer, NULL, job, error);
+		if (!context)
+			return false;
+		manifest_add_build(plan->manifest, layer, context->key);
+		const Openings *all = &plan->manifest->openings;
+		plan->changes_kits |=
+			plan->sandbox && !json_object_get(state_openings(plan->state),
+							  all->items[all->count - 1].key);
+	}
+	return true;
 }
 
 static bool changes_machine(const EnvPlan *plan)
@@ -248,7 +287,6 @@ static void judge(EnvPlan *plan, const Plan *before)
 			       remembers_commands());
 	show_commands(plan);
 	plan->access = access_key(plan);
-	plan->changes_kits = before && !same_plans(before, plan->after);
 	plan->changes_machine = plan->sandbox && changes_machine(plan);
 
 	const bool known = g_strcmp0(plan->access, json_get_string(approved, "access")) == 0;
@@ -264,9 +302,16 @@ static EnvPlan *begin(const Env *env, GError **error)
 	*plan = (EnvPlan){ arena_new(), env };
 	if (!state_find(env, &plan->sandbox, &plan->state, error))
 		return NULL;
-	plan->clone = env->clone || (plan->sandbox && !env->choices.clone &&
-				     plan->sandbox->setup.mode == WORKSPACE_CLONE);
-	plan->manifest = manifest_new(plan->arena, env, plan->clone);
+	const Sandbox *sandbox = plan->sandbox;
+	g_autofree char *name =
+		sandbox ? g_strdup(sandbox->backend) : settings_get_string(SETTING_BACKEND, error);
+	const Backend *backend = name ? backend_find(name, error) : NULL;
+	if (!backend)
+		return NULL;
+	const bool stays_clone =
+		sandbox && !env->choices.clone && sandbox->setup.mode == WORKSPACE_CLONE;
+	plan->manifest = manifest_new(plan->arena, env,
+				      (Sharing){ env->clone || stays_clone, backend->own_kernel });
 	return g_steal_pointer(&plan);
 }
 
@@ -274,7 +319,7 @@ EnvPlan *env_plan_new(const Env *env, bool final, Job *job, GError **error)
 {
 	const bool initializes = !final && commands_exist(env, ENV_INITIALIZE);
 	g_autoptr(EnvPlan) plan = begin(env, error);
-	if (!plan || !check_workspaces(plan, initializes, error) ||
+	if (!plan || !check_workspaces(plan, initializes, error) || !check_secrets(plan, error) ||
 	    (plan->sandbox && !check_lasting(plan, error)))
 		return NULL;
 
@@ -283,6 +328,9 @@ EnvPlan *env_plan_new(const Env *env, bool final, Job *job, GError **error)
 	if ((plan->sandbox && !before) ||
 	    !plan_kits_anew(plan, stored, initializes || (!final && env->registries.count > 0), job,
 			    error))
+		return NULL;
+	plan->changes_kits = before && plan->after && !same_plans(before, plan->after);
+	if (plan->after && !add_builds(plan, job, error))
 		return NULL;
 	judge(plan, plan->after ? before : NULL);
 	return g_steal_pointer(&plan);
@@ -338,26 +386,26 @@ bool env_plan_is_empty(const EnvPlan *plan)
 
 char **env_plan_notes(const EnvPlan *plan)
 {
-	GPtrArray *notes = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+	g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
+	bool binds = false, builds = false;
 
-	if (plan->deferred)
-		g_ptr_array_add(notes, g_strdup_printf(_("The rest is planned after the host "
-							 "commands and registry logins: %s"),
-						       plan->deferred));
-	if (opens(plan, PERMISSION_HOST_COMMAND))
-		g_ptr_array_add(notes,
-				g_strdup(_("Host commands run outside the sandbox, as you.")));
 	LIST_EACH(opening, plan->manifest->openings) {
-		if (opening->binding &&
-		    !json_object_get(state_openings(plan->state), opening->key)) {
-			g_ptr_array_add(notes,
-					g_strdup(_("Bindings hold for all your sandboxes.")));
-			break;
-		}
+		const bool is_new = !json_object_get(state_openings(plan->state), opening->key);
+		binds |= is_new && opening->binding;
+		builds |= is_new && opening->builds;
 	}
+	if (plan->deferred)
+		g_strv_builder_add(notes, plan->deferred);
+	if (opens(plan, PERMISSION_HOST_COMMAND))
+		g_strv_builder_add(notes, _("Host commands run outside the sandbox, as you."));
+	if (binds)
+		g_strv_builder_add(notes, _("Bindings hold for all your sandboxes."));
+	if (builds)
+		g_strv_builder_add(notes,
+				   _("A Dockerfile's build can reach every public address."));
 	if (plan->changes_machine && sandbox_is_running(plan->sandbox))
-		g_ptr_array_add(notes, g_strdup(_("The sandbox restarts, and keeps its files.")));
-	return (char **)g_ptr_array_free(notes, FALSE);
+		g_strv_builder_add(notes, _("The sandbox restarts, and keeps its files."));
+	return g_strv_builder_end(notes);
 }
 
 char *env_plan_list_opened(const EnvPlan *plan, const EnvPlan *earlier)

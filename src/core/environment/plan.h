@@ -10,11 +10,10 @@ typedef struct {
 	const Env *env;	  /* borrowed */
 	Sandbox *sandbox; /* NULL if it is to be created */
 	json_t *state;	  /* likewise; see state.h */
-	bool clone;
 	Manifest *manifest;
 	EnvKits kits;
 	Plan *after; /* a preview; NULL if the kits are put off */
-	/* Why not all can be planned before the host commands and registry logins; or NULL. */
+	/* A sentence on what waits for the first host commands or a registry login; or NULL. */
 	const char *deferred;
 
 	PlanDiff *diff;	      /* the environment's own lines, then the kits' effective descriptor */

@@ -90,8 +90,8 @@ bool state_find(const Env *env, Sandbox **sandbox, json_t **state, GError **erro
 json_t *state_write_opening(const Opening *opening)
 {
 	const Permission *permission = &opening->permission;
-	return json_pack("{ss so ss* so}", "kind", kind_names[permission->kind], "item",
-			 json_text(permission->item), "service",
+	return json_pack("{ss sb so ss* so}", "kind", kind_names[permission->kind], "deny",
+			 permission->deny, "item", json_text(permission->item), "service",
 			 opening->secret ? opening->secret->service : NULL, "origin",
 			 origin_to_json(&permission->origin));
 }
@@ -110,7 +110,7 @@ Permission state_read_opening(const json_t *stored)
 	for (size_t i = 0; i < G_N_ELEMENTS(kind_names); i++)
 		if (g_strcmp0(kind_names[i], text_of(stored, "kind")) == 0)
 			kind = (PermissionKind)i;
-	return (Permission){ kind, KIT_PHASE_RUNTIME, kind == PERMISSION_WRITING,
+	return (Permission){ kind, KIT_PHASE_RUNTIME, json_get_boolean(stored, "deny"),
 			     text_of(stored, "item"),
 			     (Origin){ text_of(origin, "kit"), text_of(origin, "file"),
 				       (unsigned)json_get_integer(origin, "line"),

@@ -195,7 +195,10 @@ static void save_environment(void *self)
 	Create *view = self;
 	CreateAnswers *answers = create_fields_accept(&view->fields);
 
-	if (answers)
+	if (answers && answers->env_files && *answers->env_files)
+		app_say(app_of(view), ROLE_WARNING, _("an environment file has nothing like %s"),
+			"--env-file");
+	else if (answers)
 		environment_save(app_of(view), &answers->request, view->fields.shelf);
 	g_clear_pointer(&answers, create_answers_free);
 }
