@@ -45,6 +45,8 @@ include src/tui/local.mk
 include tests/local.mk
 include tests/fuzz/local.mk
 include bench/local.mk
+include completions/local.mk
+include man/local.mk
 include po/local.mk
 
 # An uninstalled kitbox finds its data through these links (see src/base/paths.c).

@@ -59,11 +59,23 @@ char *ask_argument(const Call *call, const char *owner, const KitArg *arg, GErro
 	}
 }
 
-static bool ask_for_kit(const Call *call, const Kit *kit, KitValues *values, GError **error)
+static bool is_answered(const Plan *plan, const char *handle, const char *name)
+{
+	if (plan)
+		LIST_EACH(arg, plan->args)
+			if (arg->given && g_str_equal(arg->kit, handle) &&
+			    g_str_equal(arg->name, name))
+				return true;
+	return false;
+}
+
+static bool ask_for_kit(const Call *call, const Kit *kit, const Plan *answered, KitValues *values,
+			GError **error)
 {
 	const char *handle = kit->source.handle;
 	LIST_EACH(arg, kit->args) {
-		if (!arg->required || arg->build_arg || kit_values_get(values, handle, arg->name))
+		if (!arg->required || arg->build_arg || kit_values_get(values, handle, arg->name) ||
+		    is_answered(answered, handle, arg->name))
 			continue;
 		g_autofree char *value = ask_argument(call, handle, arg, error);
 		if (!value)
@@ -73,24 +85,24 @@ static bool ask_for_kit(const Call *call, const Kit *kit, KitValues *values, GEr
 	return true;
 }
 
-bool ask_kit_arguments(const Call *call, const char *workload, const char *const *mixins,
-		       PullPolicy pull, KitValues *values, GError **error)
+bool ask_kit_arguments(const Call *call, const AskedKits *kits, KitValues *values, GError **error)
 {
 	if (!progress_can_ask(call))
 		return true;
 	/* The caller loads the kits again, so a cached one need not be looked up for this. */
 	g_autofree char *usual = settings_get_string(SETTING_PULL_POLICY, NULL);
-	const bool offline = pull == PULL_NEVER || (!pull && g_strcmp0(usual, "never") == 0);
+	const bool offline =
+		kits->pull == PULL_NEVER || (!kits->pull && g_strcmp0(usual, "never") == 0);
 	g_autoptr(GError) problem = NULL;
-	g_autoptr(GPtrArray) kits = source_load_composition(workload, mixins, values,
-							    offline ? PULL_NEVER : PULL_MISSING,
-							    progress_job(call), &problem);
+	g_autoptr(GPtrArray) loaded = source_load_composition(kits->workload, kits->mixins, values,
+							      offline ? PULL_NEVER : PULL_MISSING,
+							      progress_job(call), &problem);
 	if (error_is(problem, ERROR_CANCELLED) || error_is(problem, ERROR_UNREACHABLE)) {
 		g_propagate_error(error, g_steal_pointer(&problem));
 		return false;
 	}
-	for (unsigned i = 0; kits && i < kits->len; i++)
-		if (!ask_for_kit(call, kits->pdata[i], values, error))
+	for (unsigned i = 0; loaded && i < loaded->len; i++)
+		if (!ask_for_kit(call, loaded->pdata[i], kits->answered, values, error))
 			return false;
 	return true;
 }

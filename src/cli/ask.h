@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "core/kit/values.h"
+#include "core/kit/plan.h"
 #include "core/source/cache.h"
 
 /*
@@ -11,9 +11,16 @@
  */
 char *ask_argument(const Call *call, const char *owner, const KitArg *arg, GError **error);
 
+/* Each member may be left out. */
+typedef struct {
+	const char *workload;
+	const char *const *mixins;
+	PullPolicy pull;
+	const Plan *answered; /* of the sandbox that they are added to, whose answers stay */
+} AskedKits;
+
 /*
- * Adds to @values what the @workload, which may be NULL, and the NULL-terminated @mixins require
- * and do not get. It does nothing where it cannot ask, and planning then gives the error.
+ * Adds to @values what @kits require and do not get. It does nothing where it cannot ask, and
+ * planning then gives the error.
  */
-bool ask_kit_arguments(const Call *call, const char *workload, const char *const *mixins,
-		       PullPolicy pull, KitValues *values, GError **error);
+bool ask_kit_arguments(const Call *call, const AskedKits *kits, KitValues *values, GError **error);

@@ -297,3 +297,32 @@ bool call_number(const Call *call, const char *name, unsigned most, unsigned *nu
 	*number = (unsigned)parsed;
 	return true;
 }
+
+char **call_list(const Call *call, const char *name)
+{
+	g_autofree char *joined = g_strjoinv(",", (char **)call_values(call, name));
+	g_auto(GStrv) parts = g_strsplit(joined, ",", -1);
+	g_autoptr(GStrvBuilder) list = g_strv_builder_new();
+	for (char **part = parts; *part; part++)
+		if (*g_strstrip(*part))
+			g_strv_builder_add(list, *part);
+	return g_strv_builder_end(list);
+}
+
+static gboolean is_called(const void *option, const void *name)
+{
+	return g_str_equal(((const Option *)option)->name, name);
+}
+
+bool call_check_choice(const Call *call, const char *name, GError **error)
+{
+	const char *value = call_value(call, name);
+	g_autoptr(GPtrArray) options = value ? command_options(call->command) : NULL;
+	unsigned index = 0;
+	if (!value || !g_ptr_array_find_with_equal_func(options, name, is_called, &index))
+		return true;
+	g_auto(GStrv) choices = g_strsplit(((const Option *)options->pdata[index])->value, "|", -1);
+	g_autofree char *list = g_strjoinv(_(" or "), choices);
+	return g_strv_contains((const char *const *)choices, value) ||
+	       error_set(error, ERROR_INVALID, _("--%s must be %s, not \"%s\""), name, list, value);
+}

@@ -98,6 +98,15 @@ const char *call_value(const Call *call, const char *name);
 /* All its values in order, NULL-terminated. Never NULL. */
 const char *const *call_values(const Call *call, const char *name);
 
+/* The same, each split at its commas. Space around a part is dropped, and so is an empty one. */
+char **call_list(const Call *call, const char *name);
+
+/* Refuses a value that help's name for it, such as "allow|deny", does not list. */
+bool call_check_choice(const Call *call, const char *name, GError **error);
+
+/* Sets the variables that --app-name and --offline stand for. */
+bool call_set_variables(const Call *call, GError **error);
+
 /* Reads its value as a whole number up to @most. Leaves *@number alone if it was not given. */
 bool call_number(const Call *call, const char *name, unsigned most, unsigned *number,
 		 GError **error);

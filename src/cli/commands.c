@@ -1,6 +1,8 @@
 /* The command table, joined from those that commands.def names. */
 #include <errno.h>
+#include <string.h>
 
+#include "base/paths.h"
 #include "cli/command.h"
 
 #define COMMANDS(table) SUBCOMMANDS(NULL, table)
@@ -61,4 +63,23 @@ bool command_is_sbx(void)
 bool command_refuse(Call *call, GError **error)
 {
 	return error_set(error, ERROR_UNSUPPORTED, "%s", _(call->command->details));
+}
+
+bool call_set_variables(const Call *call, GError **error)
+{
+	if (call_has(call, "offline"))
+		g_setenv("KITBOX_PULL_POLICY", "never", TRUE);
+	const char *app = call_value(call, "app-name");
+	if (!app)
+		return true;
+	if (!g_ascii_isalnum(*app) ||
+	    app[strspn(app, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-")])
+		return error_set(error, ERROR_INVALID,
+				 _("--app-name takes letters, digits, \".\", \"_\" and \"-\""));
+
+	/* A host command that kitbox runs for this app has its home already. */
+	g_autofree char *below = g_strconcat("/apps/", app, NULL);
+	g_autofree char *now = paths_data(NULL);
+	g_autofree char *home = paths_data(g_str_has_suffix(now, below) ? NULL : below);
+	return g_setenv("KITBOX_HOME", home, TRUE);
 }

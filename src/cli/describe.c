@@ -1,8 +1,12 @@
 #include "cli/describe.h"
 
+#include <string.h>
+
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/ports.h"
+#include "core/sandbox/root.h"
 #include "core/sandbox/workspace.h"
+#include "core/secret/secrets.h"
 #include "core/supervisor/client.h"
 #include "core/workspace/place.h"
 #include "core/workspace/setup.h"
@@ -48,6 +52,43 @@ json_t *describe_json(const Sandbox *sandbox)
 	return row;
 }
 
+static const char *image_of(const Sandbox *sandbox, const Plan *plan)
+{
+	const char *pulled = plan->layers.count > 0 ? plan->layers.items[0].image : NULL;
+	return root_template(sandbox) ? root_template(sandbox) : pulled ? pulled : sandbox->agent;
+}
+
+static json_t *secrets_json(const Sandbox *sandbox)
+{
+	g_autoptr(GPtrArray) secrets = secrets_load(sandbox, NULL);
+	json_t *rows = json_array();
+	for (unsigned i = 0; secrets && i < secrets->len; i++) {
+		const Secret *secret = secrets->pdata[i];
+		if (secret->kind != SECRET_REGISTRY &&
+		    secrets_pick(secrets, secret->kind, secret->name) == secret)
+			json_array_append_new(rows,
+					      json_pack("{ss ss}", "name", secret->name, "source",
+							secret->sandbox ? "sandbox" : "global"));
+	}
+	return rows;
+}
+
+void describe_for_sbx(json_t *row, const Sandbox *sandbox, const Plan *plan)
+{
+	g_autofree char *joined = describe_ports(sandbox);
+	g_auto(GStrv) ports = g_strsplit(joined, ",", -1);
+	const char *image = image_of(sandbox, plan);
+	const char *digest = strchr(image, '@');
+	json_object_update_new(
+		row,
+		json_pack("{so so ss ss s{ss} so sb so ss sO}", "image", json_text(image),
+			  "image_digest", json_text(digest ? digest + 1 : ""), "network", "none",
+			  "proxy", "gateway.docker.internal:3128", "network_policy", "scope",
+			  "sandbox", "secrets", secrets_json(sandbox), "mcp_gateway", false,
+			  "ports", json_from_strv((const char *const *)ports), "daemon_version",
+			  PACKAGE_VERSION, "daemon_uptime", json_object_get(row, "uptime")));
+}
+
 static void add_arguments(Table *table, const Plan *plan)
 {
 	const char *label = _("Arguments");
@@ -86,6 +127,7 @@ void describe_rows(Table *table, const Sandbox *sandbox, const Plan *plan)
 
 	g_autofree char *cpus = g_strdup_printf("%u", sandbox->cpus);
 	g_autofree char *memory = g_format_size_full(sandbox->memory, G_FORMAT_SIZE_IEC_UNITS);
+	table_add(table, _("Image"), image_of(sandbox, plan));
 	table_add(table, _("Backend"), sandbox->backend);
 	table_add(table, _("CPU"), cpus);
 	table_add(table, _("Memory"), memory);

@@ -10,6 +10,9 @@ const char *describe_status(const Sandbox *sandbox);
 /* A row of `ls --json`. */
 json_t *describe_json(const Sandbox *sandbox);
 
+/* Adds to such a row what else clients of sbx read from `inspect --json`. */
+void describe_for_sbx(json_t *row, const Sandbox *sandbox, const Plan *plan);
+
 /* Adds a label and a value for each thing that the sandbox was made of. @table has two columns. */
 void describe_rows(Table *table, const Sandbox *sandbox, const Plan *plan);
 

@@ -41,6 +41,8 @@ static void print_paragraph(const char *text)
 static void print_list(const char *title, GStrvBuilder *list)
 {
 	g_auto(GStrv) texts = g_strv_builder_end(list);
+	if (!*texts)
+		return;
 	int widest = 0;
 	for (char **term = texts; *term; term += 2)
 		widest = MAX(widest, text_width(*term));
@@ -66,22 +68,33 @@ static void print_commands(const Command *commands)
 	print_list(_("Commands:"), list);
 }
 
+char *help_option_form(const Option *option)
+{
+	GString *form = g_string_new("    ");
+	if (option->letter)
+		g_string_printf(form, "-%c, ", option->letter);
+	g_string_append_printf(form, "--%s", option->name);
+	if (option->value)
+		g_string_append_printf(form, " %s%s", option->value,
+				       option->repeatable ? "..." : "");
+	return g_string_free(form, FALSE);
+}
+
+char *help_synopsis(const Command *command)
+{
+	return command->subcommands ? g_strdup("COMMAND")
+				    : g_strjoin(" ", "[FLAGS]", command->operands, NULL);
+}
+
 static void print_options(const Command *command)
 {
 	g_autoptr(GStrvBuilder) list = g_strv_builder_new();
 	g_autoptr(GPtrArray) options = command_options(command);
 	for (unsigned i = 0; i < options->len; i++) {
 		const Option *option = options->pdata[i];
-		if (!option->help)
-			continue;
-		g_autoptr(GString) form = g_string_new("    ");
-		if (option->letter)
-			g_string_printf(form, "-%c, ", option->letter);
-		g_string_append_printf(form, "--%s", option->name);
-		if (option->value)
-			g_string_append_printf(form, " %s%s", option->value,
-					       option->repeatable ? "..." : "");
-		g_strv_builder_add_many(list, form->str, _(option->help), NULL);
+		g_autofree char *form = help_option_form(option);
+		if (option->help)
+			g_strv_builder_add_many(list, form, _(option->help), NULL);
 	}
 	print_list(_("Flags:"), list);
 }
@@ -89,13 +102,9 @@ static void print_options(const Command *command)
 void help_print(const Call *call)
 {
 	const Command *command = call->command;
+	g_autofree char *synopsis = help_synopsis(command);
 
-	if (command->subcommands)
-		output_line(_("Usage: %s COMMAND"), call->path);
-	else if (command->operands)
-		output_line(_("Usage: %s [FLAGS] %s"), call->path, command->operands);
-	else
-		output_line(_("Usage: %s [FLAGS]"), call->path);
+	output_line(_("Usage: %s %s"), call->path, synopsis);
 	if (command->summary)
 		print_paragraph(_(command->summary));
 	if (command->details)
@@ -103,4 +112,12 @@ void help_print(const Call *call)
 	if (command->subcommands)
 		print_commands(command->subcommands);
 	print_options(command);
+}
+
+void help_print_version(void)
+{
+	if (command_is_sbx())
+		output_line("sbx version: %s compatible (%s)", SBX_RELEASE, PACKAGE_STRING);
+	else
+		output_line("%s", PACKAGE_STRING);
 }

@@ -8,6 +8,11 @@ const Option kit_args_options[] = {
 	{ 0 },
 };
 
+const Option kit_offline_options[] = {
+	{ "offline", 0, NULL, N_("Fetch nothing, and use what is cached") },
+	{ 0 },
+};
+
 KitValues *kit_args_load(const Call *call, GError **error)
 {
 	return kit_values_load(call_values(call, "kit-args-file"), call_values(call, "kit-arg"),

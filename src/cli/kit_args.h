@@ -7,5 +7,8 @@
 /* --kit-arg and --kit-args-file */
 extern const Option kit_args_options[];
 
+/* --offline, which call_set_variables() reads. */
+extern const Option kit_offline_options[];
+
 /* The answers that those flags give. */
 KitValues *kit_args_load(const Call *call, GError **error);

@@ -2,6 +2,7 @@ libkitbox_a_SOURCES += \
 	src/cli/ask.c src/cli/ask.h \
 	src/cli/call.c src/cli/command.h \
 	src/cli/commands.c src/cli/commands.def \
+	src/cli/complete.c src/cli/complete.h \
 	src/cli/describe.c src/cli/describe.h \
 	src/cli/diagnostic.c src/cli/diagnostic.h \
 	src/cli/help.c src/cli/help.h \
@@ -9,6 +10,7 @@ libkitbox_a_SOURCES += \
 	src/cli/kit_diff.c src/cli/kit_diff.h \
 	src/cli/kit_report.c src/cli/kit_report.h \
 	src/cli/kit_report_json.c \
+	src/cli/manual.c src/cli/manual.h \
 	src/cli/output.c src/cli/output.h \
 	src/cli/progress.c src/cli/progress.h \
 	src/cli/session.c src/cli/session.h
@@ -29,7 +31,11 @@ libkitbox_a_SOURCES += \
 	src/cli/commands/list.c \
 	src/cli/commands/kit_capabilities.c \
 	src/cli/commands/logs.c \
+	src/cli/commands/mount.c \
 	src/cli/commands/program.c \
+	src/cli/commands/reset.c \
+	src/cli/commands/sbx.c \
+	src/cli/commands/skills.c \
 	src/cli/commands/remove.c \
 	src/cli/commands/settings.c
 libkitbox_a_SOURCES += src/cli/commands/setup.c

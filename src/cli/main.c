@@ -36,6 +36,9 @@ static void prepare_process(void)
 
 	backend_use_settings(read_setting);
 	setlocale(LC_ALL, "");
+	/* Clients of sbx match its words, which are English. */
+	if (command_is_sbx())
+		setlocale(LC_MESSAGES, "C");
 	g_autofree char *catalogs = paths_catalogs();
 	bindtextdomain(PACKAGE, catalogs);
 	bind_textdomain_codeset(PACKAGE, "UTF-8");
@@ -50,8 +53,10 @@ static bool wants_workbench(const Call *call)
 
 static bool dispatch(Call *call, GError **error)
 {
+	if (!call_set_variables(call, error))
+		return false;
 	if (call_has(call, "version"))
-		output_line("%s", PACKAGE_STRING);
+		help_print_version();
 	else if (wants_workbench(call))
 		return tui_run(NULL, error);
 	else if (call_has(call, "help") || !call->command->run)

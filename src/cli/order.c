@@ -1,10 +1,14 @@
 #include "cli/order.h"
 
+#include <string.h>
+
 #include "base/text.h"
+#include "cli/ask.h"
 #include "cli/kit_args.h"
+#include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/session.h"
-#include "core/sandbox/root.h"
-#include "core/source/reference.h"
+#include "core/policy/rules.h"
 
 const Option request_options[] = {
 	{ "name", 0, "NAME", N_("The sandbox's name") },
@@ -14,16 +18,28 @@ const Option request_options[] = {
 	  .repeatable = true },
 	{ "cpus", 0, "COUNT", N_("CPUs; by default all of the host's") },
 	{ "memory", 'm', "SIZE", N_("Memory, as in 8g; by default half the host's, at most 4g") },
-	{ "backend", 0, "BACKEND", N_("What runs the sandbox") },
+	{ "backend", 0, "microvm|container", N_("What runs the sandbox") },
 	{ "publish", 'p', "[[HOST_IP:]HOST_PORT:]PORT",
 	  N_("Publish a port, by default on loopback"), .repeatable = true },
 	{ "ssh-agent", 0, NULL, N_("Let the sandbox sign with the keys in your SSH agent") },
-	{ "skills", 0, "MODE", N_("Your skills: off, readonly or readwrite") },
+	{ "skills", 0, "off|readonly|readwrite", N_("What it may do with your skills") },
+	{ "no-share-skills", .means = "skills", .implies = "off" },
 	{ "without", 0, "TYPE", N_("Refuse a type of capability"), .repeatable = true },
 	{ "keep-failed", 0, NULL, N_("If a hook fails, keep the sandbox to look into") },
 	{ "template", 't', "IMAGE", N_("Use this image or template, not the workload's") },
-	{ "pull", 0, "WHEN", N_("Look for a newer image: always, missing or never") },
+	{ "pull", 0, "always|missing|never", N_("When to look for a newer image") },
 	{ "kit", 0, "KIT", N_("Add a mixin kit"), .repeatable = true },
+	{ 0 },
+};
+
+const Option order_options[] = {
+	{ "deny-network", 0, "PATTERN", N_("Block this host for the sandbox"), .repeatable = true },
+	{ "mount", 0, "PATH:TARGET", N_("Use this directory for a kit's host mount at TARGET"),
+	  .repeatable = true },
+	{ "quiet", 'q', .means = "no-progress" },
+	{ "profile", .refusal = N_("kitbox has no governance profiles") },
+	{ "static-mcp", .refusal = N_("kitbox has no MCP gateway") },
+	{ "model", .refusal = N_("kitbox routes no models; give the agent its own flag after --") },
 	{ 0 },
 };
 
@@ -31,10 +47,39 @@ void order_clear(Order *order)
 {
 	g_clear_pointer(&order->values, kit_values_free);
 	g_strfreev(order->env);
+	g_strfreev(order->denied);
+}
+
+/* One that stays missing is refused later. */
+static bool offer_to_make_workspaces(const Call *call, GError **error)
+{
+	for (unsigned i = 1; i < call->arg_count && progress_can_ask(call); i++) {
+		const char *path = call->args[i];
+		if (!strchr(path, ':') && !g_file_test(path, G_FILE_TEST_EXISTS) &&
+		    job_confirm(progress_job(call),
+				_("The workspace %s does not exist. Create it?"), path) &&
+		    g_mkdir_with_parents(path, 0777) < 0)
+			return error_set_errno(error, _("cannot create %s"), path);
+	}
+	return true;
+}
+
+static bool read_cpus(const Call *call, unsigned *cpus, GError **error)
+{
+	if (!call_number(call, "cpus", G_MAXUINT16, cpus, error))
+		return false;
+	/* Clients of sbx send a fixed count, whatever the host. */
+	if (command_is_sbx() && *cpus > request_default_cpus()) {
+		*cpus = request_default_cpus();
+		output_note(_("warning: the sandbox gets %u CPUs, as this host has no more"),
+			    *cpus);
+	}
+	return true;
 }
 
 bool order_read(Order *order, const Call *call, GError **error)
 {
+	order->denied = call_list(call, "deny-network");
 	order->values = kit_args_load(call, error);
 	order->env = order->values ? session_env_load(call, error) : NULL;
 	order->request = (SandboxRequest){
@@ -61,7 +106,8 @@ bool order_read(Order *order, const Call *call, GError **error)
 		g_prefix_error(error, "--pull: ");
 		return false;
 	}
-	if (!order->env || !call_number(call, "cpus", G_MAXUINT16, &order->request.cpus, error))
+	if (!order->env || !read_cpus(call, &order->request.cpus, error) ||
+	    !offer_to_make_workspaces(call, error))
 		return false;
 
 	const char *memory = call_value(call, "memory");
@@ -69,4 +115,64 @@ bool order_read(Order *order, const Call *call, GError **error)
 		return true;
 	g_prefix_error(error, "--memory: ");
 	return false;
+}
+
+static bool add_denies(const Sandbox *sandbox, void *denied, Job *job, GError **error)
+{
+	const char *const *patterns = denied;
+	g_autoptr(GPtrArray) rules =
+		*patterns ? rules_add_to(sandbox, RULE_DENY, patterns, error) : NULL;
+	return rules || !*patterns;
+}
+
+static bool declares_mount(const Plan *plan, const char *target)
+{
+	LIST_EACH(mount, plan->host_mounts)
+		if (g_str_equal(mount->path, target))
+			return true;
+	return false;
+}
+
+/* They are the last @count workspaces. */
+static bool check_mounts(const SandboxDraft *draft, size_t count, GError **error)
+{
+	const Sandbox *sandbox = draft->sandbox;
+	for (size_t i = sandbox->workspace_count - count; i < sandbox->workspace_count; i++)
+		if (!declares_mount(draft->plan, sandbox->workspaces[i].target))
+			return error_set(
+				error, ERROR_INVALID,
+				_("--mount: no kit declares a host mount at %s; for one more "
+				  "workspace, give PATH:TARGET without the flag"),
+				sandbox->workspaces[i].target);
+	return true;
+}
+
+SandboxDraft *order_draft(Order *order, const Call *call, GError **error)
+{
+	SandboxRequest request = order->request;
+	const char *const *mounts = call_values(call, "mount");
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	if (request.workspaces)
+		g_strv_builder_addv(builder, (const char **)request.workspaces);
+	g_strv_builder_addv(builder, (const char **)mounts);
+	g_auto(GStrv) workspaces = g_strv_builder_end(builder);
+	request.workspaces = (const char *const *)workspaces;
+
+	const AskedKits kits = { request.workload, request.kits, request.image.pull };
+	if (!ask_kit_arguments(call, &kits, order->values, error))
+		return NULL;
+	g_autoptr(SandboxDraft) draft = sandbox_draft_new(&request, progress_job(call), error);
+	if (!draft || !check_mounts(draft, g_strv_length((char **)mounts), error))
+		return NULL;
+	draft->prepare = add_denies;
+	draft->data = order->denied;
+	return g_steal_pointer(&draft);
+}
+
+bool order_reuse(const Order *order, const Call *call, const Sandbox *sandbox, GError **error)
+{
+	const SandboxRequest mounts = { .workspaces = call_values(call, "mount") };
+	return request_check_satisfied(&order->request, sandbox, error) &&
+	       request_check_satisfied(&mounts, sandbox, error) &&
+	       add_denies(sandbox, order->denied, NULL, error);
 }

@@ -2,16 +2,20 @@
 #pragma once
 
 #include "cli/command.h"
-#include "core/sandbox/request.h"
+#include "core/sandbox/create.h"
 
 /* Use them with kit_args_options and session_env_options. */
 extern const Option request_options[];
+
+/* Those that only order_draft() and order_reuse() act on. */
+extern const Option order_options[];
 
 /* A request, and the parts of it that argv does not hold. */
 typedef struct {
 	SandboxRequest request;
 	KitValues *values;
 	char **env;
+	char **denied; /* host patterns */
 } Order;
 
 void order_clear(Order *order);
@@ -19,3 +23,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Order, order_clear)
 
 /* The operands are the workload and the workspaces. */
 bool order_read(Order *order, const Call *call, GError **error);
+
+/* Asks for what the kits require and lack, and drafts. The draft borrows from @order. */
+SandboxDraft *order_draft(Order *order, const Call *call, GError **error);
+
+/* Checks that the existing @sandbox is what was ordered, and gives it the deny rules. */
+bool order_reuse(const Order *order, const Call *call, const Sandbox *sandbox, GError **error);

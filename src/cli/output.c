@@ -6,10 +6,11 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/yaml.h"
 #include "cli/progress.h"
 
 const Option output_options[] = {
-	{ "format", 0, "FORMAT", N_("Print as table (the default) or json") },
+	{ "format", 0, "table|json|yaml", N_("How to print; table by default") },
 	{ "json", 0, NULL, N_("Print as JSON") },
 	{ 0 },
 };
@@ -25,15 +26,17 @@ bool output_check(const Call *call, GError **error)
 	if ((format != NULL) + call_has(call, "json") + call_has(call, "quiet") > 1)
 		return error_set(error, ERROR_INVALID,
 				 _("give only one of --format, --json and --quiet"));
-	if (format && !g_str_equal(format, "table") && !g_str_equal(format, "json"))
-		return error_set(error, ERROR_INVALID, _("--format: \"%s\" is not table or json"),
-				 format);
-	return true;
+	return call_check_choice(call, "format", error);
+}
+
+static bool has_format(const Call *call, const char *format)
+{
+	return g_strcmp0(call_value(call, "format"), format) == 0;
 }
 
 OutputFormat output_format(const Call *call)
 {
-	if (call_has(call, "json") || g_strcmp0(call_value(call, "format"), "json") == 0)
+	if (call_has(call, "json") || has_format(call, "json") || has_format(call, "yaml"))
 		return OUTPUT_DATA;
 	return call_has(call, "quiet") ? OUTPUT_QUIET : OUTPUT_TEXT;
 }
@@ -92,9 +95,50 @@ void output_document(const char *text, size_t size)
 	output_line("%s", g_strchomp(valid));
 }
 
+static YamlNode *to_yaml(Arena *arena, const json_t *value)
+{
+	static const YamlKind kinds[] = {
+		[JSON_OBJECT] = YAML_MAP,  [JSON_ARRAY] = YAML_LIST, [JSON_STRING] = YAML_STRING,
+		[JSON_INTEGER] = YAML_INT, [JSON_REAL] = YAML_FLOAT, [JSON_TRUE] = YAML_BOOL,
+		[JSON_FALSE] = YAML_BOOL,  [JSON_NULL] = YAML_NULL,
+	};
+	const YamlKind kind = kinds[json_typeof(value)];
+	g_autofree char *literal = kind < YAML_STRING ? json_format(value, 0) : NULL;
+	YamlNode *node =
+		yaml_new(arena, kind,
+			 literal ? arena_strdup(arena, literal) : json_string_value(value), NULL);
+
+	for (size_t i = 0; i < json_array_size(value); i++)
+		yaml_add(arena, node, to_yaml(arena, json_array_get(value, i)));
+	const char *key = NULL;
+	json_t *member = NULL;
+	json_object_foreach((json_t *)value, key, member)
+		yaml_put(arena, node, key, to_yaml(arena, member));
+	return node;
+}
+
+static void put_yaml_line(const char *line, const YamlNode *node, void *data)
+{
+	put_line(line);
+}
+
 void output_data(const Call *call, const json_t *value)
 {
-	put_json(value, JSON_INDENT(2));
+	g_autoptr(Arena) arena = arena_new();
+	if (has_format(call, "yaml"))
+		yaml_emit(to_yaml(arena, value), put_yaml_line, NULL);
+	else
+		put_json(value, JSON_INDENT(2));
+}
+
+void output_item(const Call *call, const json_t *value)
+{
+	if (has_format(call, "yaml")) {
+		put_line("---");
+		output_data(call, value);
+	} else {
+		output_json_line(value);
+	}
 }
 
 void output_json_line(const json_t *value)
@@ -119,7 +163,7 @@ void output_warning(const char *text)
 
 void output_error(const GError *error)
 {
-	output_note(_("error: %s"), error->message);
+	output_note(command_is_sbx() ? "ERROR: %s" : _("error: %s"), error->message);
 }
 
 struct Table {

@@ -33,6 +33,9 @@ void output_data(const Call *call, const json_t *value);
 /* One item of a stream, as one line of JSON. Call output_flush() before waiting for more. */
 void output_json_line(const json_t *value);
 
+/* The same, or a YAML document if @call asked for that. */
+void output_item(const Call *call, const json_t *value);
+
 /* Ends the program if stdout cannot be written. */
 void output_flush(void);
 

@@ -127,3 +127,12 @@ Job *progress_job(const Call *call)
 	}
 	return the_job;
 }
+
+bool progress_confirm_removal(const Call *call, const char *question, GError **error)
+{
+	Job *job = progress_job(call);
+	return call_has(call, "force") || job_confirm(job, "%s", question) ||
+	       (job_check(job, error) &&
+		error_set(error, ERROR_FAILED,
+			  _("nothing was removed; --force removes without asking")));
+}

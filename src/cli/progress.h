@@ -22,6 +22,9 @@ bool progress_can_ask(const Call *call);
 /* Shows @prompt and reads one line there, without the space around it. Fails if none comes. */
 char *progress_ask(const Call *call, const char *prompt, GError **error);
 
+/* True under --force, or if the user agrees to @question. Where nobody can, nothing is removed. */
+bool progress_confirm_removal(const Call *call, const char *question, GError **error);
+
 /* Takes the passing line of progress off the terminal. The output functions do so themselves. */
 void progress_clear(void);
 

@@ -1,6 +1,7 @@
 /* kit add, kit rm and kit apply; recreate and fork. */
 #include "core/sandbox/change.h"
 
+#include "cli/ask.h"
 #include "cli/describe.h"
 #include "cli/kit_args.h"
 #include "cli/kit_diff.h"
@@ -37,6 +38,17 @@ static void show(const SandboxChange *change)
 	output_flush();
 }
 
+/* What the sandbox was given before is not asked again. */
+static bool ask_for_added(const Call *call, const Sandbox *sandbox, const char *const *added,
+			  KitValues *values, GError **error)
+{
+	if (!added || !progress_can_ask(call))
+		return true;
+	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, error);
+	return plan && ask_kit_arguments(call, &(AskedKits){ .mixins = added, .answered = plan },
+					 values, error);
+}
+
 static bool run_change(Call *call, ChangeRequest request, GError **error)
 {
 	g_autoptr(KitValues) values = kit_args_load(call, error);
@@ -45,8 +57,9 @@ static bool run_change(Call *call, ChangeRequest request, GError **error)
 	request.ssh_agent = call_has(call, "ssh-agent");
 	request.unattended = call_has(call, "yes");
 	Job *job = progress_job(call);
-	g_autoptr(SandboxChange) change =
-		sandbox ? change_new(sandbox, &request, job, error) : NULL;
+	if (!sandbox || !ask_for_added(call, sandbox, request.add, values, error))
+		return false;
+	g_autoptr(SandboxChange) change = change_new(sandbox, &request, job, error);
 	if (!change)
 		return false;
 

@@ -26,6 +26,8 @@ static const Option run_options[] = {
 	{ "continue", 0, NULL, N_("Go on with the agent's last session") },
 	{ "resume", 0, "ID", N_("Go on with that session, or with \"pick\" choose one") },
 	{ "rm", 0, NULL, N_("Remove the new sandbox when the agent ends") },
+	{ "detached", .means = "detach" },
+	{ "no-remove" }, /* an SDK's word for what happens anyway */
 	{ 0 },
 };
 
@@ -35,7 +37,7 @@ static bool run_create(Call *call, GError **error)
 	if (!order_read(&order, call, error))
 		return false;
 	Job *job = progress_job(call);
-	g_autoptr(SandboxDraft) draft = sandbox_draft_new(&order.request, job, error);
+	g_autoptr(SandboxDraft) draft = order_draft(&order, call, error);
 	const bool dry = call_has(call, "dry-run");
 	g_autoptr(Sandbox) made = draft && !dry ? sandbox_create(draft, job, error) : NULL;
 	const Sandbox *sandbox = draft && dry ? draft->sandbox : made;
@@ -91,10 +93,10 @@ static bool choose_sandbox(const Call *call, SandboxRequest *request, Sandbox **
 	return true;
 }
 
-static Sandbox *find_or_create(const Call *call, SandboxRequest *request, GError **error)
+static Sandbox *find_or_create(const Call *call, Order *order, GError **error)
 {
 	g_autoptr(Sandbox) existing = NULL;
-	if (!choose_sandbox(call, request, &existing, error))
+	if (!choose_sandbox(call, &order->request, &existing, error))
 		return NULL;
 	if (existing && call_has(call, "rm")) {
 		error_set(error, ERROR_EXISTS,
@@ -103,12 +105,11 @@ static Sandbox *find_or_create(const Call *call, SandboxRequest *request, GError
 		return NULL;
 	}
 	if (existing)
-		return request_check_satisfied(request, existing, error)
-			       ? g_steal_pointer(&existing)
-			       : NULL;
+		return order_reuse(order, call, existing, error) ? g_steal_pointer(&existing)
+								 : NULL;
 
 	Job *job = progress_job(call);
-	g_autoptr(SandboxDraft) draft = sandbox_draft_new(request, job, error);
+	g_autoptr(SandboxDraft) draft = order_draft(order, call, error);
 	Sandbox *sandbox = draft ? sandbox_create(draft, job, error) : NULL;
 	if (sandbox)
 		job_report(job, JOB_STEP, _("✓ Created sandbox %s"), sandbox->name);
@@ -160,9 +161,8 @@ static bool run_run(Call *call, GError **error)
 			error, ERROR_INVALID,
 			_("--detach runs no agent, so it takes neither --rm nor arguments"));
 	g_auto(Order) order = { 0 };
-	g_autoptr(Sandbox) sandbox = order_read(&order, call, error)
-					     ? find_or_create(call, &order.request, error)
-					     : NULL;
+	g_autoptr(Sandbox) sandbox =
+		order_read(&order, call, error) ? find_or_create(call, &order, error) : NULL;
 	if (!sandbox)
 		return false;
 
@@ -189,7 +189,7 @@ const Command create_commands[] = {
 			   "With --name and no AGENT, it attaches to that sandbox."),
 		.max_args = ARGS_ANY,
 		.tail = TAIL_AFTER_DASHES,
-		.options = { request_options, kit_args_options, session_env_options,
+		.options = { request_options, order_options, kit_args_options, session_env_options,
 			     session_workdir_options, run_options, progress_options },
 		.run = run_run,
 	},
@@ -197,15 +197,16 @@ const Command create_commands[] = {
 		.name = "create",
 		.operands = "AGENT [PATH[:ro]...]",
 		.summary = N_("Create a sandbox and leave it running"),
-		.details = N_(
-			"AGENT is the built-in \"shell\". Each PATH is a workspace: a directory "
-			"that "
-			"the sandbox sees at the same path, or at TARGET if given as PATH:TARGET. "
-			"With none, nothing is shared."),
+		.details =
+			N_("AGENT is the built-in \"shell\", a name such as \"claude\", or a "
+			   "workload kit. "
+			   "Each PATH is a workspace: a directory that the sandbox sees at the "
+			   "same path, "
+			   "or at TARGET if given as PATH:TARGET. With none, nothing is shared."),
 		.min_args = 1,
 		.max_args = ARGS_ANY,
-		.options = { request_options, kit_args_options, session_env_options, create_options,
-			     progress_options, output_options },
+		.options = { request_options, order_options, kit_args_options, session_env_options,
+			     create_options, progress_options, output_options },
 		.run = run_create,
 	},
 	{ 0 },

@@ -28,7 +28,7 @@ static void emit(const Watcher *watcher, const char *type, const char *action, c
 			  "sandbox_id", json_get_string(row, "id"), "data", data);
 	g_autofree char *details = data ? json_format(data, JSON_COMPACT) : NULL;
 	if (output_format(watcher->call) == OUTPUT_DATA)
-		output_json_line(event);
+		output_item(watcher->call, event);
 	else
 		output_line("%s %s %s %s %s", json_get_string(event, "timestamp"), type, action,
 			    name ? name : "", details ? details : "");

@@ -6,6 +6,9 @@ const Option exec_options[] = {
 	{ "interactive", 'i', NULL, N_("Pass standard input on") },
 	{ "tty", 't', NULL, N_("Give the command a terminal") },
 	{ "user", 'u', "USER[:GROUP]", N_("Run as this user, not as agent") },
+	{ "detach", 'd', .refusal = N_("exec waits for its command; start one with setsid -f") },
+	{ "detach-keys", .refusal = N_("a session cannot be left running") },
+	{ "privileged", .refusal = N_("use -u root") },
 	{ 0 },
 };
 

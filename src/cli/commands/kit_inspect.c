@@ -103,7 +103,7 @@ const Command kit_inspect_commands[] = {
 			      "argument stays as its reference."),
 		.min_args = 1,
 		.max_args = ARGS_ANY,
-		.options = { options, kit_args_options, output_options },
+		.options = { options, kit_args_options, kit_offline_options, output_options },
 		.run = run,
 	},
 	{ 0 },

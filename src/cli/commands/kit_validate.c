@@ -71,7 +71,7 @@ const Command kit_validate_commands[] = {
 			      "are checked too; a required argument may stay unanswered."),
 		.min_args = 1,
 		.max_args = ARGS_ANY,
-		.options = { options, kit_args_options, output_options },
+		.options = { options, kit_args_options, kit_offline_options, output_options },
 		.run = run,
 	},
 	{ 0 },

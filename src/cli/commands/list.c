@@ -109,6 +109,7 @@ static json_t *inspect_json(const Sandbox *sandbox, const Plan *plan, const char
 			  permissions_to_json(&permissions), "env_names",
 			  json_from_strv((const char *const *)names)));
 	json_object_set_new(all, "kit_pins", pins_json(plan));
+	describe_for_sbx(all, sandbox, plan);
 	return all;
 }
 

@@ -22,7 +22,8 @@ static const Option request_options[] = {
 	{ "method", 0, "METHOD,...|ANY", N_("An HTTP rule, for these methods only"), true },
 	{ "path", 0, "PATH",
 	  N_("An HTTP rule, for these paths only, such as '/repos/*/issues/**'") },
-	{ "protocol", 0, "tcp" },
+	{ "protocol", 0, "tcp|udp|tcp,udp|udp,tcp" },
+	{ "query", .refusal = N_("rules cannot look at a request's query") },
 	{ 0 },
 };
 
@@ -49,14 +50,17 @@ static void print_change(const char *what, const Rule *rule)
 
 static bool add_rules(const Call *call, RuleAction action, GError **error)
 {
-	if (!check_scope(call, error))
+	if (!check_scope(call, error) || !call_check_choice(call, "protocol", error))
 		return false;
-	if (action == RULE_ALLOW && call_has(call, "protocol") &&
-	    !g_str_equal(call_value(call, "protocol"), "tcp"))
+	const char *protocol = call_has(call, "protocol") ? call_value(call, "protocol") : "tcp";
+	if (action == RULE_ALLOW && g_str_equal(protocol, "udp"))
 		return error_set(error, ERROR_UNSUPPORTED, _("only TCP can leave a sandbox"));
-	if (action == RULE_DENY && g_strcmp0(call_value(call, "protocol"), "udp") == 0)
-		return error_set(error, ERROR_UNSUPPORTED,
-				 _("UDP never leaves a sandbox, and needs no rule"));
+	if (action == RULE_ALLOW && strstr(protocol, "udp"))
+		output_warning(_("only TCP can leave a sandbox"));
+	if (g_str_equal(protocol, "udp")) {
+		output_note("%s", _("UDP never leaves a sandbox, and needs no rule"));
+		return true;
+	}
 	const char *sandbox = call_value(call, "sandbox");
 	g_autoptr(Sandbox) record = NULL;
 	if (sandbox && !(record = sandbox_find(sandbox, error)))

@@ -7,6 +7,7 @@ static const Option check_options[] = {
 	{ "sandbox", 0, "NAME", N_("Also with this sandbox's own rules and its kits'") },
 	{ "phase", 0, "runtime|install", N_("In this phase; runtime by default") },
 	{ "verbose", 'v' },
+	{ "protocol", 0, "tcp|udp" },
 	{ 0 },
 };
 
@@ -108,13 +109,28 @@ static json_t *report_to_json(const Report *report)
 		report->method && check->target ? json_text(check->target) : NULL);
 }
 
+/* No rule can allow it. */
+static void print_udp(const Call *call, Report report)
+{
+	PolicyCheck check = { .host = report.check->host,
+			      .decision = { .verdict = VERDICT_BLOCKED,
+					    .reason = REASON_NO_RULE } };
+	report.check = &check;
+	g_autofree char *target = format_target(&report);
+	g_autoptr(json_t) document = report_to_json(&report);
+	json_object_set_new(document, "action", json_string("net:connect:udp"));
+	if (output_format(call) == OUTPUT_DATA)
+		output_data(call, document);
+	else
+		output_line("Denied: %s\n  %s", target, _("only TCP can leave a sandbox"));
+}
+
 static bool run(Call *call, const char *method, GError **error)
 {
-	const char *phase = call_value(call, "phase");
-	const bool install = g_strcmp0(phase, policy_phase_names[POLICY_INSTALL]) == 0;
-	if (phase && !install && !g_str_equal(phase, policy_phase_names[POLICY_RUNTIME]))
-		return error_set(error, ERROR_INVALID,
-				 _("--phase must be runtime or install, not \"%s\""), phase);
+	if (!call_check_choice(call, "phase", error) || !call_check_choice(call, "protocol", error))
+		return false;
+	const bool install =
+		g_strcmp0(call_value(call, "phase"), policy_phase_names[POLICY_INSTALL]) == 0;
 	const char *sandbox = call_value(call, "sandbox");
 	g_auto(PolicyCheck) check = { 0 };
 	g_autoptr(Sandbox) record = NULL;
@@ -124,6 +140,10 @@ static bool run(Call *call, const char *method, GError **error)
 
 	Report report = { &check, record ? record->name : NULL, method,
 			  install ? POLICY_INSTALL : POLICY_RUNTIME };
+	if (g_strcmp0(call_value(call, "protocol"), "udp") == 0) {
+		print_udp(call, report);
+		return false;
+	}
 	if (!policy_check_run(&check, record, report.phase, method, error))
 		return false;
 	if (check.decision.reason == REASON_NEEDS_HTTP && check.target) {

@@ -5,28 +5,23 @@
 static const Option list_options[] = {
 	{ "source", 0, "local|kit|preset|org", N_("Only rules from there") },
 	{ "decision", 0, "allow|deny", N_("Only rules of this kind") },
-	{ "type", 0, "network|http", N_("Only rules for connections, or only HTTP rules") },
+	{ "type", 0, "network|http|filesystem|all", N_("Only rules of this type") },
 	{ "created-via", 0, "added|approval|default|provisioned", N_("Only rules made this way") },
+	{ "protocol", 0, "tcp|udp" },
 	{ "include-inactive", 0, NULL, N_("Also the allows that do not count") },
 	{ "wide", 0, NULL, N_("Also show each rule's id") },
 	{ 0 },
 };
 
 enum {
-	FILTERS = 4, /* the first options */
+	FILTERS = 5, /* the first options */
 };
 
 static bool check_filters(const Call *call, GError **error)
 {
-	for (const Option *option = list_options; option < list_options + FILTERS; option++) {
-		const char *value = call_value(call, option->name);
-		g_auto(GStrv) choices = g_strsplit(option->value, "|", -1);
-		if (!value || g_strv_contains((const char *const *)choices, value))
-			continue;
-		g_autofree char *list = g_strjoinv(_(" or "), choices);
-		return error_set(error, ERROR_INVALID, _("--%s must be %s, not \"%s\""),
-				 option->name, list, value);
-	}
+	for (const Option *option = list_options; option < list_options + FILTERS; option++)
+		if (!call_check_choice(call, option->name, error))
+			return false;
 	return true;
 }
 
@@ -35,10 +30,10 @@ static bool is_wanted(const Call *call, const Rule *rule)
 	const char *const facts[FILTERS] = { rule_source_name(rule->source),
 					     rule_action_name(rule->action),
 					     rule->methods ? "http" : "network",
-					     rule_created_via(rule) };
+					     rule_created_via(rule), "tcp" };
 	for (size_t i = 0; i < FILTERS; i++) {
 		const char *value = call_value(call, list_options[i].name);
-		if (value && !g_str_equal(value, facts[i]))
+		if (value && !g_str_equal(value, facts[i]) && !g_str_equal(value, "all"))
 			return false;
 	}
 	return true;
@@ -66,6 +61,15 @@ static void print_rules(const GPtrArray *rules, bool wide)
 	table_print(table, 0);
 }
 
+static void print_data(const Call *call, const GPtrArray *rules)
+{
+	json_t *entries = json_array();
+	for (guint i = 0; i < rules->len; i++)
+		json_array_append_new(entries, rule_to_json(rules->pdata[i]));
+	g_autoptr(json_t) document = json_pack("{so}", "rules", entries);
+	output_data(call, document);
+}
+
 static bool run_list(Call *call, GError **error)
 {
 	g_autoptr(GPtrArray) all =
@@ -85,11 +89,7 @@ static bool run_list(Call *call, GError **error)
 	}
 
 	if (output_format(call) == OUTPUT_DATA) {
-		json_t *entries = json_array();
-		for (guint i = 0; i < rules->len; i++)
-			json_array_append_new(entries, rule_to_json(rules->pdata[i]));
-		g_autoptr(json_t) document = json_pack("{so}", "rules", entries);
-		output_data(call, document);
+		print_data(call, rules);
 	} else if (rules->len > 0) {
 		print_rules(rules, call_has(call, "wide"));
 	} else {
@@ -97,6 +97,34 @@ static bool run_list(Call *call, GError **error)
 	}
 	if (hidden > 0)
 		output_note(_("Allows that do not count, shown by --include-inactive: %u"), hidden);
+	return true;
+}
+
+static bool is_named(const Rule *rule, const char *word)
+{
+	g_autoptr(json_t) entry = rule_to_json(rule);
+	return (*word && g_str_has_prefix(rule->id, word)) || g_str_equal(rule->text, word) ||
+	       g_str_equal(json_get_string(entry, "policy_id"), word) ||
+	       g_str_equal(rule_source_name(rule->source), word);
+}
+
+static bool run_inspect(Call *call, GError **error)
+{
+	g_autoptr(GPtrArray) rules = rules_list(NULL, error);
+	if (!rules)
+		return false;
+	for (guint i = rules->len; i-- > 0;)
+		if (!is_named(rules->pdata[i], call->args[0]))
+			g_ptr_array_remove_index(rules, i);
+	if (rules->len == 0)
+		return error_set(error, ERROR_NOT_FOUND,
+				 _("no rule or policy is called \"%s\"; \"kitbox policy ls "
+				   "--wide\" lists them"),
+				 call->args[0]);
+	if (output_format(call) == OUTPUT_DATA)
+		print_data(call, rules);
+	else
+		print_rules(rules, true);
 	return true;
 }
 
@@ -109,6 +137,15 @@ const Command policy_list_commands[] = {
 		.max_args = 1,
 		.options = { list_options, output_options },
 		.run = run_list,
+	},
+	{
+		.name = "inspect",
+		.operands = "ID|PATTERN|local|kit|preset|org",
+		.summary = N_("Show one rule, or all from one source"),
+		.min_args = 1,
+		.max_args = 1,
+		.options = { output_options },
+		.run = run_inspect,
 	},
 	{ 0 },
 };

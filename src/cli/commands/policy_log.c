@@ -16,6 +16,7 @@ static const Option log_options[] = {
 	{ "follow", 'f', NULL, N_("Print events, and go on as new ones arrive") },
 	{ "filter", 0, "QUERY", N_("Only what matches, as in \"host:api verdict:blocked\"") },
 	{ "limit", 0, "N", N_("Only the latest N totals, or N stored events of each sandbox") },
+	{ "type", 0, "all|network|http" },
 	{ 0 },
 };
 
@@ -148,7 +149,8 @@ static bool run_log(Call *call, GError **error)
 {
 	const char *sandbox = call->args[0];
 	unsigned limit = NO_LIMIT;
-	if (!call_number(call, "limit", NO_LIMIT, &limit, error) || !log_settle(sandbox, error))
+	if (!call_check_choice(call, "type", error) ||
+	    !call_number(call, "limit", NO_LIMIT, &limit, error) || !log_settle(sandbox, error))
 		return false;
 	const int64_t dropped = log_dropped(sandbox, error);
 	if (dropped < 0)

@@ -7,6 +7,7 @@
 #include "core/secret/bindings.h"
 #include "core/secret/review.h"
 #include "core/secret/secrets.h"
+#include "core/source/oci_name.h"
 
 const Option secret_scope_options[] = {
 	{ "sandbox", 0, "NAME", N_("For this sandbox only") },
@@ -22,7 +23,8 @@ static const Option passthrough_options[] = {
 static const Option filter_options[] = {
 	{ "service", 0, "SERVICE", N_("Only this service's") },
 	{ "env-name", 0, "NAME", N_("Only the custom secret in this variable") },
-	{ "env", 0, "NAME" },
+	{ "env", 0, "NAME", .means = "env-name" },
+	{ "registry", 0, "HOST", N_("Only the login for this registry") },
 	{ "host", 0, "PATTERN", N_("Only custom secrets for this host") },
 	{ "placeholder", 0, "TEXT", N_("Only the custom secret behind this placeholder") },
 	{ 0 },
@@ -61,10 +63,13 @@ static bool is_wanted(const Call *call, const Secret *secret, const char *name)
 {
 	const bool custom = secret->kind == SECRET_CUSTOM;
 	const char *host = call_value(call, "host");
+	const char *typed = call_value(call, "registry");
+	g_autofree char *registry = typed ? oci_host_parse(typed, NULL) : NULL;
 	return passes(name, secret->name) &&
 	       passes(call_value(call, "service"), custom ? NULL : secret->name) &&
 	       passes(call_value(call, "env-name"), custom ? secret->name : NULL) &&
-	       passes(call_value(call, "env"), custom ? secret->name : NULL) &&
+	       passes(registry ? registry : typed,
+		      secret->kind == SECRET_REGISTRY ? secret->name : NULL) &&
 	       passes(call_value(call, "placeholder"), secret->placeholder) &&
 	       (!host || g_strv_contains((const char *const *)secret->hosts, host));
 }
@@ -170,10 +175,8 @@ static bool confirm_removal(const Call *call, const GPtrArray *secrets, GError *
 	for (guint i = 0; i < secrets->len; i++)
 		g_string_append_printf(names, "%s%s", i ? ", " : "",
 				       ((Secret *)secrets->pdata[i])->name);
-	return call_has(call, "force") ||
-	       job_confirm(progress_job(call), _("Remove %s?"), names->str) ||
-	       error_set(error, ERROR_FAILED,
-			 _("nothing was removed; --force removes without asking"));
+	g_autofree char *question = g_strdup_printf(_("Remove %s?"), names->str);
+	return progress_confirm_removal(call, question, error);
 }
 
 static bool run_remove(Call *call, GError **error)
@@ -200,7 +203,7 @@ static bool run_remove(Call *call, GError **error)
 		const Secret *secret = secrets->pdata[i];
 		if (!secrets_remove(secret, error))
 			return false;
-		output_line(_("Removed %s for %s"), secret->name,
+		output_line(_("Deleted %s for %s"), secret->name,
 			    secret->sandbox ? secret->sandbox : _("all sandboxes"));
 	}
 	return true;

@@ -9,6 +9,7 @@
 #include "cli/progress.h"
 #include "core/secret/bindings.h"
 #include "core/secret/login.h"
+#include "core/secret/registries.h"
 #include "core/secret/services.h"
 
 static const Option source_options[] = {
@@ -31,6 +32,24 @@ static const Option service_options[] = {
 	{ "redirect-url", 0, "URL",
 	  N_("For --oauth: the loopback address that it is registered with") },
 	{ 0 },
+};
+
+static const Option registry_options[] = {
+	{ "registry", 0, "HOST", N_("Store a login for pulls from this registry, and pushes") },
+	{ "username", 0, "NAME", N_("For --registry: the user") },
+	{ "password-stdin" },
+	{ "all-sandboxes" },
+	{ "registry-auth-endpoint", 0, "URL" },
+	{ 0 },
+};
+
+/* The login that Codex itself uses. */
+static const OauthLogin openai_login = {
+	.authorize_url = "https://auth.openai.com/oauth/authorize",
+	.token_url = "https://auth.openai.com/oauth/token",
+	.client_id = "app_EMoamEEZ73f0CkXaXp7hrann",
+	.scope = "openid profile email offline_access",
+	.redirect_url = "http://localhost:1455/auth/callback",
 };
 
 static const Option custom_options[] = {
@@ -120,6 +139,11 @@ static bool report_stored(Secret *taken)
 			    ? _("Stored %s for %s, in the keyring")
 			    : _("Stored %s for %s, in a file that only you can read"),
 		    secret->name, secret->sandbox ? secret->sandbox : _("all sandboxes"));
+	if (secret->sandbox && !secret->sandbox_id)
+		output_note(_("No sandbox is called %s yet; the next of that name gets it."),
+			    secret->sandbox);
+	if (secret->kind == SECRET_REGISTRY)
+		return true;
 	if (secret->placeholder) {
 		output_line(_("New sessions have %s=%s"), secret->name, secret->placeholder);
 		return true;
@@ -164,16 +188,23 @@ static bool store(const Call *call, SecretDraft *draft, const char *given, GErro
 	return draft->text && report_stored(secrets_set(draft, job, error));
 }
 
+static const char *value_or(const Call *call, const char *name, const char *usual)
+{
+	return call_has(call, name) ? call_value(call, name) : usual;
+}
+
 static bool log_in(const Call *call, const char *sandbox, const char *service, GError **error)
 {
+	const bool known = g_str_equal(service, "openai") && !call_has(call, "client-id");
+	const OauthLogin usual = known ? openai_login : (OauthLogin){ 0 };
 	const OauthLogin login = {
 		.sandbox = sandbox,
 		.service = service,
-		.authorize_url = call_value(call, "authorize-url"),
-		.token_url = call_value(call, "token-url"),
-		.client_id = call_value(call, "client-id"),
-		.scope = call_value(call, "scope"),
-		.redirect_url = call_value(call, "redirect-url"),
+		.authorize_url = value_or(call, "authorize-url", usual.authorize_url),
+		.token_url = value_or(call, "token-url", usual.token_url),
+		.client_id = value_or(call, "client-id", usual.client_id),
+		.scope = value_or(call, "scope", usual.scope),
+		.redirect_url = value_or(call, "redirect-url", usual.redirect_url),
 	};
 	if (call_has(call, "token") || call_has(call, "command") || call_has(call, "ref"))
 		return error_set(error, ERROR_INVALID, _("give the value in one way only"));
@@ -185,8 +216,32 @@ static bool log_in(const Call *call, const char *sandbox, const char *service, G
 	return report_stored(oauth_login(&login, progress_job(call), error));
 }
 
+static bool store_registry(const Call *call, GError **error)
+{
+	const char *host = call_value(call, "registry");
+	if (call->arg_count > 0 || call_has(call, "command") || call_has(call, "ref") ||
+	    call_has(call, "oauth"))
+		return error_set(error, ERROR_INVALID,
+				 _("--registry takes --username, and the password at the prompt or "
+				   "on stdin"));
+	if (call_has(call, "sandbox"))
+		return error_set(error, ERROR_UNSUPPORTED,
+				 _("a registry login serves only this host; leave out --sandbox"));
+	if (call_has(call, "all-sandboxes"))
+		output_warning(_("a registry login serves only this host, and no sandbox"));
+	g_autofree char *password = call_has(call, "token") ? g_strdup(call_value(call, "token"))
+							    : ask_value(call, host, error);
+	return password && report_stored(registries_set(host, call_value(call, "username"),
+							password, progress_job(call), error));
+}
+
 static bool run_set(Call *call, GError **error)
 {
+	if (call_has(call, "registry"))
+		return store_registry(call, error);
+	if (call->arg_count == 0)
+		return error_set(error, ERROR_INVALID,
+				 _("name a service, such as openai, or give --registry"));
 	const char *sandbox = NULL;
 	const char *service = NULL;
 	if (!secret_read_scope(call, &sandbox, &service, error))
@@ -204,8 +259,7 @@ static bool run_set_custom(Call *call, GError **error)
 		return false;
 	if (!call_has(call, "env"))
 		return error_set(error, ERROR_INVALID, _("name the variable, with --env NAME"));
-	g_autofree char *list = g_strjoinv(",", (char **)call_values(call, "host"));
-	g_auto(GStrv) hosts = g_strsplit(list, ",", -1);
+	g_auto(GStrv) hosts = call_list(call, "host");
 	SecretDraft draft = { sandbox, SECRET_CUSTOM, call_value(call, "env"),
 			      .hosts = (const char *const *)hosts,
 			      .placeholder = call_value(call, "placeholder") };
@@ -283,9 +337,9 @@ const Command secret_set_commands[] = {
 		.details = N_("The value is asked for, or read from stdin. Sandboxes get a "
 			      "stand-in, and the "
 			      "gateway adds the real one to requests for the service's domains."),
-		.min_args = 1,
 		.max_args = 2,
-		.options = { secret_scope_options, source_options, service_options },
+		.options = { secret_scope_options, source_options, service_options,
+			     registry_options },
 		.run = run_set,
 	},
 	{

@@ -1,4 +1,5 @@
 /* Commands that get the host ready, and check it. */
+#include "base/text.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "core/diagnose/diagnose.h"
@@ -7,6 +8,14 @@
 
 static const Option setup_options[] = {
 	{ "builder", 0, NULL, N_("Also make the image that recipes are built in") },
+	{ 0 },
+};
+
+static const Option diagnose_options[] = {
+	{ "format", 0, "table|json|yaml|github-issue", N_("How to print; table by default") },
+	{ "output", 'o', "FORMAT", .means = "format" },
+	{ "json", 0, NULL, N_("Print as JSON") },
+	{ "upload", .refusal = N_("kitbox sends nothing anywhere; see --format github-issue") },
 	{ 0 },
 };
 
@@ -20,6 +29,10 @@ static bool prepare_builder(const Call *call, Job *job, GError **error)
 
 static bool run_setup(Call *call, GError **error)
 {
+	if (g_strcmp0(call->args[0], "ssh") == 0)
+		return error_set(error, ERROR_UNSUPPORTED,
+				 _("kitbox has no SSH server; \"kitbox exec -it SANDBOX bash\" "
+				   "gives a shell"));
 	MixinSet mixins = 0;
 	for (const char **name = call->args; *name; name++) {
 		if (!mixins_find(*name))
@@ -64,15 +77,29 @@ static void print_checks(const GPtrArray *checks)
 	table_print(table, 0);
 }
 
+/* Markdown, to paste into a bug report. */
+static void print_issue(const json_t *report)
+{
+	const json_t *checks = json_object_get(report, "checks");
+	output_line("### %s\n", PACKAGE_STRING);
+	for (size_t i = 0; i < json_array_size(checks); i++) {
+		const json_t *check = json_array_get(checks, i);
+		g_autofree char *message = text_clean(json_get_string(check, "message"));
+		output_line("- **%s** (%s): %s", json_get_string(check, "name"),
+			    json_get_string(check, "status"), message);
+	}
+}
+
 static bool run_diagnose(Call *call, GError **error)
 {
 	g_autoptr(GPtrArray) checks = diagnose_run();
-	if (output_format(call) == OUTPUT_TEXT) {
-		print_checks(checks);
-	} else {
-		g_autoptr(json_t) report = diagnose_to_json(checks);
+	g_autoptr(json_t) report = diagnose_to_json(checks);
+	if (output_format(call) == OUTPUT_DATA)
 		output_data(call, report);
-	}
+	else if (g_strcmp0(call_value(call, "format"), "github-issue") == 0)
+		print_issue(report);
+	else
+		print_checks(checks);
 	return diagnose_count(checks, CHECK_FAIL) == 0;
 }
 
@@ -94,7 +121,7 @@ const Command setup_commands[] = {
 		.summary = N_("Check that this host can run sandboxes"),
 		.details = N_("Says what is missing, and which accelerator is used and why. "
 			      "Exits with 1 if a check fails."),
-		.options = { output_options },
+		.options = { diagnose_options },
 		.run = run_diagnose,
 	},
 	{ 0 },

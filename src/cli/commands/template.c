@@ -15,6 +15,11 @@ static const Option load_options[] = {
 	{ 0 },
 };
 
+static const Option rm_options[] = {
+	{ "force", 'f' },
+	{ 0 },
+};
+
 static json_t *describe_template(const Template *template)
 {
 	const char *colon = strrchr(template->name, ':');
@@ -147,7 +152,7 @@ static const Command subcommands[] = {
 		.details = N_("Sandboxes that were made from them keep their files."),
 		.min_args = 1,
 		.max_args = ARGS_ANY,
-		.options = { output_options },
+		.options = { rm_options, output_options },
 		.run = run_rm,
 	},
 	{ 0 },

@@ -5,6 +5,7 @@
 
 #include "base/paths.h"
 #include "core/diagnose/sandboxes.h"
+#include "core/diagnose/peers.h"
 #include "core/image/host.h"
 #include "core/image/image.h"
 #include "core/image/mirror.h"
@@ -119,6 +120,18 @@ static void check_backend(const Backend *backend, const char *kernel, GPtrArray 
 		    checks);
 }
 
+/* Clients of sbx look for these two by name. */
+static void check_as_sbx(GPtrArray *checks)
+{
+	g_autoptr(GError) error = NULL;
+	if (peers_check_versions(&error))
+		add(N_("Version match"), CHECK_PASS, _("no other version runs a sandbox"), NULL,
+		    checks);
+	else
+		add_error(N_("Version match"), CHECK_WARN, error, checks);
+	add(N_("Authentication"), CHECK_PASS, _("no account is needed"), NULL, checks);
+}
+
 GPtrArray *diagnose_run(void)
 {
 	GPtrArray *checks = g_ptr_array_new_with_free_func(check_free);
@@ -133,6 +146,7 @@ GPtrArray *diagnose_run(void)
 	const CheckStatus if_faulty = (kernel || !boots) && shell ? CHECK_WARN : CHECK_FAIL;
 
 	check_settings(checks);
+	check_as_sbx(checks);
 	check_directory(N_("Data directory"), data, "KITBOX_HOME", checks);
 	check_directory(N_("Cache directory"), cache, "KITBOX_CACHE", checks);
 	check_image_tools(if_faulty, checks);

@@ -7,6 +7,8 @@ libkitbox_a_SOURCES += \
 	src/core/sandbox/grants.c src/core/sandbox/grants.h \
 	src/core/sandbox/lifecycle.c src/core/sandbox/lifecycle.h \
 	src/core/sandbox/ports.c src/core/sandbox/ports.h \
+	src/core/sandbox/remount.c src/core/sandbox/remount.h \
+	src/core/sandbox/reset.c src/core/sandbox/reset.h \
 	src/core/sandbox/request.c src/core/sandbox/request.h \
 	src/core/sandbox/root.c src/core/sandbox/root.h \
 	src/core/sandbox/sandbox.c src/core/sandbox/sandbox.h \

@@ -266,6 +266,15 @@ static bool write_file(const char *root, const FilesetEntry *file, GError **erro
 	       error_set_errno(error, _("cannot write %s"), path);
 }
 
+bool fileset_write_directory(const Fileset *tree, const char *root, GError **error)
+{
+	g_autoptr(GPtrArray) files = fileset_files(tree);
+	bool sound = files_make_directory(root, error);
+	for (unsigned i = 0; sound && i < files->len; i++)
+		sound = write_file(root, files->pdata[i], error);
+	return sound;
+}
+
 char *fileset_store(const Fileset *tree, const char *key, const char *name, GError **error)
 {
 	g_autoptr(Scratch) scratch = fileset_check(tree, error) ? cache_scratch_new(error) : NULL;
@@ -274,10 +283,7 @@ char *fileset_store(const Fileset *tree, const char *key, const char *name, GErr
 	const bool is_name = strspn(name, ".") < strlen(name) && !strchr(name, '/');
 	g_autofree char *root = g_build_filename(scratch, is_name ? name : "kit", NULL);
 	g_autofree char *holder = stored_path(key);
-	g_autoptr(GPtrArray) files = fileset_files(tree);
-
-	bool sound = files_make_directory(root, error);
-	for (unsigned i = 0; sound && i < files->len; i++)
-		sound = write_file(root, files->pdata[i], error);
-	return sound && cache_commit(scratch, holder, error) ? fileset_find_stored(key) : NULL;
+	return fileset_write_directory(tree, root, error) && cache_commit(scratch, holder, error)
+		       ? fileset_find_stored(key)
+		       : NULL;
 }

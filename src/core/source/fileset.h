@@ -54,6 +54,9 @@ typedef bool FilesetFilter(const char *path, bool is_directory, void *data);
 Fileset *fileset_read_directory(const char *directory, FilesetFilter *skip, void *data,
 				GError **error);
 
+/* Makes the directory @root, which must be new, and writes the checked @tree into it. */
+bool fileset_write_directory(const Fileset *tree, const char *root, GError **error);
+
 /* The directory that fileset_store() made for @key, or NULL. */
 char *fileset_find_stored(const char *key);
 
