@@ -1,15 +1,12 @@
 #include "core/diagnose/peers.h"
 
-#include "base/paths.h"
 #include "core/sandbox/lifecycle.h"
+#include "core/sandbox/store.h"
 #include "core/supervisor/client.h"
 
 bool peers_check_versions(GError **error)
 {
-	/* A listing would make the database, and a diagnosis makes nothing. */
-	g_autofree char *directory = paths_data("sandboxes");
-	g_autoptr(GPtrArray) sandboxes =
-		g_file_test(directory, G_FILE_TEST_IS_DIR) ? sandbox_list(NULL) : NULL;
+	g_autoptr(GPtrArray) sandboxes = store_exists() ? sandbox_list(NULL) : NULL;
 
 	for (unsigned i = 0; sandboxes && i < sandboxes->len; i++) {
 		const Sandbox *sandbox = sandboxes->pdata[i];

@@ -52,6 +52,14 @@ static bool draft_backend(Sandbox *sandbox, const SandboxRequest *request, GErro
 	return sandbox->backend && backend_find(sandbox->backend, error);
 }
 
+/* The supervisor reads them, where a mistake would go unseen. */
+static bool check_disk_sizes(GError **error)
+{
+	g_autoptr(json_t) root = settings_get(SETTING_ROOT_SIZE, NULL, error);
+	g_autoptr(json_t) docker = root ? settings_get(SETTING_DOCKER_SIZE, NULL, error) : NULL;
+	return docker != NULL;
+}
+
 static bool draft_ports(SandboxDraft *draft, const SandboxRequest *request, GError **error)
 {
 	draft->ports = g_strdupv((char **)request->ports);
@@ -218,7 +226,8 @@ SandboxDraft *sandbox_draft_new(const SandboxRequest *request, Job *job, GError 
 	draft->unattended = request->unattended;
 	/* A name that is given is checked before anything is pulled or built. */
 	if ((request->name && !draft_name(draft->sandbox, request->name, error)) ||
-	    !draft_backend(draft->sandbox, request, error) || !draft_ports(draft, request, error) ||
+	    !draft_backend(draft->sandbox, request, error) || !check_disk_sizes(error) ||
+	    !draft_ports(draft, request, error) ||
 	    !draft_workspaces(draft->sandbox, request, error) ||
 	    !draft_kits(draft, request, job, error) || !draft_machine(draft, request, error) ||
 	    (!request->name && !draft_name(draft->sandbox, NULL, error)))
