@@ -1,7 +1,9 @@
 /* Any bytes as a descriptor. What loads must plan or say why not, and its plan must read back. */
 #include "fuzz/fuzz.h"
 
+#include "base/yaml.h"
 #include "core/kit/effective.h"
+#include "core/kit/explain.h"
 
 static void check_plan(const GPtrArray *kits, PlanMode mode)
 {
@@ -19,6 +21,11 @@ static void check_plan(const GPtrArray *kits, PlanMode mode)
 	g_autofree char *before = plan_effective_yaml(plan);
 	g_autofree char *after = plan_effective_yaml(restored);
 	g_assert_cmpstr(before, ==, after);
+
+	g_autoptr(Arena) arena = arena_new();
+	g_autofree char *printed = plan_descriptor_yaml(plan, false);
+	const YamlNode *root = yaml_parse(arena, printed, &(YamlMark){ 0 }, NULL);
+	g_assert_true(!root || g_str_equal(root->children.items[0]->text, "schemaVersion"));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -6,6 +6,7 @@ OLD = """
     schemaVersion: "2"
     kind: mixin
     name: old
+    mixins: ["../${{ kit.args.team }}"]
     args: {team: {required: true}}
     environment:
       variables: {TEAM: "${{ kit.args.team }}", PATH: "/home/agent/bin:$PATH"}
@@ -34,12 +35,17 @@ class Mixed(harness.Case):
         self.kb.write("old/files/home/bin/tool", "#!/bin/sh\necho ${{ kit.args.team }}\n", 0o755)
         self.kb.write("old/files/home/bytes", b"\xff\x00\x01")
         self.kb.write("old/files/workspace/.rc", "shipped")
+        self.kb.write("pay/spec.yaml", "schemaVersion: '2'\nkind: mixin\nname: chosen\n"
+                      "environment: {variables: {CHOSEN: by a value}}")
         project = self.kb.write("project/readme", "").parent
         box = self.kb.create("mix", project, "--kit", old, "--kit", self.kb.kit("new", NEW),
                              "--kit-arg", "old.team=pay")
 
         self.assertEqual(box.out("cat /var/tmp/order"), "v3 unseen pay\n0 pay pay")
         self.assertEqual(box.out("tool"), "pay")
+        self.assertEqual(box.out("echo $CHOSEN"), "by a value")
+        self.assertEqual(self.kb.ok("kit", "diff", "mix"), "No differences.\n")
+        self.assertIn("cannot choose", self.kb.fails("kit", "diff", "mix", "--b-arg", "team=other"))
         self.assertEqual(box.out("od -An -tx1 ~/bytes").split(), ["ff", "00", "01"])
         self.assertEqual(box.out("cat ~/where"), box.out("pwd"))
         self.assertEqual((project / ".rc").read_text(), "shipped")

@@ -156,7 +156,8 @@ class Effective(harness.Case):
         self.assertNotIn("${{ kit.", self.effective("./k", "as plain text"))
 
     def test_references_are_spelt_as_in_v3(self):
-        self.kb.write("k/spec.yaml", self.HEAD + "sandbox: {image: i}\nargs: {a-b: {required: true}}"
+        self.kb.write("k/spec.yaml", self.HEAD + "sandbox: {image: i}\n"
+                      "args: {a-b: {required: true}}"
                       "\nsetup: {files: [{path: /f, content: '${WORKDIR}/${{ kit.args.a-b }}'}]}")
         self.assertIn("${{ kit.env.WORKSPACE_DIR }}/${{ kit.args.a_b }}", self.effective("./k"))
 

@@ -114,6 +114,14 @@ class Guest(harness.SharedCase):
         self.assertEqual([rule["name"] for rule in rules],
                          ["asked.test:443", "GET read.test:443/denied", "GET read.test:443/asked"])
 
+    def test_an_unanswered_question_ends_in_a_refusal(self):
+        self.kb.ok("policy", "ask", "on", "box")
+        self.addCleanup(self.kb.ok, "policy", "ask", "off", "box")
+        request, _ = self.held("https://none.test/")
+        self.assertEqual(request.communicate()[0], "403")
+        self.assertEqual(self.kb.json("policy", "approval", "ls"), [])
+        self.assertEqual(self.box.events()[-1]["reason"], "no-rule")
+
     def test_an_organisation_silences_other_allows_and_a_broken_file_closes_all(self):
         self.kb.ok("stop", "box")
         self.addCleanup(self.kb.ok, "stop", "box")

@@ -129,9 +129,9 @@ static bool is_same(const YamlNode *own, const YamlNode *locked)
 
 static void check_lock(const Decoder *decoder, const Kit *owner, const char *path)
 {
-	const YamlNode *own = path && *path ? find_field(decoder->kit, path) : NULL, *locked = NULL;
+	const YamlNode *own = find_field(decoder->kit, path), *locked = find_field(owner, path);
 
-	for (const Kit *kit = owner; own && kit && !locked; kit = parent_of(kit))
+	for (const Kit *kit = parent_of(owner); kit && !locked; kit = parent_of(kit))
 		locked = find_field(kit, path);
 	if (own && !is_same(own, locked))
 		decoder_error(
@@ -145,6 +145,7 @@ void v2_check_locks(const Decoder *decoder)
 	for (const Kit *owner = parent_of(decoder->kit); owner; owner = parent_of(owner)) {
 		const Place locks = { yaml_get(owner->root, "locked") };
 		PLACE_EACH(lock, &locks)
-			check_lock(decoder, owner, lock.node->text);
+			if (place_is_filled(&lock))
+				check_lock(decoder, owner, lock.node->text);
 	}
 }
