@@ -60,6 +60,7 @@ typedef void CheckReport(const char *name, CheckStatus status, const char *messa
 typedef struct {
 	int64_t cpu_time; /* microseconds, since it started */
 	int64_t memory;	  /* bytes */
+	int64_t ram;	  /* the part of that which is a virtual machine's RAM */
 } MachineUsage;
 
 typedef struct Backend Backend;

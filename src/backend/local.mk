@@ -33,6 +33,7 @@ pkglibexec_PROGRAMS = kitbox-init
 kitbox_init_SOURCES = $(channel_sources) \
 	src/backend/guest/account.c src/backend/guest/account.h \
 	src/backend/guest/assembly.c src/backend/guest/assembly.h \
+	src/backend/guest/balloon.c src/backend/guest/balloon.h \
 	src/backend/guest/basics.c src/backend/guest/basics.h \
 	src/backend/guest/boot.c src/backend/guest/boot.h \
 	src/backend/guest/docker.c src/backend/guest/docker.h \

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <stdalign.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,7 +13,9 @@
 #include <unistd.h>
 
 enum {
-	CHUNK = 256 * 1024,
+	PAGE = 4096,
+	CHUNK = 1024 * 1024,
+	LEAST_UNCACHED = 8 * CHUNK,
 	MAX_DEPTH = 256,
 };
 
@@ -29,7 +32,7 @@ typedef struct {
 	uid_t uid;
 	gid_t gid;
 	unsigned depth;
-	char chunk[CHUNK];
+	alignas(PAGE) char chunk[CHUNK];
 } Receiver;
 
 static void close_keeping_errno(const int *fd)
@@ -154,8 +157,12 @@ static bool finish(const Receiver *receiver, int fd, const Entry *entry)
 static bool make_file(Receiver *receiver, int parent, const char *name, const Entry *entry)
 {
 	auto_close int fd = openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	const bool direct = receiver->tree->uncached && entry->size >= LEAST_UNCACHED;
 	for (uint64_t left = entry->size; fd >= 0 && left > 0;) {
 		const size_t size = left < CHUNK ? left : CHUNK;
+		/* Only whole chunks can be. A file system that cannot at all says so here. */
+		if (direct && (left == entry->size || size < CHUNK))
+			fcntl(fd, F_SETFL, size == CHUNK ? O_DIRECT : 0);
 		if (!read_all(receiver->tree->fd, receiver->chunk, size) ||
 		    !write_all(fd, receiver->chunk, size))
 			return false;

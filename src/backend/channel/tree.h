@@ -7,6 +7,7 @@
 
 typedef struct {
 	int fd;		     /* the stream */
+	bool uncached;	     /* large files are received past the page cache */
 	char path[PATH_MAX]; /* where the work is; after a failure, what errno is about */
 } Tree;
 

@@ -15,6 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "backend/guest/balloon.h"
 #include "backend/guest/basics.h"
 #include "backend/guest/file.h"
 #include "backend/guest/rehearsal.h"
@@ -177,6 +178,7 @@ static bool set_clock(const Message *request, int64_t tolerance_s)
 void boot_clock_call(Call *call)
 {
 	set_clock(&call->request, CLOCK_TOLERANCE_S);
+	balloon_adjust(message_number(&call->request, "held", 0));
 	call_done(call, NULL, 0);
 }
 
@@ -279,6 +281,7 @@ static bool mount_others(Call *call)
 
 void boot_call(Call *call)
 {
+	balloon_adjust(message_number(&call->request, "held", 0));
 	if (!take_identity(call) || !mount_root(call) || !enter_root(call))
 		return;
 	basics_provide(message_field(&call->request, "user"),

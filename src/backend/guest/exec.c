@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 enum {
 	CHUNK = 128 * 1024,
 	CHUNKS_PER_TURN = 8,
+	COPY_BUFFER = 1024 * 1024,
 	/* More than a pipe can hold, so that only a background job's later output is cut off. */
 	MAX_OUTPUT_AFTER_EXIT = 2 * 1024 * 1024,
 };
@@ -136,12 +138,26 @@ static struct winsize window_size(const Message *request)
 				 .ws_col = (unsigned short)message_number(request, "columns", 0) };
 }
 
+/*
+ * A pipe's reader and writer take turns, a page at a time, and a socket's work side by side. Other
+ * programs get pipes all the same, since /dev/stdin cannot be opened on a socket.
+ */
+static bool open_copy_socket(int ends[2])
+{
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return false;
+	setsockopt(ends[1], SOL_SOCKET, SO_SNDBUFFORCE, &(int){ COPY_BUFFER }, sizeof(int));
+	return true;
+}
+
 /* Fills @ours and @theirs with the two ends of stdin, stdout and stderr. */
-static bool open_pipes(int ours[3], int theirs[3])
+static bool open_pipes(const Message *request, int ours[3], int theirs[3])
 {
 	for (int fd = 0; fd < 3; fd++) {
 		int ends[2];
-		if (pipe2(ends, O_CLOEXEC) < 0)
+		if (fd == STDIN_FILENO && message_field(request, "receive")
+			    ? !open_copy_socket(ends)
+			    : pipe2(ends, O_CLOEXEC) < 0)
 			return false;
 		theirs[fd] = ends[fd != STDIN_FILENO];
 		ours[fd] = ends[fd == STDIN_FILENO];
@@ -199,7 +215,8 @@ void exec_call(Call *call)
 	int ours[3] = { -1, -1, -1 };
 	int theirs[3] = { -1, -1, -1 };
 	const bool terminal = message_field(&call->request, "rows");
-	if (!(terminal ? open_terminal(command, ours, theirs) : open_pipes(ours, theirs)) ||
+	if (!(terminal ? open_terminal(command, ours, theirs)
+		       : open_pipes(&call->request, ours, theirs)) ||
 	    (command->pid = start_child(&call->request, theirs, terminal)) < 0) {
 		call_fail(call, "cannot start a process");
 		close_all(ours, 3);

@@ -70,7 +70,7 @@ static void copy_if_asked(const Message *request)
 		return;
 	close_range(STDERR_FILENO + 1, ~0U, 0);
 
-	Tree tree = { source ? STDOUT_FILENO : STDIN_FILENO };
+	Tree tree = { source ? STDOUT_FILENO : STDIN_FILENO, .uncached = true };
 	snprintf(tree.path, sizeof tree.path, "%s", source ? source : target);
 	Account owner;
 	if (source ? tree_send(&tree, message_number(request, "follow", 0))

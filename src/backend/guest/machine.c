@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "backend/guest/balloon.h"
 #include "backend/guest/boot.h"
 #include "backend/guest/rehearsal.h"
 
@@ -101,6 +102,7 @@ int machine_prepare(void)
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ OPEN_FILES, OPEN_FILES });
 	if (!mount_kernel_file_systems() || !load_modules())
 		return -1;
+	balloon_prepare();
 	boot_prepare();
 	return open_port();
 }

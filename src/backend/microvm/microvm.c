@@ -41,7 +41,8 @@ static MachineUsage microvm_usage(const Machine *machine)
 	const MicroVm *vm = (const MicroVm *)machine;
 	struct stat ram = { 0 };
 	fstat(vm->qemu->memory_fd, &ram);
-	MachineUsage usage = { .memory = ram.st_blocks * S_BLKSIZE };
+	MachineUsage usage = { .memory = ram.st_blocks * S_BLKSIZE,
+			       .ram = ram.st_blocks * S_BLKSIZE };
 	process_add_usage(vm->qemu->process->pid, &usage.cpu_time, &usage.memory);
 	if (vm->virtiofs)
 		process_add_usage(vm->virtiofs->pid, &usage.cpu_time, &usage.memory);

@@ -15,7 +15,8 @@
 
 #define KERNEL_ARGUMENTS                                                                           \
 	"console=ttyS0 quiet loglevel=3 panic=-1 reboot=t no_timer_check tsc=reliable "            \
-	"cryptomgr.notests swiotlb=noforce audit=0 pcie_ports=compat"
+	"cryptomgr.notests swiotlb=noforce audit=0 pcie_ports=compat "                             \
+	"page_reporting.page_reporting_order=5"
 
 enum {
 	MIB = 1024 * 1024,

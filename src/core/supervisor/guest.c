@@ -75,6 +75,12 @@ bool guest_check(const Guest *guest, GError **error)
 			 *words ? "\n" : "", words);
 }
 
+void guest_add_readings(const Guest *guest, Buffer *fields)
+{
+	fields_add_number(fields, "held", guest_usage(guest).ram);
+	fields_add_number(fields, "time", g_get_real_time() * 1000);
+}
+
 static bool mount_root(Guest *guest, const Sandbox *sandbox, Job *job, GError **error)
 {
 	unsigned char random[SEED_BYTES];
@@ -86,7 +92,7 @@ static bool mount_root(Guest *guest, const Sandbox *sandbox, Job *job, GError **
 	fields_add(fields, "directory", root_directory(sandbox));
 	fields_add(fields, "user", root_user(sandbox));
 	fields_add(fields, "hostname", sandbox->name);
-	fields_add_number(fields, "time", g_get_real_time() * 1000);
+	guest_add_readings(guest, fields);
 
 	return guest_ask(guest, CALL_BOOT, fields, job, error);
 }

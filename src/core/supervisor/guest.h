@@ -25,6 +25,9 @@ bool guest_check(const Guest *guest, GError **error);
 
 MachineUsage guest_usage(const Guest *guest);
 
+/* Adds what a guest cannot find out itself: the time, and how much of its RAM the host provides. */
+void guest_add_readings(const Guest *guest, Buffer *fields);
+
 /*
  * A stream for a call that the caller makes itself, or NULL. Sessions and connections are @lasting,
  * and leave a few streams free, so that a signal or a shutdown still gets through.

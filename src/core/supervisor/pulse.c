@@ -36,7 +36,7 @@ static void beat(void *data)
 		return;
 	}
 	Buffer fields = { 0 };
-	fields_add_number(&fields, "time", g_get_real_time() * 1000);
+	guest_add_readings(pulse->supervisor->guest, &fields);
 	pulse->call = guest_call(pulse->supervisor->guest, CALL_CLOCK, &fields, NULL, 0);
 	guest_call_follow(pulse->call, NULL, answered, pulse);
 	timer_start(&pulse->timer, pulse->supervisor->loop, PATIENCE_MS);
