@@ -6,6 +6,8 @@ libkitbox_a_SOURCES += \
 	src/base/error.c src/base/error.h \
 	src/base/files.c src/base/files.h \
 	src/base/job.c src/base/job.h \
+	src/base/libarchive.h src/base/libgit2.h \
+	src/base/library.c src/base/library.h \
 	src/base/json.c src/base/json.h \
 	src/base/paths.c src/base/paths.h \
 	src/base/process.c src/base/process.h \

@@ -57,7 +57,7 @@ typedef enum {
 	CALL_SYNC, /* -> time (ns) */
 	CALL_SHUTDOWN,
 	CALL_FREEZE, /* after its DONE, writes to the disks wait until the stream is closed */
-	CALL_CLOCK,  /* time (ns), held (bytes of RAM) */
+	CALL_CLOCK,  /* time (ns), held (bytes of RAM); done: soon (ask again sooner) */
 	/* path, and any of user, mode and bind (a directory to show there) */
 	CALL_DIRECTORY,
 	CALL_READ, /* path, user; the content comes as stdout, and a missing file is empty */

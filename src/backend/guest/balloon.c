@@ -32,11 +32,11 @@ void balloon_prepare(void)
 	globfree(&found);
 }
 
-void balloon_adjust(int64_t held)
+bool balloon_adjust(int64_t held)
 {
 	struct sysinfo memory;
 	if (!*device || sysinfo(&memory) < 0)
-		return;
+		return false;
 	const int64_t excess =
 		held - (int64_t)((memory.totalram - memory.freeram) * memory.mem_unit);
 	base = has_base ? base : excess;
@@ -44,4 +44,5 @@ void balloon_adjust(int64_t held)
 	const bool wanted = excess - base > (reporting ? END_AT_WASTE : BEGIN_AT_WASTE);
 	if (wanted != reporting && write_text(wanted ? DRIVER "bind" : DRIVER "unbind", device))
 		reporting = wanted;
+	return reporting;
 }

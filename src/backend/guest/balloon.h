@@ -5,10 +5,14 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Switches the reports off. Call it before a template is saved. */
 void balloon_prepare(void);
 
-/* @held is how many bytes of the guest's RAM the host provides. Call it first at the boot. */
-void balloon_adjust(int64_t held);
+/*
+ * @held is how many bytes of the guest's RAM the host provides. Call it first at the boot. Returns
+ * whether the reports are on.
+ */
+bool balloon_adjust(int64_t held);

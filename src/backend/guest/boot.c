@@ -178,8 +178,7 @@ static bool set_clock(const Message *request, int64_t tolerance_s)
 void boot_clock_call(Call *call)
 {
 	set_clock(&call->request, CLOCK_TOLERANCE_S);
-	balloon_adjust(message_number(&call->request, "held", 0));
-	call_done(call, NULL, 0);
+	call_done(call, "soon", balloon_adjust(message_number(&call->request, "held", 0)));
 }
 
 static bool take_identity(Call *call)

@@ -13,6 +13,7 @@
 #include "backend/guest/account.h"
 #include "backend/guest/docker.h"
 #include "backend/guest/export.h"
+#include "backend/guest/machine.h"
 #include "backend/guest/survey.h"
 
 enum {
@@ -70,7 +71,7 @@ static void copy_if_asked(const Message *request)
 		return;
 	close_range(STDERR_FILENO + 1, ~0U, 0);
 
-	Tree tree = { source ? STDOUT_FILENO : STDIN_FILENO, .uncached = true };
+	Tree tree = { source ? STDOUT_FILENO : STDIN_FILENO, .uncached = machine_is_virtual() };
 	snprintf(tree.path, sizeof tree.path, "%s", source ? source : target);
 	Account owner;
 	if (source ? tree_send(&tree, message_number(request, "follow", 0))

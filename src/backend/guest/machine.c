@@ -96,8 +96,16 @@ static int open_port(void)
 	return port.fd;
 }
 
+static bool is_virtual;
+
+bool machine_is_virtual(void)
+{
+	return is_virtual;
+}
+
 int machine_prepare(void)
 {
+	is_virtual = true;
 	umask(022);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ OPEN_FILES, OPEN_FILES });
 	if (!mount_kernel_file_systems() || !load_modules())

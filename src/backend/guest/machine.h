@@ -11,3 +11,6 @@ int machine_prepare(void);
  * each of its clones returns from it.
  */
 bool machine_greet(int port);
+
+/* Whether this is a microVM, which is known once that is prepared. */
+bool machine_is_virtual(void);

@@ -1,11 +1,10 @@
 #include "backend/microvm/initramfs.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <sys/mman.h>
 
 #include "backend/backend.h"
 #include "base/files.h"
+#include "base/libarchive.h"
 #include "base/paths.h"
 
 static bool write_init(int fd, GMappedFile *program)

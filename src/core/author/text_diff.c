@@ -1,8 +1,8 @@
 #include "core/author/text_diff.h"
 
-#include <git2.h>
 #include <string.h>
 
+#include "base/libgit2.h"
 #include "base/text.h"
 
 static void add_line(PlanDiff *diff, DiffKind kind, const char *text, size_t length)

@@ -1,10 +1,8 @@
 /* Tar streams through libarchive, with names as the bytes that they are, whatever the locale. */
 #pragma once
 
-#include <archive.h>
-#include <archive_entry.h>
-
 #include "base/error.h"
+#include "base/libarchive.h"
 
 typedef struct archive TarReader;
 typedef struct archive TarWriter;

@@ -1,10 +1,10 @@
 /* Filesets as zip and tar files. */
-#include <archive.h>
-#include <archive_entry.h>
 #include <locale.h>
 #include <string.h>
 
 #include "core/source/fileset.h"
+
+#include "base/libarchive.h"
 
 enum {
 	AGENT_ID = 1000,

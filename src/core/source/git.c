@@ -2,11 +2,11 @@
  * The git program talks to the remote, with the user's credentials and SSH configuration. libgit2
  * reads what came, so nothing is checked out and no filter or hook runs.
  */
-#include <git2.h>
 #include <openssl/x509.h>
 #include <string.h>
 
 #include "base/files.h"
+#include "base/libgit2.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "core/sandbox/settings.h"

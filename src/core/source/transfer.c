@@ -1,15 +1,15 @@
 #include "core/source/transfer.h"
 
 #include <curl/curl.h>
-#include <dlfcn.h>
 #include <openssl/ssl.h>
 #include <string.h>
 
+#include "base/library.h"
 #include "core/match/address.h"
 #include "core/sandbox/settings.h"
 #include "core/source/proxy.h"
 
-#define LIBRARY "libcurl.so.4"
+#define LIBCURL(name) LIBRARY_FUNCTION("libcurl.so.4", curl_##name)
 
 enum {
 	CONNECT_SECONDS = 15,
@@ -18,35 +18,11 @@ enum {
 	HEADER_BYTES_LIMIT = 128 * 1024,
 };
 
-#define CURL_FUNCTIONS(EACH)                                                                       \
-	EACH(global_init)                                                                          \
-	EACH(getdate)                                                                              \
-	EACH(easy_init)                                                                            \
-	EACH(easy_reset)                                                                           \
-	EACH(easy_setopt)                                                                          \
-	EACH(easy_perform)                                                                         \
-	EACH(easy_getinfo)                                                                         \
-	EACH(easy_strerror)                                                                        \
-	EACH(easy_cleanup)                                                                         \
-	EACH(slist_append)                                                                         \
-	EACH(slist_free_all)
-
-/* Linking libcurl, and the thirty libraries behind it, would slow the start of every command. */
-static struct {
-#define MEMBER(name) __typeof__(curl_##name) *(name);
-	CURL_FUNCTIONS(MEMBER)
-} curl;
-
 /* Returns what went wrong, or NULL. */
-static void *load_library(void *unused)
+static void *start_library(void *unused)
 {
-	void *library = dlopen(LIBRARY, RTLD_LAZY);
-	if (!library)
-		return g_strdup(dlerror());
-#define FIND(name) curl.name = dlsym(library, "curl_" #name);
-	CURL_FUNCTIONS(FIND)
-	const CURLcode code = curl.global_init(CURL_GLOBAL_DEFAULT);
-	return code == CURLE_OK ? NULL : g_strdup(curl.easy_strerror(code));
+	const CURLcode code = LIBCURL(global_init)(CURL_GLOBAL_DEFAULT);
+	return code == CURLE_OK ? NULL : g_strdup(LIBCURL(easy_strerror)(code));
 }
 
 struct Transfer {
@@ -97,9 +73,9 @@ bool url_is_loopback(GUri *url)
 Transfer *transfer_new(GError **error)
 {
 	static GOnce once = G_ONCE_INIT;
-	const char *problem = g_once(&once, load_library, NULL);
+	const char *problem = g_once(&once, start_library, NULL);
 	if (problem) {
-		error_set(error, ERROR_FAILED, _("cannot load libcurl: %s"), problem);
+		error_set(error, ERROR_FAILED, _("cannot start libcurl: %s"), problem);
 		return NULL;
 	}
 	g_autoptr(json_t) hosts = settings_get(SETTING_NETWORK_HOSTS, NULL, error);
@@ -108,20 +84,20 @@ Transfer *transfer_new(GError **error)
 		return NULL;
 
 	Transfer *transfer = g_new(Transfer, 1);
-	*transfer = (Transfer){ curl.easy_init(), extra_ca };
+	*transfer = (Transfer){ LIBCURL(easy_init)(), extra_ca };
 	const char *name = NULL;
 	json_t *target = NULL;
 	json_object_foreach(hosts, name, target) {
 		g_autofree char *route = g_strconcat(name, ":", json_string_value(target), NULL);
-		transfer->routes = curl.slist_append(transfer->routes, route);
+		transfer->routes = LIBCURL(slist_append)(transfer->routes, route);
 	}
 	return transfer;
 }
 
 void transfer_free(Transfer *transfer)
 {
-	curl.easy_cleanup(transfer->handle);
-	curl.slist_free_all(transfer->routes);
+	LIBCURL(easy_cleanup)(transfer->handle);
+	LIBCURL(slist_free_all)(transfer->routes);
 	g_free(transfer->extra_ca);
 	g_free(transfer);
 }
@@ -144,7 +120,7 @@ static size_t on_header(const char *bytes, size_t one, size_t size, void *data)
 	g_autofree char *line = g_strndup(bytes, size);
 	char *colon = strchr(line, ':');
 
-	curl.easy_getinfo(attempt->transfer->handle, CURLINFO_RESPONSE_CODE, &reply->status);
+	LIBCURL(easy_getinfo)(attempt->transfer->handle, CURLINFO_RESPONSE_CODE, &reply->status);
 	if (g_str_has_prefix(line, "HTTP/")) {
 		g_hash_table_remove_all(reply->headers);
 	} else if (colon) {
@@ -199,38 +175,39 @@ static void configure(Attempt *attempt, GUri *url, const char *proxy)
 	CURL *handle = transfer->handle;
 	g_autofree char *text = g_uri_to_string_partial(url, G_URI_HIDE_USERINFO);
 
-	curl.easy_reset(handle);
-	curl.easy_setopt(handle, CURLOPT_URL, text);
-	curl.easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
-	curl.easy_setopt(handle, CURLOPT_USERAGENT, PACKAGE "/" PACKAGE_VERSION);
-	curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-	curl.easy_setopt(handle, CURLOPT_CONNECT_TO, transfer->routes);
-	curl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-	curl.easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-	curl.easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
-	curl.easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)BUFFER_SIZE);
-	curl.easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
-	curl.easy_setopt(handle, CURLOPT_HEADERDATA, attempt);
-	curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
-	curl.easy_setopt(handle, CURLOPT_WRITEDATA, attempt);
-	curl.easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, on_progress);
-	curl.easy_setopt(handle, CURLOPT_XFERINFODATA, attempt);
-	curl.easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
-	curl.easy_setopt(handle, CURLOPT_PROXY, proxy);
-	curl.easy_setopt(handle, CURLOPT_NOPROXY, "");
-	curl.easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+	LIBCURL(easy_reset)(handle);
+	LIBCURL(easy_setopt)(handle, CURLOPT_URL, text);
+	LIBCURL(easy_setopt)(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+	LIBCURL(easy_setopt)(handle, CURLOPT_USERAGENT, PACKAGE "/" PACKAGE_VERSION);
+	LIBCURL(easy_setopt)(handle, CURLOPT_NOSIGNAL, 1L);
+	LIBCURL(easy_setopt)(handle, CURLOPT_CONNECT_TO, transfer->routes);
+	LIBCURL(easy_setopt)(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+	LIBCURL(easy_setopt)(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+	LIBCURL(easy_setopt)(handle, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+	LIBCURL(easy_setopt)(handle, CURLOPT_BUFFERSIZE, (long)BUFFER_SIZE);
+	LIBCURL(easy_setopt)(handle, CURLOPT_HEADERFUNCTION, on_header);
+	LIBCURL(easy_setopt)(handle, CURLOPT_HEADERDATA, attempt);
+	LIBCURL(easy_setopt)(handle, CURLOPT_WRITEFUNCTION, on_body);
+	LIBCURL(easy_setopt)(handle, CURLOPT_WRITEDATA, attempt);
+	LIBCURL(easy_setopt)(handle, CURLOPT_XFERINFOFUNCTION, on_progress);
+	LIBCURL(easy_setopt)(handle, CURLOPT_XFERINFODATA, attempt);
+	LIBCURL(easy_setopt)(handle, CURLOPT_NOPROGRESS, 0L);
+	LIBCURL(easy_setopt)(handle, CURLOPT_PROXY, proxy);
+	LIBCURL(easy_setopt)(handle, CURLOPT_NOPROXY, "");
+	LIBCURL(easy_setopt)(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
 	if (*transfer->extra_ca) {
-		curl.easy_setopt(handle, CURLOPT_SSL_CTX_FUNCTION, on_tls_context);
-		curl.easy_setopt(handle, CURLOPT_SSL_CTX_DATA, attempt);
+		LIBCURL(easy_setopt)(handle, CURLOPT_SSL_CTX_FUNCTION, on_tls_context);
+		LIBCURL(easy_setopt)(handle, CURLOPT_SSL_CTX_DATA, attempt);
 	}
 	if (spec->body) {
-		curl.easy_setopt(handle, CURLOPT_POSTFIELDS, spec->body);
-		curl.easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)spec->body_size);
+		LIBCURL(easy_setopt)(handle, CURLOPT_POSTFIELDS, spec->body);
+		LIBCURL(easy_setopt)
+		(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)spec->body_size);
 	}
 	if (g_str_equal(spec->method, "HEAD"))
-		curl.easy_setopt(handle, CURLOPT_NOBODY, 1L);
+		LIBCURL(easy_setopt)(handle, CURLOPT_NOBODY, 1L);
 	else
-		curl.easy_setopt(handle, CURLOPT_CUSTOMREQUEST, spec->method);
+		LIBCURL(easy_setopt)(handle, CURLOPT_CUSTOMREQUEST, spec->method);
 }
 
 static bool broke_off(const Transfer *transfer)
@@ -253,13 +230,13 @@ bool transfer_was_hung_up(const Transfer *transfer)
 
 int64_t transfer_parse_date(const char *text)
 {
-	return curl.getdate(text, NULL);
+	return LIBCURL(getdate)(text, NULL);
 }
 
 static void explain(const Transfer *transfer, GUri *url, const char *detail, GError **error)
 {
 	const char *host = g_uri_get_host(url);
-	const char *cause = *detail ? detail : curl.easy_strerror(transfer->result);
+	const char *cause = *detail ? detail : LIBCURL(easy_strerror)(transfer->result);
 
 	if (transfer->result == CURLE_PEER_FAILED_VERIFICATION)
 		error_set(error, ERROR_FAILED,
@@ -286,16 +263,16 @@ Reply *transfer_run(Transfer *transfer, GUri *url, const char *authorization,
 	char detail[CURL_ERROR_SIZE] = "";
 
 	g_autofree char *proof = g_strconcat("Authorization: ", authorization, NULL);
-	struct curl_slist *headers = authorization ? curl.slist_append(NULL, proof) : NULL;
+	struct curl_slist *headers = authorization ? LIBCURL(slist_append)(NULL, proof) : NULL;
 	if (spec->header)
-		headers = curl.slist_append(headers, spec->header);
+		headers = LIBCURL(slist_append)(headers, spec->header);
 	configure(&attempt, url, proxy);
-	curl.easy_setopt(transfer->handle, CURLOPT_HTTPHEADER, headers);
-	curl.easy_setopt(transfer->handle, CURLOPT_ERRORBUFFER, detail);
-	transfer->result = curl.easy_perform(transfer->handle);
-	curl.easy_setopt(transfer->handle, CURLOPT_ERRORBUFFER, NULL);
-	curl.easy_setopt(transfer->handle, CURLOPT_NOPROGRESS, 1L);
-	curl.slist_free_all(headers);
+	LIBCURL(easy_setopt)(transfer->handle, CURLOPT_HTTPHEADER, headers);
+	LIBCURL(easy_setopt)(transfer->handle, CURLOPT_ERRORBUFFER, detail);
+	transfer->result = LIBCURL(easy_perform)(transfer->handle);
+	LIBCURL(easy_setopt)(transfer->handle, CURLOPT_ERRORBUFFER, NULL);
+	LIBCURL(easy_setopt)(transfer->handle, CURLOPT_NOPROGRESS, 1L);
+	LIBCURL(slist_free_all)(headers);
 	transfer->answered = reply->status != 0;
 
 	if (attempt.error)

@@ -8,6 +8,7 @@
 
 enum {
 	INTERVAL_MS = 4000,
+	SHORT_INTERVAL_MS = 1000, /* while the guest gives memory back */
 	PATIENCE_MS = 8000,
 };
 
@@ -21,8 +22,9 @@ struct Pulse {
 static void answered(const Message *done, const GError *problem, void *data)
 {
 	Pulse *pulse = data;
+	const bool soon = done && message_number(done, "soon", 0);
 	g_clear_pointer(&pulse->call, guest_call_free);
-	timer_start(&pulse->timer, pulse->supervisor->loop, INTERVAL_MS);
+	timer_start(&pulse->timer, pulse->supervisor->loop, soon ? SHORT_INTERVAL_MS : INTERVAL_MS);
 	if (unlink(pulse->mark) == 0)
 		changes_announce(CHANGE_SANDBOXES, pulse->supervisor->sandbox->id);
 }

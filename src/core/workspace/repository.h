@@ -1,9 +1,8 @@
 /* What the parts that use libgit2 share. */
 #pragma once
 
-#include <git2.h>
-
 #include "base/error.h"
+#include "base/libgit2.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, git_config_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_index, git_index_free)
