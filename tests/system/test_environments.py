@@ -33,6 +33,8 @@ CACHE = """
     kind: mixin
     capabilities:
       - {type: com.docker.sandbox/host-mount@1, config: {path: /cache}}
+      - type: com.docker.sandbox/network-policy@1
+        config: {runtime: {allow: ["test.shop.test:443"]}}
       - type: com.docker.sandbox/credential@1
         config:
           service: shop
@@ -309,9 +311,9 @@ class Sandboxes(Case):
 
         with self.subTest("a host, in the words of kit diff"):
             live = (*team, "--env-arg", "stage=live")
-            theirs = self.kb.run("kit", "apply", "shop", "--kit-arg", "stage=live", "--dry-run")
-            self.assertIn("▲ opens    live.shop.test:443", theirs.stdout)
-            self.assertIn(theirs.stdout, self.refused("run", "-d", *live))
+            theirs = self.kb.ok("kit", "apply", "shop", "--kit-arg", "stage=live", "--dry-run")
+            self.assertIn("▲ opens    live.shop.test:443", theirs)
+            self.assertIn(theirs, self.refused("run", "-d", *live))
             self.assertNotIn("hello", self.out("curl -s https://live.shop.test || true", *team))
 
         with self.subTest("a directory, while the secret and the port go"):
