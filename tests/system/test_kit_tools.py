@@ -134,6 +134,9 @@ class Effective(harness.Case):
             "cannot stand alone": "sandbox: {image: i, command: {default: [-p], interactive: []}}",
             "written once": "sandbox: {image: i}\n"
                             "setup: {files: [{path: /home/agent/a, content: late}]}",
+            "now my-s": "sandbox: {image: i}\ncredentials: [{service: My_S, apiKey: {name: A}}]",
+            "unknown placeholder": self.OAUTH % "credentialFile: {path: /t, structure: "
+                                                "{a: '{{.Nope}}'}}",
         }
         self.kb.write("k4/files/home/a", "early")
         texts = []

@@ -44,27 +44,12 @@ static void note_domains(const Migrator *migrator, const PlanCredential *credent
 	}
 }
 
-static void adapt_service(const Migrator *migrator, PlanCredential *credential)
-{
-	g_autofree char *name = g_strdelimit(g_ascii_strdown(credential->service, -1), "_.", '-');
-
-	if (g_str_equal(name, credential->service) || strstr(name, "${{"))
-		return;
-	migrator_note(migrator, true, credential->origin.line,
-		      _("A service's name has only lower-case letters, digits and \"-\", so %s is "
-			"now %s."),
-		      credential->service, name);
-	credential->service = arena_strdup(migrator->arena, name);
-}
-
-static void adapt_credentials(const Migrator *migrator, Plan *plan)
+static void note_credentials(const Migrator *migrator, const Plan *plan)
 {
 	g_autoptr(GHashTable) allowed = allowed_names(plan);
 
-	LIST_EACH(credential, plan->credentials) {
-		adapt_service(migrator, credential);
+	LIST_EACH(credential, plan->credentials)
 		note_domains(migrator, credential, allowed);
-	}
 }
 
 /* A built-in parent stays a kit of its own, and only a workload says how the agent starts. */
@@ -123,7 +108,7 @@ Plan migrator_adapt(const Migrator *migrator, PortableNotes *lost)
 
 	if (plan.workload)
 		adapt_workload(migrator, &plan);
-	adapt_credentials(migrator, &plan);
+	note_credentials(migrator, &plan);
 	note_early_files(migrator, &plan);
 	note_hooks(migrator);
 	return plan;

@@ -11,6 +11,7 @@
 
 static const char *const known[] = { "AccessToken", "RefreshToken",  "ExpiresAt", "Scopes",
 				     "ScopesJSON",  "PrimaryApiKey", NULL };
+static const char *const later[] = { "IDToken", "AccountID", "LastRefresh", NULL };
 
 /* The field of the placeholder that @text starts with, or NULL. *@end is set to what follows it. */
 static char *read_placeholder(const char *text, const char **end)
@@ -32,7 +33,6 @@ static char *read_placeholder(const char *text, const char **end)
 
 static void report(const Decoder *decoder, const Place *place, const char *name)
 {
-	static const char *const later[] = { "IDToken", "AccountID", "LastRefresh", NULL };
 	const char *nearest = text_nearest(name, known);
 
 	if (decoder_version(decoder) < 3 || g_strv_contains(later, name))
@@ -56,6 +56,16 @@ void oauth_file_check(const Decoder *decoder, const Place *place, const PlanOaut
 		if (name && !g_strv_contains(known, name))
 			report(decoder, place, name);
 	}
+}
+
+bool oauth_file_has_unknown(const char *text)
+{
+	for (const char *end = NULL; *text; text++) {
+		g_autofree char *name = read_placeholder(text, &end);
+		if (name && !g_strv_contains(known, name) && !g_strv_contains(later, name))
+			return true;
+	}
+	return false;
 }
 
 /* A structure gives a lone placeholder its field's type; a template's quotes must agree with it. */

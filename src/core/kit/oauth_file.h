@@ -7,5 +7,8 @@
 /* Reports, at @place, the placeholders that cannot be filled in. */
 void oauth_file_check(const Decoder *decoder, const Place *place, const PlanOauth *oauth);
 
+/* Whether @text has a placeholder that a v3 kit may not have. */
+bool oauth_file_has_unknown(const char *text);
+
 /* The file's structure as JSON text: its own, or one that means what its template does; or NULL. */
 const char *oauth_file_structure(Arena *arena, const PlanOauth *oauth);

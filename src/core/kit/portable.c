@@ -102,11 +102,31 @@ static void adapt_oauth(Arena *arena, PlanCredential *credential, PortableNotes 
 			      oauth->file_path);
 		oauth->file_path = oauth->file_template = NULL;
 	}
+	if (oauth->file_structure && oauth_file_has_unknown(oauth->file_structure)) {
+		portable_note(arena, notes, &credential->origin,
+			      _("An unknown placeholder is an error, so %s is left out."),
+			      oauth->file_path);
+		oauth->file_path = oauth->file_structure = NULL;
+	}
 	if (oauth->scope_field && !g_str_equal(oauth->scope_field, "scope"))
 		portable_note(
 			arena, notes, &credential->origin,
 			_("The field of a token reply that holds the scope cannot be named."));
 	oauth->scope_field = NULL;
+}
+
+static void adapt_service(Arena *arena, PlanCredential *credential, PortableNotes *notes)
+{
+	g_autofree char *name = g_strcanon(g_ascii_strdown(credential->service, -1),
+					   G_CSET_a_2_z G_CSET_DIGITS, '-');
+
+	if (g_str_equal(name, credential->service) || strstr(credential->service, "${{"))
+		return;
+	portable_note(arena, notes, &credential->origin,
+		      _("A service's name has only lower-case letters, digits and \"-\", so %s is "
+			"now %s."),
+		      credential->service, name);
+	credential->service = arena_strdup(arena, name);
 }
 
 static void adapt_credentials(const Plan *old, Plan *plan, PortableNotes *notes)
@@ -124,6 +144,7 @@ static void adapt_credentials(const Plan *old, Plan *plan, PortableNotes *notes)
 		}
 		PlanCredential *copy = arena_append(plan->arena, &plan->credentials);
 		*copy = *credential;
+		adapt_service(plan->arena, copy, notes);
 		adapt_oauth(plan->arena, copy, notes);
 	}
 }
