@@ -152,6 +152,25 @@ def prepare(kb: Any) -> None:
                   or str(Path.home() / ".cache"))
 
 
+def author(step: Callable[..., None], terminal: Any) -> None:
+    """From the Kits view to the authoring screens of the selected kit, and back."""
+    def back(*awaited: str, name: str = "") -> None:
+        terminal.press("Escape")
+        step("", *awaited, name=name)
+
+    step("e", "Outline", "No problems")
+    step("jjjj", "▸  api.", name="author")
+    step("mshop\rbrand" + "\t" * 7, "▸ [x]", "+ ", name="make-argument")
+    back("Outline")
+    step("aCredential\rshop\t\tSHOP_TOKEN\tshop.example", "shop.example:443", name="credential")
+    back("Outline")
+    step("l", "▸ team", name="learn")
+    back("Outline")
+    step("p", "Done", name="replay")
+    back("Outline")
+    back("┌ Kits")
+
+
 def tour(terminal: Any, shoot: Callable[[str], None]) -> None:
     def step(keys: str, *awaited: str, name: str = "") -> None:
         terminal.type(keys)
@@ -162,7 +181,8 @@ def tour(terminal: Any, shoot: Callable[[str], None]) -> None:
     step("", "team=invoices", "% ", name="sandboxes")
     step("]", "Make the cache", name="hooks")
     step("]", "rates.py", name="changes")
-    step("]]t", "agent@")
+    step("]", "schemaVersion", name="descriptor")
+    step("]t", "agent@")
     for prompts, line in enumerate(("curl https://api.production.shop.example/v1/health",
                                     "curl -sI http://updates.vendor.test/latest | head -1"), 2):
         terminal.type(f"{line}\r")
@@ -177,6 +197,7 @@ def tour(terminal: Any, shoot: Callable[[str], None]) -> None:
     step("exit 0\r", "┌ Sandboxes")
     step("2", "./billing-api")
     step("j", "Arguments", name="kits")
+    author(step, terminal)
     step("d", "Change side B")
     step("stage=prod\r", "▲ opens", name="diff")
     terminal.press("Escape")
@@ -194,6 +215,7 @@ def tour(terminal: Any, shoot: Callable[[str], None]) -> None:
     terminal.press("Escape")
     terminal.wait_gone("New rule")
     step("5", "github", name="secrets")
+    step("?", "┌ Keys", name="help")
 
 
 def photograph(kb: Any, theme: str, columns: int, rows: int) -> dict[str, str]:

@@ -42,9 +42,10 @@ static void write_or_offer(Canvas line, Role role, const char *text, const Keys 
 			   const char *action)
 {
 	g_autofree char *clean = text_clean(text);
+	const KeyAction *found = keys_find(keys, action);
 
-	if (text_width(clean) > line.width && keys_find(keys, action)) {
-		g_autofree char *hint = g_strdup_printf(_(" %s all"), keys_hint(keys, action));
+	if (text_width(clean) > line.width && found && found->keys[0]) {
+		g_autofree char *hint = g_strdup_printf(_(" %s all"), found->keys[0]);
 		canvas_write_right(&line, ROLE_KEY, hint);
 	}
 	canvas_write(&line, role, clean);

@@ -54,6 +54,7 @@ libkitbox_a_SOURCES += \
 	src/tui/views/sandbox_gauges.c src/tui/views/sandbox_gauges.h \
 	src/tui/views/sandbox_pages.c src/tui/views/sandbox_pages.h \
 	src/tui/views/sandbox_row.c src/tui/views/sandbox_row.h \
+	src/tui/views/sandbox_values.c src/tui/views/sandbox_values.h \
 	src/tui/views/sandboxes.c src/tui/views/sandboxes.h \
 	src/tui/views/scope_field.c src/tui/views/scope_field.h \
 	src/tui/views/secret_sheet.c src/tui/views/secret_sheet.h \

@@ -175,6 +175,62 @@ class WithoutSandboxes(harness.Case):
                     self.assertEqual(bool(used), most > 0 and theme != "monochrome")
 
 
+class ChangingASandbox(harness.Case):
+    def choose(self, keys, *awaited):
+        self.terminal.type(keys)
+        self.terminal.wait_for(*awaited)
+
+    def agree(self, *question, done):
+        self.terminal.wait_for("has a question")
+        self.choose("\x19", *question)
+        self.choose("y", done)
+
+    def test_each_change_in_place_is_a_few_keys(self):
+        project = self.kb.write("project/notes.txt", "first\n").parent
+        subprocess.run(["git", "init", "-q", project], check=True)
+        self.kb.kit("hooked", HOOKED)
+        self.kb.ok("kit", "edit", "arg", self.kb.kit("shop", KIT), "team", "--env", "TEAM")
+        box = self.kb.create("box", project, "--kit", "./shop", "--kit-arg", "team=pay-1")
+        self.terminal = self.kb.terminal(columns=180, rows=48)
+        self.terminal.wait_for("  team=pay-1 stage=staging")
+
+        self.choose("evalue\r", "shop.team=…")
+        self.choose("team\r", "> shop.team=")
+        self.terminal.type("pay-2\r")
+        self.agree("pay-2", done="  team=pay-2 stage=staging")
+        self.choose("eAdd\r", "Add a kit", "or type a reference")
+        self.terminal.type("./hooked\r")
+        self.agree("Change box?", done="Done: kitbox kit add box ./hooked")
+        self.choose("eRemove\r", "./hooked")
+        self.terminal.type("hooked\r")
+        self.agree("Change box?", done="Done: kitbox kit rm box hooked")
+        self.kb.ok("kit", "edit", "rule", "./shop", "edited.test:443")
+        self.terminal.type("eApply\r")
+        self.agree("opens", "edited.test:443", done="allow edited.test:443")
+
+        self.choose("ePublish\r8080\r", ":8080 ", "->8080/tcp")
+        self.choose("eWithdraw\r\r", "Done: kitbox port unpublish box")
+        self.terminal.wait_gone("->8080/tcp")
+
+        box.out("git config core.editor vi")
+        self.terminal.wait_for("! box")
+        self.terminal.type("eAccept\r")
+        self.agree("Keep them", "core.editor=vi", done="Done: kitbox diff box --accept")
+        self.terminal.wait_gone("! box")
+
+    def test_a_fork_with_unsaved_work_is_removed_only_after_a_second_question(self):
+        self.kb.create("box").out("echo mine > notes")
+        self.terminal = self.kb.terminal(columns=120)
+        self.terminal.wait_for("▸ box")
+        self.choose("eFork\rcopy\r", "Done: kitbox fork box copy", "of 2 running")
+        self.choose("jr", "Remove the sandbox copy?")
+        self.terminal.type("y")
+        self.terminal.wait_for("has a question")
+        self.assertEqual(self.kb.names(), ["box", "copy"])
+        self.agree("lose this for good", done="Removed copy")
+        self.assertEqual(self.kb.names(), ["box"])
+
+
 class WithASandbox(harness.SharedCase):
     @classmethod
     def setUpClass(cls):

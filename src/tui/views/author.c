@@ -52,6 +52,7 @@ typedef struct {
 	int watch;
 	guint watcher;
 	bool stale, reading;
+	EntryKind added; /* of the entry that the next reading may bring; or ENTRY_KINDS */
 } Author;
 
 typedef struct {
@@ -150,6 +151,21 @@ static void list_rows(Author *view)
 	table_set_count(&view->outline, view->rows.count);
 }
 
+static void select_new_entry(Author *view, const AuthorSource *old)
+{
+	for (size_t i = 0; i < view->rows.count; i++) {
+		const Entry *entry = view->rows.items[i].entry;
+		bool known = !entry;
+		LIST_EACH(before, old->entries)
+			known = known ||
+				(before->kind == entry->kind &&
+				 g_str_equal(before->values[ENTRY_KEY], entry->values[ENTRY_KEY]));
+		/* A credential brings rules and a domain with it. */
+		if (!known && entry->kind == view->added)
+			table_select(&view->outline, i);
+	}
+}
+
 static bool read_kit(void *data, Job *job, GError **error)
 {
 	Reading *reading = data;
@@ -167,6 +183,9 @@ static void on_read(void *self, void *data)
 	view->reading = false;
 	view->loaded = g_steal_pointer(&((Reading *)data)->loaded);
 	list_rows(view);
+	if (old)
+		select_new_entry(view, old);
+	view->added = ENTRY_KINDS;
 	show_source(view);
 	pane_reset(view->panes[FOCUS_PROBLEMS]);
 	kit_text_diagnostics(view->panes[FOCUS_PROBLEMS], view->loaded->diagnostics);
@@ -213,19 +232,23 @@ static gboolean on_saved(int fd, GIOCondition condition, void *self)
 
 static void change(void *self)
 {
-	const Author *view = self;
+	Author *view = self;
 	const Row *row = selected(view);
+
+	view->added = row->kind;
 	author_form_open(view->view.app, view->loaded->kit, row->kind,
 			 row->entry ? row->entry->number : 0);
 }
 
 static void on_kind(void *self, const char *label)
 {
-	const Author *view = self;
+	Author *view = self;
 
-	for (EntryKind kind = 0; is_usable(view) && kind < ENTRY_KINDS; kind++)
+	for (EntryKind kind = 0; kind < ENTRY_KINDS; kind++)
 		if (g_str_equal(label, _(entry_schemas[kind].one)))
-			author_form_open(view->view.app, view->loaded->kit, kind, 0);
+			view->added = kind;
+	if (is_usable(view))
+		author_form_open(view->view.app, view->loaded->kit, view->added, 0);
 }
 
 static void add(void *self)
@@ -240,7 +263,9 @@ static void add(void *self)
 
 static void on_value(void *self, const char *value)
 {
-	const Author *view = self;
+	Author *view = self;
+
+	view->added = ENTRY_ARG;
 	if (is_usable(view))
 		author_form_extract(view->view.app, view->loaded->kit, value);
 }
@@ -339,7 +364,7 @@ static void next_pane(void *self)
 }
 
 static const KeyBinding bindings[] = {
-	{ "Enter", "change", N_("change"), change, is_usable, FOOTER_SPARE },
+	{ "Enter", "change", N_("change"), change, is_usable, FOOTER_USUAL },
 	{ "Enter", "template", N_("start from a template"), choose_template, is_empty,
 	  FOOTER_ALWAYS },
 	{ "a", "add", N_("add"), add, is_usable, FOOTER_ALWAYS },

@@ -33,6 +33,7 @@ typedef struct {
 	Patch *patch; /* NULL while the entry is not valid */
 	GError *problem;
 	bool current;
+	const Occurrence *shown; /* in the preview */
 } EntryForm;
 
 static char *one_line(const char *text)
@@ -98,7 +99,7 @@ static void declare_place(const EntryForm *view, const Occurrence *place)
 	g_autofree char *line = g_strdup_printf("%u:", place->line);
 
 	form_add(view->form,
-		 &(FormSpec){ FORM_TICK, id, label, label, line, .press = toggle_place,
+		 &(FormSpec){ FORM_TICK, id, label, NULL, line, .press = toggle_place,
 			      .data = place, .ticked = place->chosen, .mark_start = strlen(lead),
 			      .mark_end = strlen(lead) + strlen(view->value) });
 }
@@ -161,12 +162,20 @@ static void read_field(EntryForm *view, const EntryField *field, const char *typ
 		g_str_equal(initial, typed ? typed : "") ? first : view->typed[field->id];
 }
 
+static const Occurrence *focused_place(const EntryForm *view)
+{
+	const FormField *field = form_focused(view->form);
+	return field && form_field_spec(field)->kind == FORM_TICK ? form_field_spec(field)->data
+								  : NULL;
+}
+
 static void form_update(void *self)
 {
 	EntryForm *view = self;
-	if (view->current)
+	if (view->current && view->shown == focused_place(view))
 		return;
 	view->current = true;
+	view->shown = focused_place(view);
 	declare(view);
 	view->new = view->first;
 	for (const EntryField *field = entry_schemas[view->first.kind].fields; field->name; field++)
@@ -182,7 +191,7 @@ static void form_update(void *self)
 	view->patch = patch_new(view->kit, text, &view->problem);
 	pane_reset(view->preview);
 	if (view->patch)
-		author_patch_show(view->preview, view->patch);
+		author_patch_show(view->preview, view->patch, view->shown ? view->shown->line : 0);
 	else if (view->new.values[ENTRY_KEY])
 		pane_printf(view->preview, ROLE_BAD, "✗ %s\n", view->problem->message);
 	else

@@ -16,13 +16,19 @@ typedef struct {
 	Pane *pane;
 } Offer;
 
-void author_patch_show(Pane *pane, const Patch *patch)
+void author_patch_show(Pane *pane, const Patch *patch, unsigned sought)
 {
 	static const Role roles[] = {
 		[DIFF_SAME] = ROLE_MUTED, [DIFF_REMOVED] = ROLE_REMOVED, [DIFF_ADDED] = ROLE_ADDED
 	};
+	bool revealing = false;
 
 	LIST_EACH(line, patch->lines) {
+		if (line->kind == DIFF_REMOVED && line->number == sought) {
+			pane_reveal_start(pane);
+			revealing = true;
+		}
+		revealing &= line->kind != DIFF_SAME;
 		if (line->after_gap)
 			pane_write(pane, ROLE_MUTED, "  …\n");
 		if (line->kind == DIFF_SAME)
@@ -30,6 +36,8 @@ void author_patch_show(Pane *pane, const Patch *patch)
 		pane_printf(pane, roles[line->kind], "%3u %c ", line->number, " -+"[line->kind]);
 		pane_hang(pane);
 		pane_printf(pane, roles[line->kind], "%s\n", line->text);
+		if (revealing)
+			pane_reveal_end(pane);
 	}
 	if (patch->lines.count == 0)
 		pane_printf(pane, ROLE_MUTED, "%s\n", _("Nothing changes."));
@@ -104,7 +112,7 @@ void author_patch_offer(App *app, Patch *patch, char *command)
 	offer->patch = patch;
 	offer->command = command;
 	offer->pane = pane_new();
-	author_patch_show(offer->pane, patch);
+	author_patch_show(offer->pane, patch, 0);
 }
 
 /* A request that waits for a kit to be chosen. */

@@ -6,7 +6,8 @@
 #include "tui/view.h"
 #include "tui/widgets/pane.h"
 
-void author_patch_show(Pane *pane, const Patch *patch);
+/* Scrolls to the change of the line that had the number @sought, unless that is 0. */
+void author_patch_show(Pane *pane, const Patch *patch, unsigned sought);
 
 /* Says on the status line how that went. */
 bool author_patch_write(App *app, const Patch *patch);

@@ -115,7 +115,7 @@ static void on_done(void *self, void *data)
 	if (view->patch) {
 		pane_reveal_start(view->log);
 		pane_heading(view->log, _("The rules to add"));
-		author_patch_show(view->log, view->patch);
+		author_patch_show(view->log, view->patch, 0);
 		pane_reveal_end(view->log);
 	}
 	app_say(view->fields.view.app, report->failures ? ROLE_BAD : ROLE_GOOD, "%s",

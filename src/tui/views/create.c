@@ -13,7 +13,7 @@
 #include "tui/widgets/dialog.h"
 
 enum {
-	NARROWEST_FORM = 36,
+	NARROWEST_FORM = 37,
 	WIDEST_FORM = 68,
 };
 

@@ -155,11 +155,11 @@ static void explain(void *self)
 
 static const KeyBinding bindings[] = {
 	{ "a", "allow", N_("allow"), allow_here, on_refused, FOOTER_ALWAYS },
+	{ "x", "dismiss", N_("refuse once"), dismiss, on_question, FOOTER_ALWAYS },
 	{ "A", "allow-everywhere", N_("everywhere"), allow_everywhere, on_refused, FOOTER_USUAL },
 	{ "d", "deny", N_("deny"), deny_here, has_row, FOOTER_USUAL },
 	{ "D", "deny-everywhere", N_("deny everywhere"), deny_everywhere, has_row },
 	{ "w", "write", N_("write to kit"), write_to_kit, has_row, FOOTER_USUAL },
-	{ "x", "dismiss", N_("refuse once"), dismiss, on_question, FOOTER_USUAL },
 	{ "Enter", "why", N_("why"), explain, has_row, FOOTER_USUAL },
 	{ "h", "group", N_("by host"), toggle_grouping, is_ungrouped, FOOTER_SPARE },
 	{ "h", "ungroup", N_("by request"), toggle_grouping, is_grouped, FOOTER_SPARE },

@@ -87,6 +87,18 @@ static bool enters(SandboxAction action)
 	return action == SANDBOX_ATTACH || action == SANDBOX_SHELL;
 }
 
+static bool may_remove(const Sandbox *sandbox, Job *job, GError **error)
+{
+	g_autoptr(GError) unsaved = NULL;
+
+	if (unsaved_check(sandbox, job, &unsaved))
+		return true;
+	return job_check(job, error) &&
+	       (job_confirm(job, _("Remove %s all the same, and lose this for good?\n\n%s"),
+			    sandbox->name, unsaved->message) ||
+		error_set(error, ERROR_CANCELLED, _("cancelled")));
+}
+
 static bool work(void *data, Job *job, GError **error)
 {
 	Errand *errand = data;
@@ -98,7 +110,7 @@ static bool work(void *data, Job *job, GError **error)
 		return policy_mode_set(errand->sandbox, errand->mode, error);
 	}
 	if (errand->action == SANDBOX_REMOVE)
-		return unsaved_check(errand->sandbox, job, error) &&
+		return may_remove(errand->sandbox, job, error) &&
 		       sandbox_remove(errand->sandbox, error);
 	if (errand->action == SANDBOX_STOP)
 		return sandbox_stop(errand->sandbox, job, error);

@@ -1,12 +1,15 @@
 #include "tui/views/sandbox_edits.h"
 
+#include "base/text.h"
 #include "core/sandbox/change.h"
 #include "core/sandbox/fork.h"
 #include "core/sandbox/ports.h"
-#include "core/source/source.h"
+#include "core/workspace/hazards.h"
 #include "tui/app.h"
 #include "tui/task.h"
 #include "tui/widgets/menu.h"
+
+#define TO_BE_TYPED "…"
 
 enum {
 	SHOWN_LINES = 8,
@@ -17,12 +20,14 @@ typedef struct {
 	const char *invitation; /* NULL if the word must be one of those offered */
 	const char *command;	/* before the sandbox's name */
 	const char *option;	/* after it, or "" */
-	void (*offer)(const Sandbox *sandbox, Menu *menu);
+	/* With neither this nor an invitation, it takes no word. */
+	void (*offer)(const Sandbox *sandbox, const KitShelf *shelf, Menu *menu);
 	bool (*run)(const Sandbox *sandbox, const char *word, Job *job, GError **error);
 } Edit;
 
 typedef struct {
 	View *view;
+	const KitShelf *shelf;
 	char *name;
 	const Edit *edit;
 	char *word;
@@ -55,8 +60,11 @@ static bool change_kits(const Sandbox *sandbox, const ChangeRequest *request, Jo
 			GError **error)
 {
 	g_autoptr(SandboxChange) change = change_new(sandbox, request, job, error);
-	if (!change || change->is_empty)
-		return change;
+	if (!change)
+		return false;
+	if (change->is_empty)
+		return error_set(error, ERROR_EXISTS, _("this would change nothing in %s"),
+				 sandbox->name);
 	g_autofree char *text = describe_change(change);
 	if (!job_confirm(job, _("Change %s?\n\n%s"), sandbox->name, text))
 		return error_set(error, ERROR_CANCELLED, _("cancelled"));
@@ -84,6 +92,24 @@ static bool apply_value(const Sandbox *sandbox, const char *word, Job *job, GErr
 				     job, error);
 }
 
+static bool apply_edits(const Sandbox *sandbox, const char *word, Job *job, GError **error)
+{
+	return change_kits(sandbox, &(ChangeRequest){ .reread = true }, job, error);
+}
+
+static bool accept_hazards(const Sandbox *sandbox, const char *word, Job *job, GError **error)
+{
+	g_auto(GStrv) hazards = hazards_find(sandbox, job);
+	g_autofree char *lines = g_strjoinv("\n", hazards);
+
+	if (*hazards && !job_confirm(job,
+				     _("These changes in the workspace of %s can make your git run "
+				       "a program. Keep them, and warn no more?\n\n%s"),
+				     sandbox->name, lines))
+		return error_set(error, ERROR_CANCELLED, _("cancelled"));
+	return job_check(job, error) && (!*hazards || hazards_accept(sandbox, job, error));
+}
+
 static bool fork_to(const Sandbox *sandbox, const char *word, Job *job, GError **error)
 {
 	g_autoptr(Sandbox) copy = sandbox_fork(sandbox, word, job, error);
@@ -104,21 +130,19 @@ static bool unpublish(const Sandbox *sandbox, const char *word, Job *job, GError
 	return ports;
 }
 
-static void offer_local_kits(const Sandbox *sandbox, Menu *menu)
+static void offer_mixins(const Sandbox *sandbox, const KitShelf *shelf, Menu *menu)
 {
-	g_auto(GStrv) found = source_find(".");
-	for (char **reference = found; *reference; reference++)
-		menu_add(menu, *reference, NULL);
+	kit_shelf_offer(shelf, menu, false, (const char *const *)sandbox->kits);
 }
 
-static void offer_handles(const Sandbox *sandbox, Menu *menu)
+static void offer_handles(const Sandbox *sandbox, const KitShelf *shelf, Menu *menu)
 {
 	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, NULL);
 	for (size_t i = 1; plan && i < plan->kits.count; i++)
 		menu_add(menu, plan->kits.items[i].handle, plan->kits.items[i].reference);
 }
 
-static void offer_values(const Sandbox *sandbox, Menu *menu)
+static void offer_values(const Sandbox *sandbox, const KitShelf *shelf, Menu *menu)
 {
 	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, NULL);
 	g_autoptr(GPtrArray) kits = plan ? plan_kits(plan, NULL) : NULL;
@@ -126,6 +150,10 @@ static void offer_values(const Sandbox *sandbox, Menu *menu)
 	for (unsigned i = 0; kits && i < kits->len; i++) {
 		const Kit *kit = kits->pdata[i];
 		LIST_EACH(arg, kit->args) {
+			g_autofree char *open = g_strdup_printf("%s.%s=" TO_BE_TYPED,
+								kit->source.handle, arg->name);
+			if (!arg->choices && !arg->build_arg)
+				menu_add(menu, open, arg->description);
 			for (const char *const *choice = arg->choices;
 			     choice && *choice && !arg->build_arg; choice++) {
 				g_autofree char *pair = g_strdup_printf(
@@ -136,7 +164,7 @@ static void offer_values(const Sandbox *sandbox, Menu *menu)
 	}
 }
 
-static void offer_ports(const Sandbox *sandbox, Menu *menu)
+static void offer_ports(const Sandbox *sandbox, const KitShelf *shelf, Menu *menu)
 {
 	for (const Port *port = sandbox->ports; port < sandbox->ports + sandbox->port_count;
 	     port++) {
@@ -147,14 +175,16 @@ static void offer_ports(const Sandbox *sandbox, Menu *menu)
 }
 
 static const Edit edits[] = {
-	{ N_("Add a kit"), N_("or type a reference"), "kit add", "", offer_local_kits, add_kit },
+	{ N_("Add a kit"), N_("or type a reference"), "kit add", "", offer_mixins, add_kit },
 	{ N_("Remove a kit"), NULL, "kit rm", "", offer_handles, remove_kit },
 	{ N_("Change a value"), N_("or type NAME=VALUE"), "kit apply", " --kit-arg", offer_values,
 	  apply_value },
+	{ N_("Apply the edits to its kits"), NULL, "kit apply", "", NULL, apply_edits },
 	{ N_("Publish a port"), N_("type PORT or HOST_PORT:PORT"), "port publish", "", NULL,
 	  publish },
 	{ N_("Withdraw a port"), NULL, "port unpublish", "", offer_ports, unpublish },
 	{ N_("Fork it"), N_("type the copy's name"), "fork", "", NULL, fork_to },
+	{ N_("Accept its git changes"), NULL, "diff", " --accept", NULL, accept_hazards },
 };
 
 static void wish_clear(void *data)
@@ -176,17 +206,45 @@ static bool work(void *data, Job *job, GError **error)
 	return sandbox && wish->edit->run(sandbox, wish->word, job, error);
 }
 
+static char *wish_command(const Wish *wish)
+{
+	GString *command = g_string_new(NULL);
+
+	g_string_printf(command, PACKAGE " %s %s%s", wish->edit->command, wish->name,
+			wish->edit->option);
+	text_add_shell_word(command, NULL, wish->word);
+	return g_string_free(command, FALSE);
+}
+
 static void on_done(void *view, void *data)
 {
-	const Wish *wish = data;
-	app_say(wish->view->app, ROLE_GOOD, _("Done: kitbox %s %s%s %s"), wish->edit->command,
-		wish->name, wish->edit->option, wish->word);
+	g_autofree char *command = wish_command(data);
+	app_say(((View *)view)->app, ROLE_GOOD, _("Done: %s"), command);
+}
+
+static void on_word(void *data, const char *word);
+
+static Menu *ask_for_word(Wish *wish)
+{
+	const Edit *edit = wish->edit;
+	g_autofree char *command = wish_command(wish);
+
+	return menu_open(wish->view->app,
+			 &(MenuSpec){ _(edit->title), edit->invitation ? _(edit->invitation) : NULL,
+				      .chosen = on_word, .data = g_atomic_rc_box_acquire(wish),
+				      .free = wish_release, .command = command });
 }
 
 static void on_word(void *data, const char *word)
 {
 	static const TaskOps ops = { work, .done = on_done, .free = wish_release };
 	Wish *wish = data;
+
+	if (word && g_str_has_suffix(word, "=" TO_BE_TYPED)) {
+		g_autofree char *start = g_strndup(word, strlen(word) - strlen(TO_BE_TYPED));
+		menu_type(ask_for_word(wish), start);
+		return;
+	}
 	wish->word = g_strdup(word);
 	task_start(wish->view, &ops, g_atomic_rc_box_acquire(wish), "%s: %s", wish->name,
 		   _(wish->edit->title));
@@ -199,26 +257,25 @@ static void on_edit(void *data, const char *title)
 	while (edit < edits + G_N_ELEMENTS(edits) - 1 && !g_str_equal(_(edit->title), title))
 		edit++;
 	wish->edit = edit;
-
-	g_autofree char *command =
-		g_strdup_printf("kitbox %s %s%s", edit->command, wish->name, edit->option);
-	Menu *menu =
-		menu_open(wish->view->app,
-			  &(MenuSpec){ title, edit->invitation ? _(edit->invitation) : NULL,
-				       .chosen = on_word, .data = g_atomic_rc_box_acquire(wish),
-				       .free = wish_release, .command = command });
+	if (!edit->offer && !edit->invitation) {
+		on_word(wish, NULL);
+		return;
+	}
+	Menu *menu = ask_for_word(wish);
 	g_autoptr(Sandbox) sandbox = edit->offer ? sandbox_find(wish->name, NULL) : NULL;
 	if (sandbox)
-		edit->offer(sandbox, menu);
+		edit->offer(sandbox, wish->shelf, menu);
 }
 
-void sandbox_edits_offer(View *view, const Sandbox *sandbox)
+void sandbox_edits_offer(View *view, const Sandbox *sandbox, const KitShelf *shelf)
 {
-	Wish wish = { view, g_strdup(sandbox->name) };
+	Wish wish = { view, shelf, g_strdup(sandbox->name) };
+	g_auto(GStrv) hazards = hazards_recall(sandbox);
 	Menu *menu =
 		menu_open(view->app, &(MenuSpec){ sandbox->name, .chosen = on_edit,
 						  .data = g_atomic_rc_box_dup(sizeof wish, &wish),
 						  .free = wish_release });
-	for (size_t i = 0; i < G_N_ELEMENTS(edits); i++)
-		menu_add(menu, _(edits[i].title), NULL);
+	for (const Edit *edit = edits; edit < edits + G_N_ELEMENTS(edits); edit++)
+		if (edit->run != accept_hazards || *hazards)
+			menu_add(menu, _(edit->title), NULL);
 }

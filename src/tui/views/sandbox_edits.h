@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/sandbox/sandbox.h"
-#include "tui/view.h"
+#include "tui/views/kit_shelf.h"
 
 /* Opens a menu of them over @view. */
-void sandbox_edits_offer(View *view, const Sandbox *sandbox);
+void sandbox_edits_offer(View *view, const Sandbox *sandbox, const KitShelf *shelf);

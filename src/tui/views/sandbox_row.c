@@ -10,6 +10,8 @@ typedef enum {
 	COLUMN_NAME,
 	COLUMN_STATE,
 	COLUMN_KITS,
+	COLUMN_VALUES,
+	COLUMN_PORTS,
 	COLUMN_CPU,
 	COLUMN_MEMORY,
 	COLUMN_BLOCKS,
@@ -20,10 +22,12 @@ const TableColumn sandbox_row_columns[] = {
 	[COLUMN_NAME] = { N_("NAME"), 15, 2 },
 	[COLUMN_STATE] = { N_("STATE"), 10 },
 	[COLUMN_KITS] = { N_("KITS"), 19, 2 },
+	[COLUMN_VALUES] = { N_("ARGUMENTS"), 18, 6, 98 },
+	[COLUMN_PORTS] = { N_("PORTS"), 11, 1, 130 },
 	[COLUMN_CPU] = { N_("CPU"), 4 },
 	[COLUMN_MEMORY] = { N_("MEMORY"), 8 },
 	[COLUMN_BLOCKS] = { N_("BLOCKED"), 7 },
-	[COLUMN_WORKSPACE] = { N_("WORKSPACE"), 16, 3, 96 },
+	[COLUMN_WORKSPACE] = { N_("WORKSPACE"), 16, 3, 116 },
 	{ 0 },
 };
 
@@ -141,8 +145,19 @@ static void draw_gauge(const Gauge *gauge, size_t column, Canvas cell)
 		canvas_printf(&cell, ROLE_BAD, "✗ %u", gauge->blocked_hosts);
 }
 
-void sandbox_row_draw(const SandboxRow *row, bool marked, const char *busy, size_t column,
-		      Canvas cell)
+static void draw_ports(const Sandbox *sandbox, Canvas cell)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t i = 0; i < sandbox->port_count; i++)
+		g_string_append_printf(text, "%s%u:%u", i > 0 ? " " : "",
+				       sandbox->ports[i].bound_port,
+				       sandbox->ports[i].sandbox_port);
+	canvas_write(&cell, ROLE_TEXT, text->str);
+}
+
+void sandbox_row_draw(const SandboxRow *row, bool marked, const char *busy, SandboxValues *values,
+		      size_t column, Canvas cell)
 {
 	if (column == COLUMN_NAME) {
 		canvas_write(&cell, ROLE_BAD, row->hazardous ? "! " : "");
@@ -154,6 +169,10 @@ void sandbox_row_draw(const SandboxRow *row, bool marked, const char *busy, size
 		draw_state(row, cell);
 	} else if (column == COLUMN_KITS) {
 		canvas_write(&cell, ROLE_TEXT, row->kits);
+	} else if (column == COLUMN_VALUES) {
+		canvas_write(&cell, ROLE_TEXT, sandbox_values_get(values, row->sandbox));
+	} else if (column == COLUMN_PORTS) {
+		draw_ports(row->sandbox, cell);
 	} else if (column == COLUMN_WORKSPACE) {
 		g_autofree char *path = format_path(workspace(row));
 		canvas_write_tail(&cell, ROLE_MUTED, path);

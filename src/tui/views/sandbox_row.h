@@ -3,6 +3,7 @@
 
 #include "core/sandbox/sandbox.h"
 #include "tui/views/sandbox_gauges.h"
+#include "tui/views/sandbox_values.h"
 #include "tui/widgets/table.h"
 
 typedef struct {
@@ -35,5 +36,5 @@ const char *sandbox_sort_name(SandboxSort sort);
 bool sandbox_row_matches(const void *item, const char *query);
 
 /* @busy, unless it is NULL, stands in place of the state. */
-void sandbox_row_draw(const SandboxRow *row, bool marked, const char *busy, size_t column,
-		      Canvas cell);
+void sandbox_row_draw(const SandboxRow *row, bool marked, const char *busy, SandboxValues *values,
+		      size_t column, Canvas cell);

@@ -21,7 +21,9 @@ typedef struct {
 	SandboxSort sort;
 	SandboxActions *actions;
 	SandboxGauges *gauges;
+	SandboxValues *values;
 	SandboxPages *pages;
+	KitShelf *shelf; /* NULL until a change is first offered */
 	bool fresh;
 } Sandboxes;
 
@@ -89,6 +91,8 @@ static void sandboxes_changed(void *self, ChangeKind kind, const char *sandbox_i
 	Sandboxes *view = self;
 
 	view->fresh &= kind != CHANGE_SANDBOXES;
+	if (kind == CHANGE_SANDBOXES)
+		sandbox_values_outdate(view->values, sandbox_id);
 	sandbox_gauges_changed(view->gauges, kind, sandbox_id);
 	sandbox_pages_changed(view->pages, kind, sandbox_id);
 }
@@ -166,7 +170,13 @@ static void toggle_asking(void *self)
 
 static void edit(void *self)
 {
-	sandbox_edits_offer(self, selected(self)->sandbox);
+	Sandboxes *view = self;
+
+	if (view->shelf)
+		kit_shelf_reload(view->shelf);
+	else
+		view->shelf = kit_shelf_new(self, NULL);
+	sandbox_edits_offer(self, selected(view)->sandbox, view->shelf);
 }
 
 static void compare(void *self)
@@ -316,7 +326,7 @@ static void draw_cell(void *owner, const void *item, size_t column, Canvas cell)
 	g_autofree char *busy =
 		state ? g_strconcat(task_spinner(view->view.app), " ", state, NULL) : NULL;
 
-	sandbox_row_draw(row, is_marked(view, row), busy, column, cell);
+	sandbox_row_draw(row, is_marked(view, row), busy, view->values, column, cell);
 }
 
 static void draw_offer(Canvas *canvas, const char *key, const char *text)
@@ -371,6 +381,7 @@ static void sandboxes_draw(void *self, Canvas canvas)
 		&(BrowserLook){ _("Sandboxes"), summary, _("The sandboxes cannot be listed.") });
 	if (has_row(view))
 		sandbox_pages_show(view->pages, selected(view)->sandbox, box);
+	sandbox_values_fetch(view->values);
 	sandbox_gauges_refresh(view->gauges, view->running);
 }
 
@@ -398,6 +409,7 @@ static void sandboxes_open(void *self)
 	view->marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	view->actions = sandbox_actions_new(&view->view);
 	view->gauges = sandbox_gauges_new(&view->view, arrange);
+	view->values = sandbox_values_new(&view->view);
 	view->pages = sandbox_pages_new(&view->view, view->browser.detail);
 }
 
@@ -406,6 +418,8 @@ static void sandboxes_close(void *self)
 	Sandboxes *view = self;
 
 	sandbox_pages_free(view->pages);
+	g_clear_pointer(&view->shelf, kit_shelf_free);
+	sandbox_values_free(view->values);
 	sandbox_gauges_free(view->gauges);
 	sandbox_actions_free(view->actions);
 	g_hash_table_unref(view->marks);

@@ -3,6 +3,7 @@
 enum {
 	SIDE_BY_SIDE_WIDTH = 130,
 	LIST_FRAME_ROWS = 4, /* the border, the header and the filter */
+	LIST_FRAME_COLUMNS = 4,
 	LEAST_LIST_ROWS = 6,
 };
 
@@ -138,14 +139,25 @@ void browser_keys(Browser *browser, Keys *keys, const Keymap *keymap)
 		table_keys(&browser->table, keys);
 }
 
+/* The width of a list that has every column. */
+static int whole_width(const TableColumn *columns)
+{
+	int width = 0;
+
+	for (; columns->width; columns++)
+		width = MAX(width, columns->needs);
+	return width + LIST_FRAME_COLUMNS;
+}
+
 static Canvas take_list(const Browser *browser, Canvas *canvas)
 {
 	const int wanted = (int)(browser->items ? browser->items->len : 0) + LIST_FRAME_ROWS;
+	const int beside = canvas->width * 11 / 20;
 
 	if (browser->ops->detail_rows)
 		return canvas_take_top(canvas, canvas->height - browser->ops->detail_rows);
-	if (canvas->width >= SIDE_BY_SIDE_WIDTH)
-		return canvas_take_left(canvas, canvas->width * 11 / 20);
+	if (canvas->width >= SIDE_BY_SIDE_WIDTH && beside >= whole_width(browser->ops->columns))
+		return canvas_take_left(canvas, beside);
 	if (in_detail(browser))
 		return canvas_take_top(canvas, LEAST_LIST_ROWS);
 	return canvas_take_top(canvas, CLAMP(wanted, LEAST_LIST_ROWS, canvas->height / 2));

@@ -5,6 +5,7 @@
 enum {
 	MARKER_WIDTH = 2,
 	LABEL_EXTRA = 3, /* the required mark and a gap */
+	TICK_WIDTH = 10, /* about, of what comes before its label */
 	MOST_NOTE_ROWS = 6,
 	ROOMY_NOTE = 36, /* with less room than this under the value, notes start under the label */
 };
@@ -44,6 +45,9 @@ static int write_note(const Layout *layout, const FormField *field)
 		pane_hang(layout->note);
 		pane_printf(layout->note, role, "%s\n", field->complaint);
 	}
+	if (focused && field->spec.kind == FORM_TICK &&
+	    text_width(field->spec.label) > layout->inside.width - TICK_WIDTH)
+		pane_write(layout->note, ROLE_MUTED, field->spec.label);
 	if (focused && field->spec.help)
 		pane_write(layout->note, ROLE_MUTED, field->spec.help);
 	const int rows = pane_height(layout->note, layout->inside.width - layout->note_indent);

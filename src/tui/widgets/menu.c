@@ -141,8 +141,9 @@ static void menu_keys(void *self, Keys *keys)
 static Canvas place(const Menu *menu, Canvas canvas)
 {
 	const char *invitation = menu->spec.invitation;
-	const int content = MAX(menu->value_width + NOTE_GAP + menu->note_width,
-				invitation ? text_width(invitation) : 0);
+	const int notes = MAX(menu->note_width, invitation ? text_width(_("as typed")) : 0);
+	const int content =
+		MAX(menu->value_width + NOTE_GAP + notes, invitation ? text_width(invitation) : 0);
 	const int title = menu->spec.title ? text_width(menu->spec.title) : 0;
 	const int width = CLAMP(MAX(content, title) + FRAME_WIDTH, LEAST_WIDTH, MOST_WIDTH);
 	const int height =

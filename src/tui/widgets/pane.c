@@ -183,10 +183,11 @@ void pane_follow(Pane *pane, const Pane *leader)
 	pane->top = leader->top;
 }
 
-/* Where @row must end. Sets *@hang if it passes that mark. */
+/* Where @row must end: at a space or else, in a long host name or path, between its parts. Sets
+ * *@hang if it passes that mark. */
 static size_t find_end(const char *text, const Row *row, int width, int *hang)
 {
-	const char *gap = NULL;
+	const char *gap = NULL, *joint = NULL;
 	const char *at = text + row->start;
 	bool begun = false;
 
@@ -195,16 +196,18 @@ static size_t find_end(const char *text, const Row *row, int width, int *hang)
 	for (int column = row->indent; *at && *at != '\n'; at = g_utf8_next_char(at)) {
 		if (*at == HANG) {
 			*hang = MIN(column, width / 2);
-			gap = NULL;
+			gap = joint = NULL;
 			begun = false;
 			continue;
 		}
 		if (*at == ' ' && begun)
 			gap = at;
+		if (begun && strchr(".:/", *at) && column > width / 2)
+			joint = at;
 		begun |= *at != ' ';
 		column += text_char_width(g_utf8_get_char(at));
 		if (column > width && at > text + row->start)
-			return (size_t)((gap ? gap : at) - text);
+			return (size_t)((gap ? gap : joint ? joint : at) - text);
 	}
 	return (size_t)(at - text);
 }

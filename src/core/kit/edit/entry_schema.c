@@ -151,6 +151,5 @@ const EntrySchema entry_schemas[ENTRY_KINDS] = {
 	[ENTRY_FILE] = { "file", N_("File"), N_("Files"), file_fields },
 	[ENTRY_CREDENTIAL] = { "credential", N_("Credential"), N_("Credentials"),
 			       credential_fields },
-	[ENTRY_INJECT] = { "domain", N_("Credential domain"), N_("Credential domains"),
-			   inject_fields },
+	[ENTRY_INJECT] = { "domain", N_("Credential domain"), N_("Secret domains"), inject_fields },
 };
