@@ -3,7 +3,9 @@
 import json
 import os
 import resource
+import signal
 import socket
+from pathlib import Path
 
 import harness
 from conformance import capability, mixin
@@ -62,12 +64,44 @@ class Copy(harness.SharedCase):
 
         self.box.out(f"mkdir /tmp/t/dir; echo theirs >/tmp/t/dir/file; ln -s {outside} out")
         self.assertIn("safe/./dir", self.kb.fails("cp", "box:/tmp/t/.", "safe"))
-        for destination in "project/out", "project/out/file":
+        self.box.out("mkdir -p .git/hooks; ln -s .git/hooks inner")
+        for destination in "project/out", "project/out/file", "project/inner":
             self.assertIn("link out of the workspace",
                           self.kb.fails("cp", "box:/tmp/t/file", destination))
         self.assertEqual([path.read_text() for path in outside.iterdir()], ["mine"])
         self.assertIn("link out of the workspace",
                       self.kb.fails("cp", "project/out/file", "box:/tmp"))
+
+    def test_nor_does_a_link_that_an_earlier_copy_brought(self):
+        outside = self.kb.write("keys/config", "mine").parent
+        self.box.out(f"mkdir /tmp/k; ln -s {outside} /tmp/k/config")
+        self.kb.ok("cp", "box:/tmp/k/config", "config")
+        (self.kb.work / "own").symlink_to("config")
+        self.box.out("cd /tmp/k; rm config; echo theirs >config")
+        for words in (("box:/tmp/k/config", "config"), ("box:/tmp/k/.", "own/"),
+                      ("config/config", "box:/tmp")):
+            self.assertIn("copied out of a sandbox", self.kb.fails("cp", *words))
+        self.assertEqual((outside / "config").read_text(), "mine")
+
+        (self.kb.work / "direct").symlink_to("keys")
+        self.kb.ok("cp", "box:/tmp/k/config", "direct")
+        self.assertEqual((outside / "config").read_text(), "theirs\n")
+
+    def test_nor_does_one_that_appears_while_the_copy_waits_for_the_guest(self):
+        outside = self.kb.write("aside/late", "mine").parent
+        self.box.out("mkdir results; echo theirs >/tmp/late")
+        qemu = next(pid for pid, command in self.kb.processes().items()
+                          if "qemu-system" in command.split()[0])
+        os.kill(qemu, signal.SIGSTOP)
+        try:
+            copy = self.kb.start("cp", "box:/tmp/late", "project/results/")
+            harness.wait_for(lambda: "copy\n" in [
+                task.read_text() for task in Path(f"/proc/{copy.pid}").glob("task/*/comm")])
+            (self.project / "results").rmdir()
+            (self.project / "results").symlink_to(outside)
+        finally:
+            os.kill(qemu, signal.SIGCONT)
+        self.assertEqual((copy.wait(), (outside / "late").read_text()), (1, "mine"))
 
     def test_a_copy_replaces_no_special_file(self):
         os.mkfifo(self.kb.work / "pipe")

@@ -164,6 +164,21 @@ class Checkouts(harness.Case):
         self.assertEqual(self.git("remote"), "origin")
         self.assertEqual(self.git("log", "-1", "--format=%s", "sandbox-box/main"), "Second")
 
+    def test_rm_finds_the_work_that_git_status_hides_or_that_is_on_no_branch(self):
+        box = self.kb.create("box", self.top, "--clone")
+        box.out("git config --global user.name G; git config --global user.email g@mail.test")
+        for work, undo, reason in (
+                ("git update-index --assume-unchanged readme; echo x >>readme",
+                 "git update-index --no-assume-unchanged readme; git stash -q", "overlook"),
+                ("true", "git stash drop", "refs/stash"),
+                ("echo x >new; git add new; rm new", "git reset", "such as new"),
+                ("git init -q sub; echo x >sub/f", "rm -rf sub", "such as sub/"),
+                (f"git switch -qd; {COMMIT} --allow-empty -m Loose", "git switch -q main", "HEAD")):
+            box.out(work)
+            self.assertIn(reason, self.kb.fails("rm", "box"))
+            box.out(undo)
+        self.kb.ok("rm", "box")
+
     def test_a_worktree_has_its_own_branch(self):
         self.git("worktree", "add", "-q", "../mine")
         box = self.kb.create("box", self.top, "--branch", "fix/it")

@@ -4,12 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <linux/openat2.h>
 #include <stdalign.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -82,6 +84,22 @@ static size_t enter(Tree *tree, const char *name)
 	return length;
 }
 
+static int open_directory(const Tree *tree, const char *path)
+{
+	const struct open_how how = { O_PATH | O_DIRECTORY | O_CLOEXEC,
+				      .resolve = RESOLVE_NO_SYMLINKS };
+	return tree->on_host ? (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how)
+			     : open(path, (int)how.flags);
+}
+
+/* Opens the directory that holds tree->path, and points *@name, in @room, at what it is there. */
+static int open_parent(const Tree *tree, char room[PATH_MAX], const char **name)
+{
+	char above[PATH_MAX];
+	*name = basename(memcpy(room, tree->path, PATH_MAX));
+	return open_directory(tree, dirname(memcpy(above, tree->path, PATH_MAX)));
+}
+
 static bool send_head(const Tree *tree, const struct stat *status, const char *name, uint64_t size)
 {
 	const Entry entry = { status->st_mode, (uint32_t)strlen(name), size, status->st_mtim };
@@ -144,7 +162,10 @@ static bool send_entry(Tree *tree, int parent, const char *path, const char *nam
 
 bool tree_send(Tree *tree, bool follow)
 {
-	return send_entry(tree, AT_FDCWD, tree->path, "", follow);
+	char room[PATH_MAX];
+	const char *name = tree->path;
+	auto_close int parent = tree->on_host ? open_parent(tree, room, &name) : AT_FDCWD;
+	return parent != -1 && send_entry(tree, parent, name, "", follow);
 }
 
 static bool finish(const Receiver *receiver, int fd, const Entry *entry)
@@ -176,8 +197,11 @@ static bool make_link(Receiver *receiver, int parent, const char *name, const En
 	if (entry->size >= PATH_MAX)
 		return fail(ENAMETOOLONG);
 	receiver->chunk[entry->size] = '\0';
+	const struct timespec mark[] = { { .tv_nsec = UTIME_OMIT }, { TREE_LINK_TIME } };
 	return read_all(receiver->tree->fd, receiver->chunk, entry->size) &&
 	       symlinkat(receiver->chunk, parent, name) == 0 &&
+	       (!receiver->tree->on_host ||
+		utimensat(parent, name, mark, AT_SYMLINK_NOFOLLOW) == 0) &&
 	       fchownat(parent, name, receiver->uid, receiver->gid, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
@@ -253,16 +277,12 @@ bool tree_receive(Tree *tree, const char *name, uid_t uid, gid_t gid)
 	if (!read_head(tree, &entry, ignored))
 		return false;
 
-	char above[PATH_MAX];
-	char last[PATH_MAX];
-	auto_close int parent = open(tree->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (parent >= 0) {
+	char room[PATH_MAX];
+	auto_close int parent = open_directory(tree, tree->path);
+	if (parent >= 0)
 		enter(tree, name);
-	} else if (S_ISDIR(entry.mode) || tree->path[strlen(tree->path) - 1] != '/') {
-		name = basename(memcpy(last, tree->path, sizeof last));
-		parent = open(dirname(memcpy(above, tree->path, sizeof above)),
-			      O_PATH | O_DIRECTORY | O_CLOEXEC);
-	}
+	else if (S_ISDIR(entry.mode) || tree->path[strlen(tree->path) - 1] != '/')
+		parent = open_parent(tree, room, &name);
 	Receiver receiver = { tree, uid, gid };
 	return parent >= 0 && receive_entry(&receiver, parent, name, &entry);
 }

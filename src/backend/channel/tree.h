@@ -5,10 +5,14 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* A day of 1980. It marks the links that the host received, for later copies not to follow. */
+#define TREE_LINK_TIME 315619202
+
 typedef struct {
 	int fd;		     /* the stream */
 	bool uncached;	     /* large files are received past the page cache */
 	char path[PATH_MAX]; /* where the work is; after a failure, what errno is about */
+	bool on_host;	     /* no link on the way to @path is followed, and links are marked */
 } Tree;
 
 /* Sends what is at tree->path. Only that itself may be followed as a link. Devices are left out. */

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -11,8 +10,8 @@
 #include "backend/channel/tree.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "core/supervisor/copy_path.h"
 #include "core/supervisor/session.h"
-#include "core/workspace/setup.h"
 
 enum {
 	MAX_COMPLAINT = 8192,
@@ -30,45 +29,11 @@ static void *run_host_half(void *data)
 {
 	HostHalf *half = data;
 	const bool done = half->spec->to_guest
-				  ? tree_send(&half->tree, half->spec->follow)
+				  ? tree_send(&half->tree, false)
 				  : tree_receive(&half->tree, half->name, (uid_t)-1, (gid_t)-1);
 	half->cause = done ? 0 : errno;
 	shutdown(half->tree.fd, SHUT_RDWR);
 	return NULL;
-}
-
-static bool in_writable_workspace(const Sandbox *sandbox, const char *path)
-{
-	g_autofree char *real = realpath(path, NULL);
-	for (size_t i = 0; real && i < sandbox->workspace_count; i++) {
-		g_autofree char *directory = setup_directory(sandbox, i);
-		if (!sandbox->workspaces[i].read_only && files_path_is_within(real, directory))
-			return true;
-	}
-	return false;
-}
-
-/* A link in a workspace may be the guest's work, put there to lead the copy elsewhere. */
-static bool check_links(const Sandbox *sandbox, const CopySpec *spec, GError **error)
-{
-	const char *path = spec->to_guest ? spec->source : spec->destination;
-	g_auto(GStrv) parts = g_strsplit(path, "/", -1);
-	g_autofree char *above = g_strdup(*path == '/' ? "/" : ".");
-
-	for (char **part = parts; *part; part++) {
-		g_autofree char *parent = g_steal_pointer(&above);
-		above = g_build_filename(parent, *part, NULL);
-		const bool followed = spec->to_guest ? part[1] || spec->follow
-						     : g_file_test(above, G_FILE_TEST_IS_DIR);
-		if (followed && g_file_test(above, G_FILE_TEST_IS_SYMLINK) &&
-		    in_writable_workspace(sandbox, parent) &&
-		    !in_writable_workspace(sandbox, above))
-			return error_set(error, ERROR_INVALID,
-					 _("%s is a link out of the workspace, which the sandbox "
-					   "could have made; name the real path instead"),
-					 above);
-	}
-	return true;
 }
 
 /* What the source is called inside a destination that is a directory. */
@@ -81,7 +46,8 @@ static char *name_of(const char *source)
 
 bool copy_run(const Sandbox *sandbox, const CopySpec *spec, GError **error)
 {
-	if (!check_links(sandbox, spec, error))
+	g_autofree char *path = copy_path_resolve(sandbox, spec, error);
+	if (!path)
 		return false;
 	auto_fd int complaints = files_new_log(MAX_COMPLAINT, error);
 	int ends[2];
@@ -91,9 +57,8 @@ bool copy_run(const Sandbox *sandbox, const CopySpec *spec, GError **error)
 		return error_set_errno(error, "socketpair");
 
 	g_autofree char *name = name_of(spec->source);
-	HostHalf half = { spec, name, { ends[0] } };
-	g_strlcpy(half.tree.path, spec->to_guest ? spec->source : spec->destination,
-		  sizeof half.tree.path);
+	HostHalf half = { spec, name, { ends[0], .on_host = true } };
+	g_strlcpy(half.tree.path, path, sizeof half.tree.path);
 	GThread *thread = g_thread_new("copy", run_host_half, &half);
 
 	auto_buffer Buffer fields = { 0 };

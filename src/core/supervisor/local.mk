@@ -2,6 +2,7 @@ libkitbox_a_SOURCES += \
 	src/core/supervisor/client.c src/core/supervisor/client.h \
 	src/core/supervisor/contact.c src/core/supervisor/contact.h \
 	src/core/supervisor/copy.c src/core/supervisor/copy.h \
+	src/core/supervisor/copy_path.c src/core/supervisor/copy_path.h \
 	src/core/supervisor/dockerd.c src/core/supervisor/dockerd.h \
 	src/core/supervisor/environment.c src/core/supervisor/environment.h \
 	src/core/supervisor/export.c src/core/supervisor/export.h \

@@ -1,5 +1,6 @@
 #include "core/workspace/unsaved.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -104,23 +105,48 @@ static bool check_committed(const char *directory, Job *job, GError **error)
 			  changes->files.items[0].path));
 }
 
-static bool check_no_submodule(git_repository *checkout, GError **error)
+/* What a comparison of the files with the last commit does not show. */
+static bool check_entry(git_repository *checkout, const git_index_entry *entry, GError **error)
+{
+	const bool overlooked = entry->flags & GIT_INDEX_ENTRY_VALID ||
+				entry->flags_extended & GIT_INDEX_ENTRY_SKIP_WORKTREE;
+	if (!overlooked && entry->mode != GIT_FILEMODE_COMMIT)
+		return true;
+	g_autofree char *path =
+		g_build_filename(git_repository_workdir(checkout), entry->path, NULL);
+	if (entry->mode != GIT_FILEMODE_COMMIT)
+		return faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0 ||
+		       error_set(error, ERROR_FAILED, _("git is told to overlook changes to %s"),
+				 entry->path);
+	g_auto(GStrv) names = files_list(path);
+	return !*names ||
+	       error_set(error, ERROR_FAILED, _("%s is a repository of its own"), entry->path);
+}
+
+static bool check_unstaged(git_repository *checkout, GError **error)
+{
+	const git_status_options options = { GIT_STATUS_OPTIONS_VERSION,
+					     GIT_STATUS_SHOW_INDEX_ONLY };
+	git_status_list *list = NULL;
+	if (!repository_check(git_status_list_new(&list, checkout, &options), error))
+		return false;
+	const git_status_entry *first = git_status_byindex(list, 0);
+	if (first)
+		error_set(error, ERROR_EXISTS, _("it has uncommitted changes, such as %s"),
+			  first->head_to_index->new_file.path);
+	git_status_list_free(list);
+	return !first;
+}
+
+static bool check_index(git_repository *checkout, GError **error)
 {
 	g_autoptr(git_index) index = NULL;
 	if (!repository_check(git_repository_index(&index, checkout), error))
 		return false;
-	for (size_t i = 0; i < git_index_entrycount(index); i++) {
-		const git_index_entry *entry = git_index_get_byindex(index, i);
-		if (entry->mode != GIT_FILEMODE_COMMIT)
-			continue;
-		g_autofree char *path =
-			g_build_filename(git_repository_workdir(checkout), entry->path, NULL);
-		g_auto(GStrv) names = files_list(path);
-		if (*names)
-			return error_set(error, ERROR_FAILED, _("%s is a repository of its own"),
-					 entry->path);
-	}
-	return true;
+	for (size_t i = 0; i < git_index_entrycount(index); i++)
+		if (!check_entry(checkout, git_index_get_byindex(index, i), error))
+			return false;
+	return check_unstaged(checkout, error);
 }
 
 /* Commits on a branch are the host's already. */
@@ -171,8 +197,7 @@ static bool check_checkout(const Sandbox *sandbox, Job *job, GError **error)
 {
 	g_autofree char *directory = setup_directory(sandbox, 0);
 	g_autoptr(git_repository) checkout = repository_open(directory, error);
-	return checkout && check_committed(directory, job, error) &&
-	       check_no_submodule(checkout, error) &&
+	return checkout && check_committed(directory, job, error) && check_index(checkout, error) &&
 	       (sandbox->setup.mode == WORKSPACE_CLONE ? check_clone(sandbox, checkout, error)
 						       : check_attached(checkout, error));
 }
