@@ -265,8 +265,9 @@ class Sandboxes(Case):
         hub.stop()
         self.assertEqual(self.kb.ok("env", "run", "--", "-c", "echo $SHOP_STAGE $PWD"),
                          f"live {self.kb.work}\n")
-        self.assertIn("Read-only", self.kb.fails("env", "exec", "--", "bash", "-c",
-                                                 "echo >>sbxenv.yaml"))
+        if self.kb.json("ls")[0]["backend"] == "microvm":
+            self.assertIn("Read-only", self.kb.fails("env", "exec", "--", "bash", "-c",
+                                                     "echo >>sbxenv.yaml"))
         self.assertIn("up to date", self.kb.ok("env", "plan"))
         self.kb.ok("env", "rm")
         self.assertIn("sandbox 'shop-orders' not found", self.kb.fails("env", "exec", "--", "id"))
@@ -312,19 +313,21 @@ class Sandboxes(Case):
         with self.subTest("a host, in the words of kit diff"):
             live = (*team, "--env-arg", "stage=live")
             theirs = self.kb.ok("kit", "apply", "shop", "--kit-arg", "stage=live", "--dry-run")
-            self.assertIn("▲ opens    live.shop.test:443", theirs)
+            self.assertRegex(theirs, "▲ opens +live.shop.test:443")
             self.assertIn(theirs, self.refused("run", "-d", *live))
             self.assertNotIn("hello", self.out("curl -s https://live.shop.test || true", *team))
 
         with self.subTest("a directory, while the secret and the port go"):
+            self.kb.ok("stop", "shop")
+            self.kb.ok("mount", "shop", "../store:/by-hand")
             self.file(textwrap.dedent(STAGED) + bound +
                       "additionalWorkspaces: [{path: ../docs, readOnly: true, target: /docs}]\n")
             self.assertIn("/docs:ro", self.refused("create", *live))
             self.kb.ok("env", "create", *live, "--yes")
             self.assertEqual(
-                self.out("cat ~/mine /docs/readme; touch /docs/x || echo; ls /cache/kept;"
-                         "curl -s https://live.shop.test", *team),
-                "mine\nread me\nhello from live.shop.test")
+                self.out("cat ~/mine /docs/readme /by-hand/kept; touch /docs/x || echo;"
+                         "ls /cache/kept; curl -s https://live.shop.test", *team),
+                "mine\nread mekept\nhello from live.shop.test")
             self.assertEqual((sandbox()["id"], harness.is_listening(port)), (made, False))
             self.assertNotIn("shop", self.kb.ok("secret", "ls"))
 

@@ -324,7 +324,7 @@ static void a_request_reads_back_from_its_file(void **state)
 	const char *kit = fixture_path(*state, "app/kit");
 	fixture_write(*state, "app/kit/kit.yaml",
 		      "schemaVersion: \"3\"\nkind: mixin\nargs: {team: {required: true}}\n");
-	g_autoptr(GPtrArray) kits = source_load_all(LIST(KIT_SHELL, kit), NULL, NULL);
+	g_autoptr(GPtrArray) kits = source_load_all(LIST(KIT_SHELL, kit), NULL, NULL, NULL);
 	g_autoptr(KitValues) values =
 		kit_values_load(NULL, LIST("team=no # $${{ env.fileDir }}"), NULL);
 	const SandboxRequest request = { .values = values,

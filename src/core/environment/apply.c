@@ -56,7 +56,7 @@ static bool confirm_rest(const EnvPlan *approved, const EnvPlan *later, Job *job
 /* A link can be swapped between the question and the answer. */
 static bool check_shares(const Sandbox *sandbox, const Manifest *manifest, GError **error)
 {
-	for (size_t i = 0; i < sandbox->workspace_count; i++)
+	for (size_t i = 0; i < manifest->shares.count; i++)
 		if (!g_str_equal(sandbox->workspaces[i].source, manifest->shares.items[i].source))
 			return error_set(error, ERROR_FAILED,
 					 _("%s now leads to %s, which you have not approved"),
@@ -101,16 +101,34 @@ static Sandbox *create(Run *run, Job *job, GError **error)
 	return sandbox_create(draft, job, error);
 }
 
-static bool revise_workspaces(Sandbox *revised, const Manifest *manifest, GError **error)
+/* What the files ask for, and then what the user has mounted by hand. */
+static char **list_workspaces(const Sandbox *sandbox, const EnvPlan *plan)
 {
-	g_autoptr(GArray) shares = workspace_parse_all(manifest_workspaces(manifest), error);
+	g_auto(GStrv) applied = json_to_strv(json_object_get(plan->state, "workspaces"));
+	const char *const *wanted = manifest_workspaces(plan->manifest);
+	g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+
+	g_strv_builder_addv(all, (const char **)wanted);
+	for (size_t i = 0; i < sandbox->workspace_count; i++) {
+		const char *spec = manifest_spec(plan->arena, &sandbox->workspaces[i]);
+		if (!g_strv_contains((const char *const *)applied, spec) &&
+		    !g_strv_contains(wanted, spec))
+			g_strv_builder_add(all, spec);
+	}
+	return g_strv_builder_end(all);
+}
+
+static bool revise_workspaces(Sandbox *revised, const EnvPlan *plan, GError **error)
+{
+	g_auto(GStrv) specs = list_workspaces(revised, plan);
+	g_autoptr(GArray) shares = workspace_parse_all((const char *const *)specs, error);
 	if (!shares)
 		return false;
 	for (size_t i = 0; i < revised->workspace_count; i++)
 		workspace_clear(&revised->workspaces[i]);
 	g_free(revised->workspaces);
 	revised->workspaces = g_array_steal(shares, &revised->workspace_count);
-	return check_shares(revised, manifest, error);
+	return check_shares(revised, plan->manifest, error);
 }
 
 /* What the files no longer say goes back to its default. */
@@ -132,7 +150,7 @@ static bool revise_machine(SandboxChange *change, const EnvPlan *plan, GError **
 		if (!mode || !skills_mode_parse(mode, &revised->grants.skills, error))
 			return false;
 	}
-	return revise_workspaces(revised, plan->manifest, error);
+	return revise_workspaces(revised, plan, error);
 }
 
 static SandboxChange *draft_change(const Run *run, Job *job, GError **error)

@@ -383,15 +383,19 @@ void manifest_add_build(Manifest *manifest, const PlanLayer *layer, const char *
 		->builds = true;
 }
 
+/* The mode is always spelt out, or a path that ends in ":ro" would lose its end. */
+const char *manifest_spec(Arena *arena, const Share *share)
+{
+	g_autofree char *spec = workspace_format(share);
+	return arena_printf(arena, share->read_only ? "%s" : "%s:rw", spec);
+}
+
 const char *const *manifest_workspaces(const Manifest *manifest)
 {
 	const char **specs =
 		arena_alloc(manifest->arena, (manifest->shares.count + 1) * sizeof(char *));
 
-	LIST_EACH(share, manifest->shares) {
-		g_autofree char *spec = workspace_format(share);
-		specs[share - manifest->shares.items] =
-			arena_printf(manifest->arena, share->read_only ? "%s" : "%s:rw", spec);
-	}
+	LIST_EACH(share, manifest->shares)
+		specs[share - manifest->shares.items] = manifest_spec(manifest->arena, share);
 	return specs;
 }

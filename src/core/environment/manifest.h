@@ -47,7 +47,8 @@ void manifest_add_kit(Manifest *manifest, const KitSource *kit, const Origin *or
 /* Adds the build of @layer, whose recipe and directory have this @digest. */
 void manifest_add_build(Manifest *manifest, const PlanLayer *layer, const char *digest);
 
-/* The shares, as workspace_parse_all() reads them. */
+/* One share and all of them, as workspace_parse_all() reads them. */
+const char *manifest_spec(Arena *arena, const Share *share);
 const char *const *manifest_workspaces(const Manifest *manifest);
 
 /* Lines for a diff from the text of each. */

@@ -23,7 +23,7 @@ static bool check_lasting(const EnvPlan *plan, GError **error)
 	const Sandbox *sandbox = plan->sandbox;
 	const Manifest *manifest = plan->manifest;
 
-	if (g_strcmp0(sandbox->workspace_count ? sandbox->workspaces->source : NULL,
+	if (g_strcmp0(json_get_string(plan->state, "workspace"),
 		      manifest->shares.count ? manifest->shares.items->source : NULL) != 0)
 		return refuse_in_place(plan, _("A sandbox keeps its first workspace."), error);
 	if (manifest->sharing.clone != (sandbox->setup.mode == WORKSPACE_CLONE))
@@ -154,18 +154,12 @@ static bool add_builds(EnvPlan *plan, Job *job, GError **error)
 static bool changes_machine(const EnvPlan *plan)
 {
 	const Env *env = plan->env;
-	const Sandbox *sandbox = plan->sandbox;
-	bool same = sandbox->workspace_count == plan->manifest->shares.count &&
-		    json_get_integer(plan->state, "cpus") == env->cpus &&
-		    (uint64_t)json_get_integer(plan->state, "memory") == env->memory &&
-		    g_strcmp0(json_get_string(plan->state, "skills"), env->skills) == 0;
+	g_autoptr(json_t) workspaces = json_from_strv(manifest_workspaces(plan->manifest));
 
-	for (size_t i = 1; same && i < sandbox->workspace_count; i++) {
-		const Share *old = &sandbox->workspaces[i], *new = &plan->manifest->shares.items[i];
-		same = g_str_equal(old->source, new->source) &&
-		       g_str_equal(old->target, new->target) && old->read_only == new->read_only;
-	}
-	return !same;
+	return !json_equal(json_object_get(plan->state, "workspaces"), workspaces) ||
+	       json_get_integer(plan->state, "cpus") != env->cpus ||
+	       (uint64_t)json_get_integer(plan->state, "memory") != env->memory ||
+	       g_strcmp0(json_get_string(plan->state, "skills"), env->skills) != 0;
 }
 
 static const char *key_of(Arena *arena, const char *earlier, const Permission *permission)

@@ -127,10 +127,16 @@ json_t *state_new(const Manifest *manifest, const char *const *answers)
 	LIST_EACH(opening, manifest->openings)
 		if (opening->permission.kind != PERMISSION_HOST_COMMAND)
 			json_object_set_new(openings, opening->key, state_write_opening(opening));
-	return json_pack("{si so so so ss? so si sI ss?}", "format", FORMAT, "directory",
-			 project_of(env), "lines", lines, "openings", openings, "commands",
-			 manifest->commands, "answers", json_from_strv(answers), "cpus",
-			 (int)env->cpus, "memory", (json_int_t)env->memory, "skills", env->skills);
+	json_t *state =
+		json_pack("{si so so so ss? so si sI ss?}", "format", FORMAT, "directory",
+			  project_of(env), "lines", lines, "openings", openings, "commands",
+			  manifest->commands, "answers", json_from_strv(answers), "cpus",
+			  (int)env->cpus, "memory", (json_int_t)env->memory, "skills", env->skills);
+	json_object_set_new(state, "workspaces", json_from_strv(manifest_workspaces(manifest)));
+	json_object_set_new(
+		state, "workspace",
+		json_text(manifest->shares.count ? manifest->shares.items->source : NULL));
+	return state;
 }
 
 bool state_save(const Sandbox *sandbox, const json_t *state, GError **error)

@@ -12,7 +12,7 @@
  * NULL. One that this project's files did not make gives ERROR_EXISTS.
  *
  * The state is {format, directory, lines, openings: {KEY: {kind, item, service?, ...}}, commands,
- * answers, cpus, memory, skills, unfinished}. Unknown keys are ignored.
+ * answers, workspace, workspaces, cpus, memory, skills, unfinished}. Unknown keys are ignored.
  */
 bool state_find(const Env *env, Sandbox **sandbox, json_t **state, GError **error);
 
