@@ -25,6 +25,7 @@ EXTRA_DIST = LICENSE README.md $(wildcard $(srcdir)/docs/*.md) \
 
 include src/base/local.mk
 include src/backend/local.mk
+include src/backend/share/local.mk
 include src/core/match/local.mk
 include src/core/kit/local.mk
 include src/core/source/local.mk

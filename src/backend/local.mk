@@ -5,6 +5,7 @@ channel_sources = \
 	src/backend/channel/endpoint.c src/backend/channel/endpoint.h \
 	src/backend/channel/layout.h \
 	src/backend/channel/loop.c src/backend/channel/loop.h \
+	src/backend/channel/notice.h \
 	src/backend/channel/protocol.c src/backend/channel/protocol.h \
 	src/backend/channel/relay.c \
 	src/backend/channel/stream.c src/backend/channel/stream.h \
@@ -50,11 +51,11 @@ kitbox_init_SOURCES = $(channel_sources) \
 	src/backend/guest/owner.c src/backend/guest/owner.h \
 	src/backend/guest/ports.c src/backend/guest/ports.h \
 	src/backend/guest/proxy.c src/backend/guest/proxy.h \
+	src/backend/guest/refresh.c src/backend/guest/refresh.h \
 	src/backend/guest/rehearsal.c src/backend/guest/rehearsal.h \
 	src/backend/guest/resolver.c src/backend/guest/resolver.h \
 	src/backend/guest/standstill.c src/backend/guest/standstill.h \
 	src/backend/guest/survey.c src/backend/guest/survey.h \
-	src/backend/guest/thrift.c src/backend/guest/thrift.h \
 	src/backend/guest/uplink.c src/backend/guest/uplink.h
 kitbox_init_CPPFLAGS = $(COMMON_CPPFLAGS)
 kitbox_init_CFLAGS = $(COMMON_CFLAGS)

@@ -79,3 +79,8 @@ char *paths_guest_init(void)
 {
 	return built_or_installed("kitbox-init", PKGLIBEXECDIR "/kitbox-init");
 }
+
+char *paths_share_server(void)
+{
+	return built_or_installed("kitbox-share", PKGLIBEXECDIR "/kitbox-share");
+}

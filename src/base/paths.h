@@ -22,6 +22,7 @@ char *paths_resource(const char *name);
 /* The translations: in the build directory, or where they were installed. */
 char *paths_catalogs(void);
 
-/* "kitbox" or "kitbox-init", from the same build as this process. */
+/* "kitbox", "kitbox-init" or "kitbox-share", from the same build as this process. */
 char *paths_self(void);
 char *paths_guest_init(void);
+char *paths_share_server(void);

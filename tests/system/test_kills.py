@@ -1,4 +1,4 @@
-"""SIGKILL of the command, the supervisor, QEMU or virtiofsd at random points.
+"""SIGKILL of the command, the supervisor, QEMU or kitbox-share at random points.
 
 KITBOX_TEST_KILLS says how many, and KITBOX_TEST_SEED which. The seed fixes each command, victim and
 share of the command's usual time; what the kill interrupts also depends on the machine's load.
@@ -20,7 +20,7 @@ from conformance import capability, mixin
 
 KILLS = int(os.environ.get("KITBOX_TEST_KILLS", 10))
 SEED = int(os.environ.get("KITBOX_TEST_SEED", 1))
-EVERY_PART = ("command", "supervisor", "qemu-system", "virtiofsd")
+EVERY_PART = ("command", "supervisor", "qemu-system", "kitbox-share")
 MIXIN = {"schemaVersion": "3", "kind": "mixin"}
 BOOT = "cat /proc/sys/kernel/random/boot_id"
 

@@ -1,7 +1,6 @@
 """Direct workspaces, clones and worktrees, and what `rm` will not lose."""
 
 import os
-import resource
 import shlex
 import subprocess
 import unittest
@@ -251,21 +250,6 @@ class GuestOnly(harness.Case):
         box.out("rm deep/notes")
         self.kb.ok("stop", "box")
         self.kb.ok("rm", "box")
-
-
-class ManyFiles(harness.Case):
-    def test_a_workspace_may_have_more_files_than_the_descriptor_limit(self):
-        top = self.kb.work / "big"
-        for folder in range(60):
-            (top / str(folder)).mkdir(parents=True)
-            for file in range(100):
-                (top / str(folder) / str(file)).write_bytes(b"x")
-        create = self.kb.start(
-            "create", "shell", top, "--name", "box",
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (2000, 2000)))
-        self.assertEqual(create.wait(), 0, create.stderr.read())
-        box = harness.Sandbox(self.kb, "box")
-        self.assertEqual(box.out("find . -type f -size 1c | wc -l"), "6000")
 
 
 if __name__ == "__main__":

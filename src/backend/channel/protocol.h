@@ -43,7 +43,7 @@ typedef enum {
 	REPLY_WARNING,
 
 	/* hostname, user, directory, time (ns), seed, disk, layer* (topmost first), mount* ("TYPE
-	 * SOURCE TARGET"), share-files (how many the host can hold open) */
+	 * SOURCE TARGET") */
 	CALL_BOOT = 32,
 	/* arg*, env*, user, directory, session, rows and columns (for a terminal) -> code. In place
 	 * of a program: send (a path) and follow, or receive (a path), name and owner; or survey (a

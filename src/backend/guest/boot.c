@@ -19,7 +19,7 @@
 #include "backend/guest/basics.h"
 #include "backend/guest/file.h"
 #include "backend/guest/rehearsal.h"
-#include "backend/guest/thrift.h"
+#include "backend/guest/refresh.h"
 
 /* After sys/mount.h, whose names it repeats. */
 #include <linux/fs.h>
@@ -271,9 +271,8 @@ static bool mount_others(Call *call)
 			      : mount_at(call, type, target, type, MS_NOSUID | MS_NODEV, source)))
 			return false;
 	}
-	const int64_t limit = message_number(&call->request, "share-files", 0);
-	if (attached && limit > 0 && !thrift_start(SHARES, limit))
-		return call_fail(call, "cannot limit the shared files");
+	if (attached && !refresh_start(SHARES))
+		return call_fail(call, "cannot follow the host's changes");
 	return !attached || umount2(SHARES, MNT_DETACH) == 0 ||
 	       call_fail(call, "cannot unmount " SHARES);
 }
@@ -351,6 +350,7 @@ static bool end_processes(int signal, int grace_ms)
 void boot_shutdown_call(Call *call)
 {
 	thaw_disks();
+	refresh_stop();
 	/* An interactive shell ignores SIGTERM, and saves its history on SIGHUP. */
 	kill(-1, SIGTERM);
 	if (!end_processes(SIGHUP, TERM_GRACE_MS))

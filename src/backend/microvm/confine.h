@@ -1,6 +1,7 @@
 /*
- * Runs QEMU and virtiofsd under bubblewrap: no network, no other process, and of the host's files
- * only /usr and those that the caller adds. QEMU does not count emulation as a security boundary.
+ * Runs QEMU and kitbox-share under bubblewrap: no network, no other process, and of the host's
+ * files only /usr and those that the caller adds. QEMU does not count emulation as a security
+ * boundary.
  */
 #pragma once
 

@@ -146,7 +146,6 @@ static bool boot(MicroVm *vm, const MachineSpec *spec, Job *job, GError **error)
 
 	auto_fd int shares = -1;
 	if (count_shares(spec, SHARE_DIRECTORY) > 0) {
-		fields_add_number(&vm->base.boot, "share-files", virtiofs_file_limit());
 		vm->virtiofs = virtiofs_start(spec, vm->log_fd, &shares, error);
 		if (!vm->virtiofs || !watch_end(vm, vm->virtiofs, error))
 			return false;
@@ -202,6 +201,17 @@ static void check_program(const char *name, const char *path, const char *packag
 		report(name, CHECK_FAIL, _("not installed"), hint, data);
 }
 
+/* Takes @path. */
+static void check_own_program(const char *name, char *path, CheckReport *report, void *data)
+{
+	if (access(path, R_OK) == 0)
+		report(name, CHECK_PASS, path, NULL, data);
+	else
+		report(name, CHECK_FAIL, _("not installed"), _("Build or install kitbox again."),
+		       data);
+	g_free(path);
+}
+
 static void check_confinement(CheckReport *report, void *data)
 {
 	g_autoptr(Confined) trial = confined_new();
@@ -225,16 +235,11 @@ static void microvm_diagnose(const char *kernel, CheckReport *report, void *data
 	g_autofree char *qemu = process_find(QEMU_PROGRAM);
 	g_autofree char *mke2fs = process_find("mke2fs");
 	check_program("QEMU", qemu, "qemu-system-x86", report, data);
-	check_program("virtiofsd", virtiofs_program(), "virtiofsd", report, data);
 	check_program("mke2fs", mke2fs, "e2fsprogs", report, data);
 	check_confinement(report, data);
 
-	g_autofree char *init = paths_guest_init();
-	if (access(init, R_OK) == 0)
-		report("kitbox-init", CHECK_PASS, init, NULL, data);
-	else
-		report("kitbox-init", CHECK_FAIL, _("not installed"),
-		       _("Build or install kitbox again."), data);
+	check_own_program("kitbox-init", paths_guest_init(), report, data);
+	check_own_program("kitbox-share", paths_share_server(), report, data);
 
 	const char *reason = NULL;
 	const bool kvm = accelerator_use_kvm(kernel, NULL, &reason);

@@ -44,7 +44,7 @@ bool qemu_save(const Qemu *qemu, int state_fd, GError **error);
 /* Continues from such a state, read from @state_fd's offset. The RAM must be filled in first. */
 bool qemu_restore(const Qemu *qemu, int state_fd, GError **error);
 
-/* Plugs in virtiofsd's socket. The device cannot be saved, so it comes last. */
+/* Plugs in kitbox-share's socket. The device cannot be saved, so it comes last. */
 bool qemu_plug_shares(const Qemu *qemu, int socket, GError **error);
 
 /* The guest's name for one of the disks. */

@@ -5,70 +5,22 @@
 #include <linux/openat2.h>
 #include <seccomp.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "backend/microvm/confine.h"
 #include "base/files.h"
-#include "base/socket.h"
+#include "base/paths.h"
 
 #define SHARED_ROOT "/shares"
 #define FCHMODAT2 452
-#define MOST_FILES 1000000 /* what either daemon asks for */
+#define SERVER "/kitbox-share"
 
-/*
- * QEMU dropped its own daemon in version 8, in favour of one written in Rust. Both show the host
- * user as the agent: the old one by running under that id, the new one, which confines itself only
- * as root, by translation.
- */
-static const struct Daemon {
-	const char *path;
-	bool translates;
-	const char *options[12];
-} daemons[] = {
-	{ "/usr/libexec/virtiofsd",
-	  true,
-	  { "--shared-dir=" SHARED_ROOT, "--sandbox=chroot", "--cache=auto", "--log-level=error",
-	    "--inode-file-handles=never", "--no-announce-submounts",
-	    "--translate-uid=squash-guest:0:0:4294967295",
-	    "--translate-gid=squash-guest:0:0:4294967295" } },
-	{ "/usr/lib/qemu/virtiofsd",
-	  false,
-	  { "-osource=" SHARED_ROOT, "-osandbox=chroot", "-ocache=auto", "-olog_level=err" } },
-};
-
-static const struct Daemon *find_daemon(void)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(daemons); i++)
-		if (access(daemons[i].path, X_OK) == 0)
-			return &daemons[i];
-	return NULL;
-}
-
-const char *virtiofs_program(void)
-{
-	const struct Daemon *daemon = find_daemon();
-	return daemon ? daemon->path : NULL;
-}
-
-int64_t virtiofs_file_limit(void)
-{
-	struct rlimit files = { 0 };
-	getrlimit(RLIMIT_NOFILE, &files);
-	return (int64_t)MIN(files.rlim_cur, MOST_FILES);
-}
-
-/*
- * The daemon's user namespace has one id, the host user's. Changing to
- * another would fail, so those calls succeed without effect, and all that the guest makes is the
- * host user's. For that reason none of it may be set-user-id.
- */
+/* All that the guest makes is the host user's, so none of it may be set-user-id. */
 static int write_filter(GError **error)
 {
-	static const int ignored[] = { SCMP_SYS(setresuid), SCMP_SYS(setresgid),
-				       SCMP_SYS(setgroups), SCMP_SYS(fchown), SCMP_SYS(fchownat) };
 	static const struct {
 		int call;
 		unsigned mode_argument;
@@ -81,8 +33,6 @@ static int write_filter(GError **error)
 	auto_fd int fd = memfd_create("filter", MFD_CLOEXEC);
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 	bool made = fd >= 0 && filter;
-	for (size_t i = 0; made && i < G_N_ELEMENTS(ignored); i++)
-		made = seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), ignored[i], 0) == 0;
 	for (size_t i = 0; made && i < G_N_ELEMENTS(with_mode); i++)
 		made = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), with_mode[i].call, 1,
 					SCMP_CMP(with_mode[i].mode_argument, SCMP_CMP_MASKED_EQ,
@@ -96,7 +46,7 @@ static int write_filter(GError **error)
 	seccomp_release(filter);
 	if (made)
 		return g_steal_fd(&fd);
-	error_set(error, ERROR_FAILED, _("cannot build the system call filter for virtiofsd"));
+	error_set(error, ERROR_FAILED, _("cannot build the system call filter for kitbox-share"));
 	return -1;
 }
 
@@ -119,43 +69,42 @@ static bool bind_share(Confined *confined, const Share *share, GError **error)
 	return true;
 }
 
+/* Binds the shares, and then names them to the server, which guards them by their paths too. */
+static bool add_shares(Confined *confined, const MachineSpec *spec, GError **error)
+{
+	const Share *end = spec->shares + spec->share_count;
+	for (const Share *share = spec->shares; share < end; share++)
+		if (share->kind == SHARE_DIRECTORY && !bind_share(confined, share, error))
+			return false;
+	confined_add(confined, "--remount-ro", "/", "--", SERVER, SHARED_ROOT, NULL);
+	for (const Share *share = spec->shares; share < end; share++)
+		if (share->kind == SHARE_DIRECTORY)
+			confined_add(confined, share->read_only ? "ro" : "rw", share->target, NULL);
+	return true;
+}
+
 Process *virtiofs_start(const MachineSpec *spec, int log_fd, int *socket, GError **error)
 {
-	const struct Daemon *daemon = find_daemon();
-	if (!daemon) {
-		error_set(error, ERROR_NOT_FOUND, _("the program %s is not installed"),
-			  "virtiofsd");
+	g_autoptr(Confined) confined = confined_new();
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
+		error_set_errno(error, "socketpair");
 		return NULL;
 	}
-	g_autoptr(Confined) confined = confined_new();
+	*socket = ends[0];
+	confined_pass(confined, ends[1]); /* first, and so as descriptor 3 */
+
 	const int filter = write_filter(error);
 	if (filter < 0)
 		return NULL;
 	confined_option(confined, "--seccomp", "%d", confined_pass(confined, filter));
-	confined_option(confined, "--uid", "%u", daemon->translates ? 0 : spec->uid);
-	confined_option(confined, "--gid", "%u", daemon->translates ? 0 : spec->gid);
-	confined_add(confined, "--cap-add", "ALL", NULL);
-	for (size_t i = 0; i < spec->share_count; i++)
-		if (spec->shares[i].kind == SHARE_DIRECTORY &&
-		    !bind_share(confined, &spec->shares[i], error))
-			return NULL;
-
-	/* The daemon insists on accepting a connection, so it gets a listener with one waiting. */
-	const int listener = socket_listen(spec->directory, "shares", error);
-	if (listener < 0)
-		return NULL;
-	g_autofree char *listen_option =
-		g_strdup_printf("--fd=%d", confined_pass(confined, listener));
-	*socket = socket_connect(spec->directory, "shares", error);
-	if (*socket < 0)
-		return NULL;
-
-	confined_add(confined, "--remount-ro", "/", "--", daemon->path, listen_option, NULL);
-	for (const char *const *option = daemon->options; *option; option++)
-		confined_add(confined, *option, NULL);
-	if (daemon->translates) {
-		confined_option(confined, "--translate-uid", "host:0:%u:1", spec->uid);
-		confined_option(confined, "--translate-gid", "host:0:%u:1", spec->gid);
-	}
-	return confined_start(confined, log_fd, error);
+	/*
+	 * The namespace has one id, so the host user's files show as the agent's. The capability,
+	 * which is for root in the guest, reaches only those.
+	 */
+	g_autofree char *server = paths_share_server();
+	confined_option(confined, "--uid", "%u", spec->uid);
+	confined_option(confined, "--gid", "%u", spec->gid);
+	confined_add(confined, "--cap-add", "CAP_DAC_OVERRIDE", "--ro-bind", server, SERVER, NULL);
+	return add_shares(confined, spec, error) ? confined_start(confined, log_fd, error) : NULL;
 }

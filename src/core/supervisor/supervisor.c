@@ -60,7 +60,7 @@ static bool prepare_process(Loop *loop)
 	sigaction(SUPERVISOR_KILL_SIGNAL, &action, NULL);
 	signal(SIGPIPE, SIG_IGN);
 
-	/* Each connection takes a descriptor here, and each open file one in virtiofsd. */
+	/* Each connection takes a descriptor here, and each open file two in kitbox-share. */
 	struct rlimit files;
 	getrlimit(RLIMIT_NOFILE, &files);
 	files.rlim_cur = files.rlim_max;

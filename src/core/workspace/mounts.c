@@ -94,6 +94,19 @@ static void add_workspace(GArray *mounts, const Sandbox *sandbox, size_t index)
 	}
 }
 
+/* A container has only a bind mount, which is gone once an editor has saved the file. */
+static bool check_guardable(const Sandbox *sandbox, const Share *workspace, GError **error)
+{
+	if (g_file_test(workspace->source, G_FILE_TEST_IS_DIR))
+		return true;
+	const Backend *backend = backend_find(sandbox->backend, error);
+	return backend && (backend->own_kernel ||
+			   error_set(error, ERROR_UNSUPPORTED,
+				     _("a container cannot keep the single file %s read-only; make "
+				       "its directory read-only, or use the microvm backend"),
+				     workspace->source));
+}
+
 static int compare_targets(const void *a, const void *b)
 {
 	return strcmp(((const Share *)a)->target, ((const Share *)b)->target);
@@ -108,7 +121,8 @@ GArray *mounts_for(const Sandbox *sandbox, const Plan *plan, GError **error)
 	for (size_t i = 0; i < sandbox->workspace_count; i++) {
 		/* A clone needs nothing of its origin. */
 		if ((i > 0 || sandbox->setup.mode != WORKSPACE_CLONE) &&
-		    !workspace_check(&workspaces[i], error))
+		    !(workspace_check(&workspaces[i], error) &&
+		      check_guardable(sandbox, &workspaces[i], error)))
 			return NULL;
 		add_workspace(mounts, sandbox, i);
 	}
