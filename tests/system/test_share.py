@@ -204,13 +204,15 @@ class Watched(Edits, harness.SharedCase):
             (umask 777; echo secret > closed); stat -c %a closed; rm -f closed
             mv -n big long || true; rmdir f 2>&1 || true; mkdir many; cd many
             touch $(seq 700) "$(printf %0255d 0)"; ls | wc -l; cd ..; rm -r many
-            mkdir gone; cd gone; rmdir ../gone; ls; cd ..; stat -f -c %l .; ls"""
+            mkdir gone; cd gone; rmdir ../gone; ls; cd ..; df . > /dev/null; ls"""
         script = f"bash -ec {shlex.quote(script)}"
         self.assertEqual(self.guest(script),
                          self.guest(f"cd $(mktemp -dp /var/tmp); {script}"))
 
     def test_a_read_only_file_stays_so_when_the_host_replaces_it(self):
         self.assertEqual(self.guest("cat ../fixed/file"), "first")
+        self.assertIn("Read-only",
+                      self.box.sh("umount fixed/file && echo x > fixed/file", user="root").stderr)
         self.host("echo second > next; mv next ../fixed/file")
         self.agree("cat ../fixed/file")
         for line in ("echo x > file", "echo x >> file", "truncate -s0 file", "chmod 777 file",

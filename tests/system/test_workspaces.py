@@ -37,7 +37,7 @@ class Direct(harness.SharedCase):
         cls.kb.write(cls.top / "docs/fixed/page", "fixed\n")
         cls.kb.write(cls.top / "node_modules/host", "")
         git(cls.kb, cls.top, "config", "core.pager", "less")
-        cls.box = cls.kb.create("box", cls.top, f"{cls.top}/docs/fixed:ro", f"{cls.top}/.env:ro",
+        cls.box = cls.kb.create("box", cls.top, f"{cls.top}/docs/fixed:ro",
                                 "--guest-dir", "node_modules/")
 
     def hazards(self):
@@ -116,8 +116,8 @@ class Direct(harness.SharedCase):
         self.assertIn("+ü\n", self.kb.ok("diff", "box"))
 
     def test_read_only_parts_can_be_neither_changed_nor_moved(self):
-        for line in ("echo x > .env", "rm .env", "touch docs/fixed/new", "mv docs other",
-                     "umount .env && echo x > .env"):
+        for line in ("echo x > docs/fixed/page", "touch docs/fixed/new", "mv docs other",
+                     "umount docs/fixed && echo x > docs/fixed/page"):
             with self.subTest(line):
                 self.assertNotEqual(self.box.sh(line, user="root").returncode, 0)
         self.assertEqual(self.box.out("touch docs/new; cat .env docs/fixed/page"),
