@@ -6,6 +6,7 @@ import subprocess
 import unittest
 
 import harness
+from conformance import capability, mixin
 
 COMMIT = "git -c user.name=Guest -c user.email=guest@example.test commit -q"
 
@@ -153,7 +154,6 @@ class Checkouts(harness.Case):
         box.out(f"{COMMIT} -am Second")
         self.assertIn("+two\n", self.kb.ok("diff", "box"))
         self.assertEqual((self.top / "readme").read_text(), "one\n")
-        self.assertIn("--clone", self.kb.fails("fork", "box", "copy"))
         self.kb.ok("stop", "box")
         self.assertIn("git fetch sandbox-box", self.kb.fails("rm", "box"))
         self.assertIn("git fetch sandbox-box", self.kb.run("prune", "--dry-run").stderr)
@@ -201,6 +201,34 @@ class Checkouts(harness.Case):
         self.assertFalse(worktree.exists())
         self.assertNotIn("fix", self.git("worktree", "list"))
         self.assertEqual(self.git("log", "-1", "--format=%s", "fix/it"), "Second")
+
+    def test_a_fork_gets_a_clone_of_its_own(self):
+        box = self.kb.create("box", self.top, "--clone")
+        box.out(f"echo two >>readme; {COMMIT} -am Second; echo draft >loose")
+        self.kb.ok("fork", "box", "copy")
+        harness.Sandbox(self.kb, "copy").out(f"git add loose && {COMMIT} -m Third")
+        self.assertEqual(box.out("git status -s"), "?? loose")
+        self.assertEqual(self.kb.ok("diff", "--name-status", "copy"), "A\tloose\nM\treadme\n")
+        self.git("fetch", "sandbox-copy")
+        self.assertEqual(self.git("log", "--format=%s", "sandbox-copy/main"), "Third\nSecond\nFirst")
+        self.kb.ok("rm", "copy")
+        self.assertEqual(self.git("remote"), "sandbox-box")
+
+    def test_a_fork_gets_a_branch_of_its_own_and_inherits_the_warnings(self):
+        kit = mixin(self.kb, "told", capability("lifecycle@1", {"files": [
+            {"path": "/home/agent/told", "content": "${{ kit.env.WORKSPACE_DIR }}"}]}))
+        box = self.kb.create("box", self.top, "--branch", "topic", "--kit", kit)
+        box.out(f"{COMMIT} --allow-empty -m Second; touch loose; git config core.pager cat")
+        self.assertIn("uncommitted changes", self.kb.run("fork", "box", "copy").stderr)
+        here, told, log = harness.Sandbox(self.kb, "copy").out(
+            f"pwd; cat ~/told; echo; {COMMIT} --allow-empty -m Third; git log --format=%s"
+        ).split("\n", 2)
+        self.assertRegex(here, "kitbox-worktrees/kitbox-copy-")
+        self.assertEqual((told, log), (here, "Third\nSecond\nFirst"))
+        self.assertEqual(self.kb.json("diff", "copy")["hazards"],
+                         [f"{self.top}/.git/config: core.pager=cat"])
+        self.kb.ok("rm", "copy")
+        self.assertEqual(box.out("git log -1 --format=%s; git status -s"), "Second\n?? loose")
 
     def test_a_linked_worktree_as_the_workspace_keeps_its_pointer(self):
         self.git("worktree", "add", "-q", "../linked")

@@ -10,7 +10,8 @@
 #include "core/sandbox/store.h"
 #include "core/sandbox/undo.h"
 #include "core/supervisor/client.h"
-#include "core/workspace/hazards.h"
+#include "core/workspace/place.h"
+#include "core/workspace/setup.h"
 
 static void move_to(char **path, const char *from, const char *to)
 {
@@ -38,6 +39,21 @@ static Sandbox *record_for(const Sandbox *source, const char *name, GError **err
 	for (char **layer = copy->layers; *layer; layer++)
 		move_to(layer, source->directory, copy->directory);
 	return copy;
+}
+
+/* Kits' files may name the sandbox and its workspace. */
+static Plan *plan_for(const Sandbox *source, const Sandbox *copy, GError **error)
+{
+	g_autoptr(Plan) old = sandbox_load_plan(source, error);
+	g_autoptr(GPtrArray) kits = old ? plan_kits(old, error) : NULL;
+	if (!kits)
+		return NULL;
+	g_autoptr(KitValues) values = plan_values(old);
+	PlanContext context = old->context;
+	context.workspace = place_of(copy);
+	context.sandbox_name = copy->name;
+	context.sandbox_id = copy->id;
+	return plan_new_in(kits, values, PLAN_CREATE, &context, error);
 }
 
 /* Without the user's denies, a copy could reach more than its original. */
@@ -86,23 +102,17 @@ Sandbox *sandbox_fork(const Sandbox *original, const char *name, Job *job, GErro
 	sandbox_sweep();
 	if (!request_check_name(name, error))
 		return NULL;
-	if (original->setup.mode != WORKSPACE_DIRECT) {
-		error_set(error, ERROR_UNSUPPORTED,
-			  _("sandbox '%s' cannot be forked, as it was created with %s"),
-			  original->name,
-			  original->setup.mode == WORKSPACE_CLONE ? "--clone" : "--branch");
-		return NULL;
-	}
 	auto_fd int source_claim = sandbox_claim(original->id, false, error);
 	g_autoptr(Sandbox) source = source_claim < 0 ? NULL : undo_settle(original, error);
 	g_autoptr(Sandbox) copy = source ? record_for(source, name, error) : NULL;
-	g_autoptr(Plan) plan = copy ? sandbox_load_plan(source, error) : NULL;
+	g_autoptr(Plan) plan =
+		copy && setup_draft_fork(copy, error) ? plan_for(source, copy, error) : NULL;
 	auto_fd int claim = plan ? sandbox_claim(copy->id, true, error) : -1;
 	if (claim < 0 || !sandbox_insert(copy, plan, error))
 		return NULL;
 
 	if (copy_policy(source, copy, error) && ports_store_initial(copy, plan, NULL, error) &&
-	    copy_files(source, copy, job, error) && hazards_inherit(source, copy, error) &&
+	    copy_files(source, copy, job, error) && setup_make_fork(source, copy, job, error) &&
 	    supervisor_start(copy->id, copy->directory, job, error))
 		return sandbox_load(copy->id, error);
 	sandbox_remove_claimed(copy->id, NULL);

@@ -1,9 +1,11 @@
 #include "core/workspace/clone.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "backend/channel/tree.h"
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/process.h"
@@ -208,6 +210,33 @@ bool clone_make(const Sandbox *sandbox, Job *job, GError **error)
 	    add_remote(source, sandbox, error))
 		return true;
 	g_prefix_error(error, _("cannot clone %s: "), origin);
+	return false;
+}
+
+/* As `cp` does it, since a running guest can swap what is being read for a link. */
+static bool copy_tree(const char *from, const char *to, GError **error)
+{
+	g_autofree char *parent = g_path_get_dirname(to);
+	auto_fd int stream = open(parent, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	Tree tree = { stream };
+	g_strlcpy(tree.path, from, sizeof tree.path);
+	if (stream >= 0 && tree_send(&tree, false) && lseek(stream, 0, SEEK_SET) == 0) {
+		g_strlcpy(tree.path, to, sizeof tree.path);
+		if (tree_receive(&tree, ".", (uid_t)-1, (gid_t)-1))
+			return true;
+	}
+	return error_set_errno(error, _("cannot copy %s"), tree.path);
+}
+
+bool clone_fork(const Sandbox *source, const Sandbox *copy, GError **error)
+{
+	g_autofree char *from = clone_directory(source);
+	g_autofree char *to = clone_directory(copy);
+	g_autoptr(git_repository) host = repository_open(copy->workspaces[0].source, error);
+	if (host && clear_remote(host, copy, error) && copy_tree(from, to, error) &&
+	    add_remote(host, copy, error))
+		return true;
+	g_prefix_error(error, _("cannot clone %s: "), copy->workspaces[0].source);
 	return false;
 }
 

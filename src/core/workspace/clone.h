@@ -13,5 +13,8 @@ char *clone_directory(const Sandbox *sandbox);
 
 bool clone_make(const Sandbox *sandbox, Job *job, GError **error);
 
+/* Gives the fork @copy the clone of @source as it is, uncommitted work included, and a remote. */
+bool clone_fork(const Sandbox *source, const Sandbox *copy, GError **error);
+
 /* Removes that remote. What was fetched stays, under refs/sandboxes/. */
 void clone_forget(const Sandbox *sandbox);

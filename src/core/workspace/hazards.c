@@ -71,12 +71,17 @@ static void store_found(const Sandbox *sandbox, char **found)
 		changes_announce(CHANGE_SANDBOXES, sandbox->id);
 }
 
+static bool store_accepted(const Sandbox *sandbox, const Scan *scan, GError **error)
+{
+	g_autofree char **digests = (char **)g_hash_table_get_keys_as_array(scan->digests, NULL);
+	return write_lines(sandbox, ACCEPTED, digests, error);
+}
+
 bool hazards_accept(const Sandbox *sandbox, Job *job, GError **error)
 {
 	g_auto(Scan) scan = scan_begin(NULL, -1, job);
 	scan_workspaces(&scan, sandbox);
-	g_autofree char **digests = (char **)g_hash_table_get_keys_as_array(scan.digests, NULL);
-	if (!job_check(job, error) || !write_lines(sandbox, ACCEPTED, digests, error))
+	if (!job_check(job, error) || !store_accepted(sandbox, &scan, error))
 		return false;
 	store_found(sandbox, (char *[]){ NULL });
 	return true;
@@ -85,7 +90,10 @@ bool hazards_accept(const Sandbox *sandbox, Job *job, GError **error)
 bool hazards_inherit(const Sandbox *source, const Sandbox *copy, GError **error)
 {
 	g_auto(GStrv) accepted = read_lines(source, ACCEPTED);
-	return write_lines(copy, ACCEPTED, accepted, error);
+	g_auto(Scan) scan = scan_begin(accepted, -1, NULL);
+	if (copy->setup.mode == WORKSPACE_WORKTREE)
+		scan_tree(&scan, copy->workspaces[0].target);
+	return store_accepted(copy, &scan, error);
 }
 
 static char **find(const Sandbox *sandbox, int inotify, bool *all_watched, Job *job)

@@ -10,7 +10,7 @@
 /* Takes all that is there now for the user's own. */
 bool hazards_accept(const Sandbox *sandbox, Job *job, GError **error);
 
-/* Gives a fork what its original has accepted. */
+/* Gives a fork what its original has accepted, and its own new worktree. */
 bool hazards_inherit(const Sandbox *source, const Sandbox *copy, GError **error);
 
 /*

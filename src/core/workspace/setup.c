@@ -97,9 +97,31 @@ bool setup_make(const Sandbox *sandbox, Job *job, GError **error)
 	return sandbox->workspace_count == 0 ||
 	       (files_make_directory(sandbox->directory, error) &&
 		(mode != WORKSPACE_CLONE || clone_make(sandbox, job, error)) &&
-		(mode != WORKSPACE_WORKTREE || worktree_make(sandbox, job, error)) &&
+		(mode != WORKSPACE_WORKTREE ||
+		 worktree_make(sandbox, sandbox->workspaces[0].source, job, error)) &&
 		(mode == WORKSPACE_DIRECT || note_base(sandbox, error)) &&
 		hazards_accept(sandbox, job, error));
+}
+
+bool setup_draft_fork(Sandbox *copy, GError **error)
+{
+	if (copy->setup.mode != WORKSPACE_WORKTREE)
+		return true;
+	g_clear_pointer(&copy->setup.branch, g_free);
+	g_free(copy->workspaces[0].target);
+	copy->workspaces[0].target = g_strdup(copy->workspaces[0].source);
+	return worktree_draft(copy, "auto", error);
+}
+
+bool setup_make_fork(const Sandbox *source, const Sandbox *copy, Job *job, GError **error)
+{
+	const WorkspaceMode mode = copy->setup.mode;
+	g_autofree char *base = setup_base(source, 0);
+	return (mode != WORKSPACE_CLONE || clone_fork(source, copy, error)) &&
+	       (mode != WORKSPACE_WORKTREE ||
+		worktree_make(copy, source->workspaces[0].target, job, error)) &&
+	       (!base || repository_write(copy->directory, BASE, base, error)) &&
+	       hazards_inherit(source, copy, error);
 }
 
 bool setup_unmake(const Sandbox *sandbox, GError **error)

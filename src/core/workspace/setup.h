@@ -9,6 +9,10 @@ bool setup_draft(Sandbox *sandbox, const SandboxRequest *request, GError **error
 /* Makes a new sandbox's clone or worktree, and notes what its repositories already run. */
 bool setup_make(const Sandbox *sandbox, Job *job, GError **error);
 
+/* The same two for @copy, a fork of @source. It gets a clone or a branch of its own. */
+bool setup_draft_fork(Sandbox *copy, GError **error);
+bool setup_make_fork(const Sandbox *source, const Sandbox *copy, Job *job, GError **error);
+
 /* Takes back what setup_make() put in the user's repository, but for branches and commits. */
 bool setup_unmake(const Sandbox *sandbox, GError **error);
 

@@ -70,15 +70,22 @@ static bool make_directory(const char *path, GError **error)
 	return mkdir(path, 0777) == 0 || error_set_errno(error, _("cannot create %s"), path);
 }
 
-static bool ensure_branch(git_repository *repository, const char *name, GError **error)
+static bool ensure_branch(git_repository *repository, const char *name, const char *origin,
+			  GError **error)
 {
 	g_autoptr(git_reference) branch = NULL;
+	if (git_branch_lookup(&branch, repository, name, GIT_BRANCH_LOCAL) == 0)
+		return true;
+	git_oid id;
+	g_autoptr(git_repository) checkout = repository_open(origin, error);
 	g_autoptr(git_object) head = NULL;
-	return git_branch_lookup(&branch, repository, name, GIT_BRANCH_LOCAL) == 0 ||
-	       (repository_check(git_revparse_single(&head, repository, "HEAD^{commit}"), error) &&
-		repository_check(
-			git_branch_create(&branch, repository, name, (git_commit *)head, false),
-			error));
+	return checkout &&
+	       repository_check(git_reference_name_to_id(&id, checkout, "HEAD"), error) &&
+	       repository_check(git_object_lookup(&head, repository, &id, GIT_OBJECT_COMMIT),
+				error) &&
+	       repository_check(
+		       git_branch_create(&branch, repository, name, (git_commit *)head, false),
+		       error);
 }
 
 /* libgit2 can do this too, but does not say whether a directory that it leaves is its own. */
@@ -100,7 +107,7 @@ static bool link_up(const Sandbox *sandbox, GError **error)
 	       repository_write(workspace->target, ".git", pointer, error);
 }
 
-bool worktree_make(const Sandbox *sandbox, Job *job, GError **error)
+bool worktree_make(const Sandbox *sandbox, const char *origin, Job *job, GError **error)
 {
 	const Share *workspace = sandbox->workspaces;
 	g_autoptr(git_repository) repository = repository_open(workspace->source, error);
@@ -110,13 +117,12 @@ bool worktree_make(const Sandbox *sandbox, Job *job, GError **error)
 	/* This hides the worktrees from the main checkout's status. It may be there already. */
 	repository_write(workspace->source, PLACE "/.gitignore", "*", NULL);
 
-	g_autoptr(WorkspaceChanges) changes = workspace_changes(workspace->source, NULL, job, NULL);
+	g_autoptr(WorkspaceChanges) changes = workspace_changes(origin, NULL, job, NULL);
 	if (changes && changes->files.count > 0)
 		job_report(job, JOB_WARNING,
-			   _("the uncommitted changes in %s are not in the worktree"),
-			   workspace->source);
-	return ensure_branch(repository, sandbox->setup.branch, error) && link_up(sandbox, error) &&
-	       repository_populate(workspace->target, error);
+			   _("the uncommitted changes in %s are not in the worktree"), origin);
+	return ensure_branch(repository, sandbox->setup.branch, origin, error) &&
+	       link_up(sandbox, error) && repository_populate(workspace->target, error);
 }
 
 bool worktree_remove(const Sandbox *sandbox, GError **error)

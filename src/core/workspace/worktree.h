@@ -6,8 +6,8 @@
 /* Sets the record's branch, which may be "auto", and makes the worktree its first target. */
 bool worktree_draft(Sandbox *sandbox, const char *branch, GError **error);
 
-/* A branch that does not exist is cut from the repository's HEAD. */
-bool worktree_make(const Sandbox *sandbox, Job *job, GError **error);
+/* A branch that does not exist is cut from the HEAD of the checkout at @origin. */
+bool worktree_make(const Sandbox *sandbox, const char *origin, Job *job, GError **error);
 
 /* Deletes it, if this sandbox made it. The branch stays. */
 bool worktree_remove(const Sandbox *sandbox, GError **error);
