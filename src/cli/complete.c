@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "core/agent/skills.h"
+#include "core/environment/environment.h"
 #include "core/image/mixins.h"
 #include "core/sandbox/sandbox.h"
 #include "core/sandbox/settings.h"
@@ -172,7 +173,7 @@ static char *operand_form(const Command *command, unsigned index)
 {
 	g_auto(GStrv) forms = g_strsplit(command->operands ? command->operands : "", " ", -1);
 	unsigned count = 0;
-	while (forms[count] && !g_str_has_prefix(forms[count], "[--"))
+	while (forms[count] && !strstr(forms[count], "--"))
 		count++;
 	if (index < count)
 		return g_strdup(forms[index]);
@@ -243,10 +244,21 @@ static void offer_kit_arguments(Completion *completion)
 	}
 }
 
+static void offer_file_arguments(Completion *completion)
+{
+	g_autoptr(Diagnostics) diagnostics = diagnostics_new();
+	g_autoptr(Env) env = env_read(completion->call->args, diagnostics, NULL);
+	if (env)
+		LIST_EACH(arg, env->declared.args)
+			offer_argument(completion, "", arg);
+}
+
 static void offer_value(Completion *completion, const Option *option)
 {
 	if (g_str_equal(option->name, "kit-arg"))
 		offer_kit_arguments(completion);
+	else if (g_str_equal(option->name, "env-arg"))
+		offer_file_arguments(completion);
 	else if (g_str_equal(option->name, "sandbox") ||
 		 (g_str_equal(option->name, "name") && is_run(completion)))
 		offer_sandboxes(completion);

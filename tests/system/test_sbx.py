@@ -143,6 +143,7 @@ class Link(Case):
             sbx policy log --type network; sbx daemon stop; sbx logout""")
         self.assertEqual(self.sbx("settings", "get", "policy.preset"), "balanced\n")
         self.assertEqual(self.sbx("settings", "get", "feature.ssh"), "true\n")
+        self.assertEqual(self.kb.json("mcp", "ls"), [])
         self.assertEqual(self.kb.json("daemon", "status")["status"], "running")
 
     def test_what_is_left_out_says_so_in_one_line(self):
@@ -416,6 +417,7 @@ class Clients(Case):
         kb.ok("kit", "push", kb.kit("billing-kit", BILLING_KIT), hub.name("acme/billing-kit:1"))
         kb.write("check.sh", '#!/bin/sh\necho "$TEAM $BILLING_KEY"; curl -s https://api.shop.example',
                  0o755)
+        kb.write(kb.env["REGISTRY_AUTH_FILE"], "{}")  # podman refuses one that is missing
         # The job has a home of its own, so the stand-in servers reach it as variables.
         result = self.call("sh", "-c", printed_script("ci.md"), env={
             "BILLING_KEY": "made-up-key", "TMPDIR": str(kb.root),

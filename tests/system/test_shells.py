@@ -25,6 +25,11 @@ class Completion(harness.SharedCase):
         cls.kb.create("zebra", "--kit", "./billing", "--kit-arg", "team=a", "--kit-arg",
                       "stage=staging")
         cls.kb.ok("stop", "zebra")
+        cls.kb.write("sbxenv.yaml", """
+            schemaVersion: "1"
+            agent: shell
+            args: {channel: {default: stable, enum: [stable, beta]}}
+            """)
         cls.kb.write("bin/kitbox", f"""
             #!/bin/sh
             case $1 in complete | completion) exec '{harness.BINARY}' "$@" ;; esac
@@ -47,6 +52,7 @@ class Completion(harness.SharedCase):
             ("create shell --kit ./bil\t --kit-arg te\tpay", "<--kit-arg><team=pay>"),
             ("run shell --kit ./billing --kit-arg st\tp\t", "<--kit-arg><stage=production>"),
             ("kit inspect ./billing --kit-arg=billing.st\ts\t", "<--kit-arg=billing.stage=staging>"),
+            ("env plan --env-arg ch\tb\t", "<--env-arg><channel=beta>"),
             ("kit apply zebra --kit-arg stage=o\t", "<stage=odd $(touch ran) one>"),
         ):
             terminal.type(f"kitbox {keys}\n")
@@ -108,6 +114,14 @@ class Questions(harness.Case):
         terminal.wait_for("is not one of")
         terminal.type("2\n")
         terminal.wait_for("billing.team=pay", "billing.stage=production", "size=1 (default)")
+        self.assertEqual(terminal.wait_exit(), 0)
+
+    def test_kit_add_asks_only_for_what_the_sandbox_was_not_given(self):
+        kit = self.kb.kit("billing", KIT.replace("stage: {required: true", "stage: {default: staging"))
+        self.kb.create("box", "--kit", kit, "--kit-arg", "team=pay")
+        terminal = self.kb.terminal("kit", "add", "box", self.kb.kit("billing", KIT), "--dry-run")
+        self.assertNotIn("team", terminal.wait_for("2) production", "stage:"))
+        terminal.type("production\n")
         self.assertEqual(terminal.wait_exit(), 0)
 
     def test_choices_that_are_numbers_are_not_numbered(self):

@@ -131,7 +131,7 @@ static bool print_totals(const Call *call, const Query *query, unsigned limit, G
 	for (guint i = totals->len; i-- > 0;)
 		if (!log_query_matches(query, &((LogTotal *)totals->pdata[i])->subject, ""))
 			g_ptr_array_remove_index(totals, i);
-	g_ptr_array_set_size(totals, (int)MIN(totals->len, limit));
+	g_ptr_array_set_size(totals, (int)(limit ? MIN(totals->len, limit) : totals->len));
 
 	if (output_format(call) == OUTPUT_DATA) {
 		print_totals_data(call, totals);

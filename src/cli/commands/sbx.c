@@ -95,6 +95,26 @@ static bool run_remove_builders(Call *call, GError **error)
 	return run_needless(call, error);
 }
 
+static const char no_mcp[] =
+	N_("kitbox has no MCP gateway; run the server in the sandbox, or allow its host");
+
+/* Careful clients make sure that no server is registered, so a listing succeeds. */
+static bool run_mcp(Call *call, GError **error)
+{
+	static const Command listing[] = {
+		{ .name = "ls",
+		  .alias = "list",
+		  .details = no_mcp,
+		  .options = { output_options },
+		  .run = run_no_rows },
+		{ 0 },
+	};
+	static const Command group = { "mcp", .subcommands = listing };
+	g_autoptr(Call) inner = call_parse(&group, call->tail, NULL);
+	return inner && inner->command->run ? inner->command->run(inner, error)
+					    : command_refuse(call, error);
+}
+
 static const Command daemon_commands[] = {
 	{
 		.name = "start",
@@ -142,8 +162,7 @@ const Command sbx_commands[] = {
 	COMMAND_LEFT_OUT("attach", no_cloud),
 	COMMAND_LEFT_OUT("move", no_cloud),
 	COMMAND_LEFT_OUT("ttl", no_cloud),
-	COMMAND_LEFT_OUT("mcp", N_("kitbox has no MCP gateway; run the server in the sandbox, or "
-				   "allow its host")),
+	{ .name = "mcp", .details = no_mcp, .tail = TAIL_ALL, .run = run_mcp },
 	{ 0 },
 };
 
