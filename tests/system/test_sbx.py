@@ -415,8 +415,10 @@ class Clients(Case):
         origin = kb.origin("api.shop.example")
         hub = registry.Registry(kb)
         kb.ok("kit", "push", kb.kit("billing-kit", BILLING_KIT), hub.name("acme/billing-kit:1"))
-        kb.write("check.sh", '#!/bin/sh\necho "$TEAM $BILLING_KEY"; curl -s https://api.shop.example',
-                 0o755)
+        kb.write("check.sh", """
+            #!/bin/sh
+            echo "$TEAM $BILLING_KEY"; curl -s https://api.shop.example
+            """, 0o755)
         kb.write(kb.env["REGISTRY_AUTH_FILE"], "{}")  # podman refuses one that is missing
         # The job has a home of its own, so the stand-in servers reach it as variables.
         result = self.call("sh", "-c", printed_script("ci.md"), env={

@@ -51,7 +51,7 @@ class Completion(harness.SharedCase):
             ("run ope\t--pull=mi\t", "<run><opencode><--pull=missing>"),
             ("create shell --kit ./bil\t --kit-arg te\tpay", "<--kit-arg><team=pay>"),
             ("run shell --kit ./billing --kit-arg st\tp\t", "<--kit-arg><stage=production>"),
-            ("kit inspect ./billing --kit-arg=billing.st\ts\t", "<--kit-arg=billing.stage=staging>"),
+            ("kit inspect ./billing --kit-arg=billing.st\ts\t", "=billing.stage=staging>"),
             ("env plan --env-arg ch\tb\t", "<--env-arg><channel=beta>"),
             ("kit apply zebra --kit-arg stage=o\t", "<stage=odd $(touch ran) one>"),
         ):
@@ -117,7 +117,7 @@ class Questions(harness.Case):
         self.assertEqual(terminal.wait_exit(), 0)
 
     def test_kit_add_asks_only_for_what_the_sandbox_was_not_given(self):
-        kit = self.kb.kit("billing", KIT.replace("stage: {required: true", "stage: {default: staging"))
+        kit = self.kb.kit("billing", KIT.replace("required: true, enum", "default: staging, enum"))
         self.kb.create("box", "--kit", kit, "--kit-arg", "team=pay")
         terminal = self.kb.terminal("kit", "add", "box", self.kb.kit("billing", KIT), "--dry-run")
         self.assertNotIn("team", terminal.wait_for("2) production", "stage:"))

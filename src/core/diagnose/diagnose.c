@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/paths.h"
-#include "core/diagnose/sandboxes.h"
 #include "core/diagnose/peers.h"
+#include "core/diagnose/sandboxes.h"
 #include "core/image/host.h"
 #include "core/image/image.h"
 #include "core/image/mirror.h"
