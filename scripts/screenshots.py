@@ -162,7 +162,8 @@ def author(step: Callable[..., None], terminal: Any) -> None:
     step("jjjj", "▸  api.", name="author")
     step("mshop\rbrand" + "\t" * 7, "▸ [x]", "+ ", name="make-argument")
     back("Outline")
-    step("aCredential\rshop\t\tSHOP_TOKEN\tshop.example", "shop.example:443", name="credential")
+    step("aCredential\rshop\t\tSHOP_TOKEN\tshop.example", "--env SHOP_TOKEN", "- shop.example:443",
+         name="credential")
     back("Outline")
     step("l", "▸ team", name="learn")
     back("Outline")

@@ -28,14 +28,14 @@ const Option request_options[] = {
 	{ "keep-failed", 0, NULL, N_("If a hook fails, keep the sandbox to look into") },
 	{ "template", 't', "IMAGE", N_("Use this image or template, not the workload's") },
 	{ "pull", 0, "always|missing|never", N_("When to look for a newer image") },
+	{ "deny-network", 0, "PATTERN", N_("Block this host for the sandbox"), .repeatable = true },
+	{ "mount", 0, "PATH:TARGET", N_("Use this directory for a kit's host mount at TARGET"),
+	  .repeatable = true },
 	{ "kit", 0, "KIT", N_("Add a mixin kit"), .repeatable = true },
 	{ 0 },
 };
 
 const Option order_options[] = {
-	{ "deny-network", 0, "PATTERN", N_("Block this host for the sandbox"), .repeatable = true },
-	{ "mount", 0, "PATH:TARGET", N_("Use this directory for a kit's host mount at TARGET"),
-	  .repeatable = true },
 	{ "quiet", 'q', .means = "no-progress" },
 	{ "profile", .refusal = N_("kitbox has no governance profiles") },
 	{ "static-mcp", .refusal = N_("kitbox has no MCP gateway") },
@@ -93,6 +93,8 @@ bool order_read(Order *order, const Call *call, GError **error)
 		.branch = call_value(call, "branch"),
 		.guest_directories = call_values(call, "guest-dir"),
 		.ports = call_values(call, "publish"),
+		.mounts = call_values(call, "mount"),
+		.denied = (const char *const *)order->denied,
 		.without = call_values(call, "without"),
 		.skills = call_value(call, "skills"),
 		.ssh_agent = call_has(call, "ssh-agent"),
@@ -117,62 +119,20 @@ bool order_read(Order *order, const Call *call, GError **error)
 	return false;
 }
 
-static bool add_denies(const Sandbox *sandbox, void *denied, Job *job, GError **error)
-{
-	const char *const *patterns = denied;
-	g_autoptr(GPtrArray) rules =
-		*patterns ? rules_add_to(sandbox, RULE_DENY, patterns, error) : NULL;
-	return rules || !*patterns;
-}
-
-static bool declares_mount(const Plan *plan, const char *target)
-{
-	LIST_EACH(mount, plan->host_mounts)
-		if (g_str_equal(mount->path, target))
-			return true;
-	return false;
-}
-
-/* They are the last @count workspaces. */
-static bool check_mounts(const SandboxDraft *draft, size_t count, GError **error)
-{
-	const Sandbox *sandbox = draft->sandbox;
-	for (size_t i = sandbox->workspace_count - count; i < sandbox->workspace_count; i++)
-		if (!declares_mount(draft->plan, sandbox->workspaces[i].target))
-			return error_set(
-				error, ERROR_INVALID,
-				_("--mount: no kit declares a host mount at %s; for one more "
-				  "workspace, give PATH:TARGET without the flag"),
-				sandbox->workspaces[i].target);
-	return true;
-}
-
 SandboxDraft *order_draft(Order *order, const Call *call, GError **error)
 {
-	SandboxRequest request = order->request;
-	const char *const *mounts = call_values(call, "mount");
-	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-	if (request.workspaces)
-		g_strv_builder_addv(builder, (const char **)request.workspaces);
-	g_strv_builder_addv(builder, (const char **)mounts);
-	g_auto(GStrv) workspaces = g_strv_builder_end(builder);
-	request.workspaces = (const char *const *)workspaces;
+	const SandboxRequest *request = &order->request;
+	const AskedKits kits = { request->workload, request->kits, request->image.pull };
 
-	const AskedKits kits = { request.workload, request.kits, request.image.pull };
-	if (!ask_kit_arguments(call, &kits, order->values, error))
-		return NULL;
-	g_autoptr(SandboxDraft) draft = sandbox_draft_new(&request, progress_job(call), error);
-	if (!draft || !check_mounts(draft, g_strv_length((char **)mounts), error))
-		return NULL;
-	draft->prepare = add_denies;
-	draft->data = order->denied;
-	return g_steal_pointer(&draft);
+	return ask_kit_arguments(call, &kits, order->values, error)
+		       ? sandbox_draft_new(request, progress_job(call), error)
+		       : NULL;
 }
 
 bool order_reuse(const Order *order, const Call *call, const Sandbox *sandbox, GError **error)
 {
-	const SandboxRequest mounts = { .workspaces = call_values(call, "mount") };
+	const SandboxRequest mounts = { .workspaces = order->request.mounts };
 	return request_check_satisfied(&order->request, sandbox, error) &&
 	       request_check_satisfied(&mounts, sandbox, error) &&
-	       add_denies(sandbox, order->denied, NULL, error);
+	       sandbox_deny_hosts(sandbox, order->request.denied, error);
 }

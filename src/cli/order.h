@@ -7,7 +7,7 @@
 /* Use them with kit_args_options and session_env_options. */
 extern const Option request_options[];
 
-/* Those that only order_draft() and order_reuse() act on. */
+/* More of sbx's, for create and run alone. */
 extern const Option order_options[];
 
 /* A request, and the parts of it that argv does not hold. */
@@ -24,7 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Order, order_clear)
 /* The operands are the workload and the workspaces. */
 bool order_read(Order *order, const Call *call, GError **error);
 
-/* Asks for what the kits require and lack, and drafts. The draft borrows from @order. */
+/* Asks for what the kits require and lack, and drafts. */
 SandboxDraft *order_draft(Order *order, const Call *call, GError **error);
 
 /* Checks that the existing @sandbox is what was ordered, and gives it the deny rules. */

@@ -247,9 +247,11 @@ class Trials(KitCase):
         harness.wait_for(lambda: not self.kb.names(), "the sandbox to go")
 
     def test_a_failed_trial_is_kept_on_request(self):
-        self.edit("hook", "echo spoor > /spoor; false")
-        self.assertIn("sandbox 'wreck' is kept",
-                      self.kb.run("kit", "test", "./shop", "--name", "wreck", "--keep-failed").stdout)
+        self.edit("rule", "cdn.test", "--phase", "install")
+        self.edit("hook", "echo spoor > /spoor; curl -fsS https://cdn.test")
+        result = self.kb.run("kit", "test", "./shop", "--name", "wreck", "--keep-failed",
+                             "--deny-network", "cdn.test")
+        self.assertIn("sandbox 'wreck' is kept", result.stdout)
         self.assertEqual(harness.Sandbox(self.kb, "wreck").out("cat /spoor").strip(), "spoor")
 
     def test_a_trial_is_kept_only_if_its_worktree_has_unsaved_work(self):
@@ -257,8 +259,10 @@ class Trials(KitCase):
         subprocess.run("git init -q && git add . && git -c user.name=a -c user.email=a@a.test "
                        "commit -qm Start", shell=True, check=True, cwd=project)
         trial = ("kit", "test", "./shop", project, "--branch", "auto", "--keep-failed")
-        self.kb.ok(*trial)
-        self.assertEqual(self.kb.names(), [])
+        killed = self.kb.start(*trial, "--", "sh", "-c", "echo ready; sleep 600")
+        self.assertIn("ready\n", killed.stderr)
+        killed.send_signal(signal.SIGKILL)
+        harness.wait_for(lambda: not self.kb.names(), "the sandbox to go")
         self.assertIn("is kept", self.kb.ok(*trial, "--", "sh", "-c", "echo second > notes"))
         self.assertIn("+second", self.kb.ok("diff", *self.kb.names()))
 

@@ -268,7 +268,7 @@ class WithASandbox(harness.SharedCase):
             return int(re.findall(r"running.* (\d+)% ", screen + "running 0% ")[0])
         terminal = self.workbench("", "% ")
         terminal.wait_until(lambda screen: cpu(screen) <= 2, "an idle sandbox")
-        self.box.out("(timeout 100 sh -c 'while :; do :; done' & echo $! > /tmp/spin) >/dev/null 2>&1")
+        self.box.out("timeout 100 sh -c 'while :; do :; done' >/dev/null 2>&1 & echo $! >/tmp/spin")
         terminal.wait_until(lambda screen: cpu(screen) > 2, "a busy sandbox")
         self.box.out("kill $(cat /tmp/spin)")
 

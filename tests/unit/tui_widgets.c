@@ -77,6 +77,17 @@ static void a_pane_wraps_at_words_under_its_label(void **state)
 			    "Kits  one two\n      three\n      日本語日\n      本語\n\nend\n");
 }
 
+static void a_pane_breaks_a_long_host_name_between_its_parts(void **state)
+{
+	g_autoptr(Screen) screen = plain_screen();
+	g_autoptr(Pane) pane = pane_new();
+
+	pane_write(pane, ROLE_TEXT, "api.shop.test:443");
+	pane_draw(pane, screen_begin(screen, 16, 2));
+
+	assert_string_equal(stage_screen_text(screen), "api.shop.test\n:443\n");
+}
+
 static void a_pane_scrolls_to_what_it_was_asked_to_reveal(void **state)
 {
 	g_autoptr(Screen) screen = plain_screen();
@@ -226,6 +237,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		fixture_test(a_table_keeps_its_selection_in_place_and_draws_only_what_is_in_sight),
 		fixture_test(a_pane_wraps_at_words_under_its_label),
+		fixture_test(a_pane_breaks_a_long_host_name_between_its_parts),
 		fixture_test(a_pane_scrolls_to_what_it_was_asked_to_reveal),
 		fixture_test(a_filter_takes_words_fields_and_negation),
 		fixture_test(a_sparkline_tells_a_little_from_nothing),

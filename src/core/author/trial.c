@@ -105,7 +105,7 @@ static bool start_guard(Trial *trial, GError **error)
 		"sh",
 		"-c",
 		holds_work(trial->draft->sandbox)
-			? "read -r _ || exec \"$0\" rm --volumes \"$1\""
+			? "read -r _ || { \"$0\" stop \"$1\"; exec \"$0\" rm --volumes \"$1\"; }"
 			: "read -r _ || exec \"$0\" rm --force --volumes \"$1\"",
 		self,
 		trial->draft->sandbox->name,

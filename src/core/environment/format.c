@@ -172,6 +172,8 @@ static bool check_sayable(const SandboxRequest *request, GError **error)
 			   : request->guest_directories && *request->guest_directories
 				   ? "--guest-dir"
 			   : request->without && *request->without ? "--without"
+			   : request->mounts && *request->mounts   ? "--mount"
+			   : request->denied && *request->denied   ? "--deny-network"
 			   : request->backend			   ? "--backend"
 			   : request->ssh_agent			   ? "--ssh-agent"
 			   : request->keep_failed		   ? "--keep-failed"

@@ -4,6 +4,7 @@
 #include "core/image/build.h"
 #include "core/kit/delta.h"
 #include "core/policy/review.h"
+#include "core/policy/rules.h"
 #include "core/sandbox/docker.h"
 #include "core/sandbox/failed.h"
 #include "core/sandbox/grants.h"
@@ -219,17 +220,65 @@ static Sandbox *record_new(const SandboxRequest *request)
 	return sandbox;
 }
 
+static bool declares_mount(const Plan *plan, const char *target)
+{
+	LIST_EACH(mount, plan->host_mounts)
+		if (g_str_equal(mount->path, target))
+			return true;
+	return false;
+}
+
+/* They are the last @count workspaces. */
+static bool check_mounts(const SandboxDraft *draft, size_t count, GError **error)
+{
+	const Sandbox *sandbox = draft->sandbox;
+	for (size_t i = sandbox->workspace_count - count; i < sandbox->workspace_count; i++)
+		if (!declares_mount(draft->plan, sandbox->workspaces[i].target))
+			return error_set(
+				error, ERROR_INVALID,
+				_("--mount: no kit declares a host mount at %s; for one more "
+				  "workspace, give PATH:TARGET without the flag"),
+				sandbox->workspaces[i].target);
+	return true;
+}
+
+/* A mount is a workspace at a place that a kit has named. */
+static bool draft_shares(Sandbox *sandbox, const SandboxRequest *request, GError **error)
+{
+	SandboxRequest whole = *request;
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+	if (request->workspaces)
+		g_strv_builder_addv(builder, (const char **)request->workspaces);
+	if (request->mounts)
+		g_strv_builder_addv(builder, (const char **)request->mounts);
+	g_auto(GStrv) workspaces = g_strv_builder_end(builder);
+	whole.workspaces = (const char *const *)workspaces;
+	return draft_workspaces(sandbox, &whole, error);
+}
+
+bool sandbox_deny_hosts(const Sandbox *sandbox, const char *const *patterns, GError **error)
+{
+	if (!patterns || !*patterns)
+		return true;
+	g_autoptr(GPtrArray) rules = rules_add_to(sandbox, RULE_DENY, patterns, error);
+	return rules != NULL;
+}
+
 SandboxDraft *sandbox_draft_new(const SandboxRequest *request, Job *job, GError **error)
 {
 	g_autoptr(SandboxDraft) draft = g_new0(SandboxDraft, 1);
 	draft->sandbox = record_new(request);
 	draft->unattended = request->unattended;
+	draft->denied = g_strdupv((char **)request->denied);
 	/* A name that is given is checked before anything is pulled or built. */
 	if ((request->name && !draft_name(draft->sandbox, request->name, error)) ||
 	    !draft_backend(draft->sandbox, request, error) || !check_disk_sizes(error) ||
-	    !draft_ports(draft, request, error) ||
-	    !draft_workspaces(draft->sandbox, request, error) ||
-	    !draft_kits(draft, request, job, error) || !draft_machine(draft, request, error) ||
+	    !draft_ports(draft, request, error) || !draft_shares(draft->sandbox, request, error) ||
+	    !draft_kits(draft, request, job, error) ||
+	    (request->mounts &&
+	     !check_mounts(draft, g_strv_length((char **)request->mounts), error)) ||
+	    !draft_machine(draft, request, error) ||
 	    (!request->name && !draft_name(draft->sandbox, NULL, error)))
 		return NULL;
 	return g_steal_pointer(&draft);
@@ -283,6 +332,7 @@ void sandbox_draft_free(SandboxDraft *draft)
 	g_clear_pointer(&draft->plan, plan_free);
 	g_clear_pointer(&draft->stack, stack_free);
 	g_strfreev(draft->ports);
+	g_strfreev(draft->denied);
 	g_free(draft);
 }
 
@@ -299,6 +349,7 @@ Sandbox *sandbox_create(const SandboxDraft *draft, Job *job, GError **error)
 	store_fill_reserve();
 	const bool usual = !draft->policy.ask && !draft->policy.isolated;
 	if ((usual || policy_mode_set(sandbox, draft->policy, error)) &&
+	    sandbox_deny_hosts(sandbox, (const char *const *)draft->denied, error) &&
 	    (!draft->prepare || draft->prepare(sandbox, draft->data, job, error)) &&
 	    policy_review_kits(sandbox, job, error) &&
 	    secrets_review_kits(sandbox, draft->plan, draft->unattended, job, error) &&

@@ -11,6 +11,7 @@ typedef struct {
 	Stack *stack;
 	const Plan *before; /* borrowed, while a revision is drafted */
 	char **ports;	    /* as in the request */
+	char **denied;	    /* likewise */
 	PolicyMode policy;  /* for the caller to set; it holds from the first install hook on */
 	bool throwaway;	 /* likewise: the caller removes it, even if it is kept after a failure */
 	bool unattended; /* as in the request */
@@ -31,6 +32,9 @@ SandboxDraft *sandbox_draft_revise(const Sandbox *current, const Plan *before,
 				   GError **error);
 void sandbox_draft_free(SandboxDraft *draft);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SandboxDraft, sandbox_draft_free)
+
+/* Gives @sandbox a deny rule for each of the @patterns, which may be NULL. */
+bool sandbox_deny_hosts(const Sandbox *sandbox, const char *const *patterns, GError **error);
 
 /*
  * Makes the sandbox, and the kernel and image first if they are missing. Returns its record once it

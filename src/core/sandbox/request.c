@@ -309,6 +309,8 @@ void request_add_options(GString *command, const SandboxRequest *request)
 	g_autofree char *memory = request->memory ? format_memory(request->memory) : NULL;
 	text_add_shell_word(command, "--memory", memory);
 	add_words(command, "--publish", request->ports);
+	add_words(command, "--mount", request->mounts);
+	add_words(command, "--deny-network", request->denied);
 	add_words(command, "--without", request->without);
 	text_add_shell_word(command, "--skills", request->skills);
 	text_add_shell_word(command, "--pull", pull_policy_names[request->image.pull]);

@@ -13,6 +13,8 @@ typedef struct {
 	const KitValues *values;
 	GPtrArray *approved; /* in place of those references: Kits that the user has agreed to */
 	const char *const *workspaces; /* each PATH[:TARGET][:ro] */
+	const char *const *mounts;     /* each PATH:TARGET, for a host mount that a kit declares */
+	const char *const *denied;     /* host patterns */
 	const char *const *env;	       /* each NAME=value */
 	const char *const *ports;      /* to publish; see port_parse() */
 	const char *const *without;    /* capability types to refuse */

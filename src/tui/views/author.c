@@ -364,7 +364,7 @@ static void next_pane(void *self)
 }
 
 static const KeyBinding bindings[] = {
-	{ "Enter", "change", N_("change"), change, is_usable, FOOTER_USUAL },
+	{ "Enter", "change", N_("change"), change, is_usable, FOOTER_SPARE },
 	{ "Enter", "template", N_("start from a template"), choose_template, is_empty,
 	  FOOTER_ALWAYS },
 	{ "a", "add", N_("add"), add, is_usable, FOOTER_ALWAYS },

@@ -33,9 +33,11 @@ void author_patch_show(Pane *pane, const Patch *patch, unsigned sought)
 			pane_write(pane, ROLE_MUTED, "  …\n");
 		if (line->kind == DIFF_SAME)
 			pane_clip(pane);
-		pane_printf(pane, roles[line->kind], "%3u %c ", line->number, " -+"[line->kind]);
+		const int indent = (int)strspn(line->text, " ");
+		pane_printf(pane, roles[line->kind], "%3u %c %*s", line->number, " -+"[line->kind],
+			    indent, "");
 		pane_hang(pane);
-		pane_printf(pane, roles[line->kind], "%s\n", line->text);
+		pane_printf(pane, roles[line->kind], "%s\n", line->text + indent);
 		if (revealing)
 			pane_reveal_end(pane);
 	}

@@ -121,6 +121,9 @@ static void show_yaml(Pane *pane, const char *text, const Diagnostics *numbered,
 		if (numbered)
 			pane_printf(pane, gutter, "%3zu", line);
 		pane_write(pane, gutter, mark);
+		const size_t indent = strspn(text + at, " ");
+		pane_printf(pane, ROLE_TEXT, "%*s", (int)indent, "");
+		at += indent;
 		pane_hang(pane);
 		for (size_t stop = at; at < end; at = stop) {
 			while (stop < end && roles[stop] == roles[at])

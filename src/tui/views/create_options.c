@@ -1,5 +1,6 @@
 #include "tui/views/create_options.h"
 
+#include "core/match/host.h"
 #include "core/sandbox/ports.h"
 #include "core/sandbox/variables.h"
 #include "core/sandbox/workspace.h"
@@ -15,6 +16,7 @@ typedef struct {
 } Option;
 
 static const char *const switches[] = { "no", YES, NULL };
+static const char *const backends[] = { "microvm", "container", NULL };
 static const char *const skills[] = { "off", "readonly", "readwrite", NULL };
 
 static const Option options[] = {
@@ -27,6 +29,9 @@ static const Option options[] = {
 	{ "env-files", N_("Env files"), N_("Files to read variables from.") },
 	{ "ports", N_("Ports"),
 	  N_("Each PORT or HOST_PORT:PORT to publish, by default on loopback.") },
+	{ "denied", N_("Deny"), N_("Hosts to block for this sandbox, whatever allows them.") },
+	{ "mounts", N_("Mounts"),
+	  N_("Each PATH:TARGET, to use that directory for a kit's host mount.") },
 	{ "ssh-agent", N_("SSH agent"), N_("Let the sandbox sign with the keys in your SSH agent"),
 	  switches, "no" },
 	{ "skills", N_("Skills"), N_("Your skills: off, readonly or readwrite"), skills },
@@ -34,7 +39,7 @@ static const Option options[] = {
 	{ "template", N_("Image"), N_("Use this image or template, not the workload's") },
 	{ "pull", N_("Pull"), N_("Look for a newer image: always, missing or never"),
 	  pull_policy_names + PULL_ALWAYS },
-	{ "backend", N_("Backend"), N_("What runs the sandbox") },
+	{ "backend", N_("Backend"), N_("What runs the sandbox"), backends },
 	{ "keep-failed", N_("Keep failed"), N_("If it fails, keep the sandbox to look into."),
 	  switches, "no" },
 };
@@ -76,6 +81,11 @@ typedef bool WordCheck(const char *word, GError **error);
 static bool check_port(const char *word, GError **error)
 {
 	return port_parse(word, &(Port){ 0 }, error);
+}
+
+static bool check_host(const char *word, GError **error)
+{
+	return host_pattern_parse(&(HostPattern){ 0 }, word, error);
 }
 
 static bool check_variable(const char *word, GError **error)
@@ -138,6 +148,8 @@ void create_options_read(CreateFields *fields, CreateAnswers *answers)
 	request->env = read_words(form_find(form, "env"), check_variable, NULL, arena);
 	answers->env_files = read_words(form_find(form, "env-files"), NULL, NULL, arena);
 	request->ports = read_words(form_find(form, "ports"), check_port, NULL, arena);
+	request->denied = read_words(form_find(form, "denied"), check_host, NULL, arena);
+	request->mounts = read_words(form_find(form, "mounts"), check_workspace, NULL, arena);
 	request->without = read_words(form_find(form, "without"), NULL, NULL, arena);
 	request->ssh_agent = g_strcmp0(read_text(form, "ssh-agent", arena), YES) == 0;
 	request->keep_failed = g_strcmp0(read_text(form, "keep-failed", arena), YES) == 0;

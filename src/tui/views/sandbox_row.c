@@ -19,15 +19,15 @@ typedef enum {
 } Column;
 
 const TableColumn sandbox_row_columns[] = {
-	[COLUMN_NAME] = { N_("NAME"), 15, 2 },
+	[COLUMN_NAME] = { N_("NAME"), 15, 1 },
 	[COLUMN_STATE] = { N_("STATE"), 10 },
-	[COLUMN_KITS] = { N_("KITS"), 19, 2 },
+	[COLUMN_KITS] = { N_("KITS"), 19, 4 },
 	[COLUMN_VALUES] = { N_("ARGUMENTS"), 18, 6, 98 },
 	[COLUMN_PORTS] = { N_("PORTS"), 11, 1, 130 },
 	[COLUMN_CPU] = { N_("CPU"), 4 },
 	[COLUMN_MEMORY] = { N_("MEMORY"), 8 },
 	[COLUMN_BLOCKS] = { N_("BLOCKED"), 7 },
-	[COLUMN_WORKSPACE] = { N_("WORKSPACE"), 16, 3, 116 },
+	[COLUMN_WORKSPACE] = { N_("WORKSPACE"), 16, 2, 116 },
 	{ 0 },
 };
 
