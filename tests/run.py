@@ -19,7 +19,6 @@ from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
 SUITE_TIMEOUT = 1800
-GUEST_CRASH = "the sandbox stopped during the command"
 
 
 @dataclasses.dataclass
@@ -104,9 +103,6 @@ def report_system(name, report):
 def run_suite(runner, name, build):
     start = time.monotonic()
     code, output, tally = runner(name, build)
-    if code != 0 and GUEST_CRASH in output:
-        print(f"AGAIN {name}: a guest crashed, so it runs once more.\n{output}", flush=True)
-        code, output, tally = runner(name, build)
     if not tally.failed and (code != 0 or not (tally.passed or tally.skips)):
         tally.failed = 1
         output += f"Exit code {code}, after {tally.passed} cases had passed.\n"

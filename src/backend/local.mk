@@ -49,6 +49,7 @@ kitbox_init_SOURCES = $(channel_sources) \
 	src/backend/guest/netlink.c src/backend/guest/netlink.h \
 	src/backend/guest/network.c src/backend/guest/network.h \
 	src/backend/guest/owner.c src/backend/guest/owner.h \
+	src/backend/guest/patches.c src/backend/guest/patches.h \
 	src/backend/guest/ports.c src/backend/guest/ports.h \
 	src/backend/guest/proxy.c src/backend/guest/proxy.h \
 	src/backend/guest/refresh.c src/backend/guest/refresh.h \

@@ -14,6 +14,7 @@
 
 #include "backend/guest/balloon.h"
 #include "backend/guest/boot.h"
+#include "backend/guest/patches.h"
 #include "backend/guest/rehearsal.h"
 
 enum {
@@ -128,6 +129,7 @@ static void clear_free_memory(void)
 bool machine_greet(int port)
 {
 	char greeting = GUEST_GREETING;
+	patches_provoke();
 	rehearsal_prepare();
 	clear_free_memory();
 	if (write(port, &greeting, 1) != 1 || read(port, &greeting, 1) != 1)
