@@ -19,6 +19,10 @@ from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent
 SUITE_TIMEOUT = 1800
+# These run on microVMs, and again on containers, as "NAME@container".
+BOTH_BACKENDS = ["build", "capabilities", "change", "contract", "create", "daily", "exec",
+                 "gateway", "hooks", "isolation", "lifecycle", "network", "secrets", "ssh_agent",
+                 "workspaces"]
 
 
 @dataclasses.dataclass
@@ -63,10 +67,12 @@ def run_unit(program, build):
     return code, re.sub(r"^test: (.+)\nsuccess: \1\n", "", output, flags=re.MULTILINE), tally
 
 
-def run_system(name, build):
+def run_system(label, build):
+    name, _, backend = label.partition("@")
     with tempfile.NamedTemporaryFile("r") as report:
         code, output = execute([sys.executable, "-B", __file__, "--report", report.name, name],
-                               build, KITBOX=os.environ.get("KITBOX") or str(build / "kitbox"))
+                               build, KITBOX=os.environ.get("KITBOX") or str(build / "kitbox"),
+                               KITBOX_BACKEND=backend)
         return code, output, Tally(**json.loads(report.read() or "{}"))
 
 
@@ -135,11 +141,21 @@ def select(options):
     return chosen_units, chosen_systems
 
 
+def on_backends(systems, backend):
+    """Each system test once for each backend that it runs on, or for the one that is asked for."""
+    if backend == "microvm":
+        return systems
+    again = [f"{name}@container" for name in systems
+             if name.partition(".")[0].removeprefix("test_") in BOTH_BACKENDS]
+    return again if backend else systems + again
+
+
 def main():
     parser = argparse.ArgumentParser(prog="scripts/test")
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--unit", action="store_true")
     kind.add_argument("--system", action="store_true")
+    parser.add_argument("--backend", choices=["microvm", "container"])
     parser.add_argument("--build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--programs", help=argparse.SUPPRESS)
     parser.add_argument("--needs", action="store_true", help=argparse.SUPPRESS)
@@ -150,6 +166,7 @@ def main():
         return report_system(options.names[0], options.report)
 
     units, systems = select(options)
+    systems = on_backends(systems, options.backend)
     if options.needs:
         print(" ".join(systems), " ".join(units), sep="\n")
         return 0

@@ -34,6 +34,7 @@ typedef struct {
 } Share;
 
 typedef struct {
+	const char *name;	   /* the sandbox's */
 	const char *directory;	   /* the sandbox's own; the writable layer is kept there */
 	const char *kernel;	   /* the directory with the kernel's files, if it boots one */
 	const char *const *layers; /* squashfs files, lowest first, NULL-terminated */
@@ -43,6 +44,8 @@ typedef struct {
 	unsigned cpus;
 	uint64_t memory;
 	uint64_t disk_size; /* of the writable layer, when it is first made; 0 for the default */
+	/* It runs a recipe, so its root must be able to mount, also what is no overlay. */
+	bool builder;
 } MachineSpec;
 
 typedef enum {
@@ -81,7 +84,7 @@ struct Backend {
 	/* The machine's last words, for an error message. */
 	char *(*describe_end)(Machine *machine);
 	MachineUsage (*usage)(const Machine *machine);
-	/* Ends every process of the machine at once, and frees it. */
+	/* Ends every process of the machine, and frees it. */
 	void (*destroy)(Machine *machine);
 	/*
 	 * For a machine that is off or holds still: copies the writable layer from one sandbox

@@ -11,6 +11,7 @@
             self.assertEqual(self.box.out("id -un"), "agent")
 
 Run one file, class or test with `scripts/test NAME[.Class[.test]]`, for tests/system/test_NAME.py.
+The files in BOTH_BACKENDS of tests/run.py run a second time, with KITBOX_BACKEND=container.
 """
 
 import atexit
@@ -20,6 +21,7 @@ import http.client
 import http.server
 import json
 import os
+import resource
 import shutil
 import signal
 import socket
@@ -34,6 +36,8 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("KITBOX") or SOURCE / "build" / "kitbox").resolve()
+BACKEND = os.environ.get("KITBOX_BACKEND") or "microvm"
+MICROVM = BACKEND == "microvm"
 
 # Only a hang should reach these, even on a loaded machine.
 COMMAND_TIMEOUT = 300
@@ -48,6 +52,20 @@ def wait_for(condition, what="the condition", timeout=WAIT_TIMEOUT):
             raise AssertionError(f"waited {timeout} s for {what() if callable(what) else what}")
         time.sleep(0.03)
     return value
+
+
+def microvm_only(reason):
+    """Marks a test or a class that a container cannot pass."""
+    return unittest.skipUnless(MICROVM, f"microVM only: {reason}")
+
+
+def engine_arguments():
+    """What podman needs on a host with no systemd, old cgroups and limits that cannot rise."""
+    if os.environ.get("KITBOX_CONTAINER_ENGINE") or not shutil.which("podman"):
+        return []
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    return ["--runtime=runc", "--cgroup-manager=cgroupfs", f"--ulimit=nofile={files}",
+            "--ulimit=nproc=4096"]
 
 
 def free_port():
@@ -89,6 +107,7 @@ class Kitbox:
                         REGISTRY_AUTH_FILE=str(self.root / "auth.json"))
         # Nor does any reach the user's keyring.
         self.env.update(DBUS_SESSION_BUS_ADDRESS=f"unix:path={self.root}/bus")
+        self.env.setdefault("KITBOX_CONTAINER_ARGS", json.dumps(engine_arguments()))
         self.routes = {}
         self.sources = ["docker.io/"]
         self._authority = None
@@ -102,6 +121,9 @@ class Kitbox:
             self.cleanup.close()
             if self.home.exists():
                 self.run("rm", "--all", "--force")
+                # A container's volumes and layers hold files that only kitbox can remove.
+                if any(self.home.glob("volumes/*/*/data")) or any(self.root.glob("*/unpacked")):
+                    self.run("prune", "--force", env={"KITBOX_CACHE": str(self.root / "cache")})
         finally:
             for pid in self.processes():
                 with contextlib.suppress(ProcessLookupError):

@@ -43,7 +43,7 @@ def own_cache(kb):
     scripts/test has made them. With no mirror, no test can make one that is missing.
     """
     kb.env["KITBOX_MIRROR"] = "none"
-    made = Path(kb.json("setup")["kernel"]).parent
+    made = Path(kb.json("setup")["shell"]).parents[1]
     cache = kb.root / "cache"
     (cache / "images").mkdir(parents=True)
     for directory in made.glob("*-" + "[0-9a-f]" * 16):

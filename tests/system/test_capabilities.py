@@ -16,6 +16,7 @@ class Case(harness.Case):
 
 
 class Selection(Case):
+    @harness.microvm_only("it uses privileged@1")
     def test_v3_50_what_is_lacking_is_refused_by_name_or_skipped_visibly(self):
         usb = capability("usb-device@1", {"class": "hid"})
         self.assertIn("usb-device@1", self.adapter("create", mixin(self.kb, "needs", usb), code=2))
@@ -47,8 +48,9 @@ class Selection(Case):
         kit = mixin(self.kb, "small", capability("resources@1", {"cpu": 0.5, "memory": "512m"}))
         box = self.adapter("create", kit)
         self.assertEqual(self.adapter.sh(box, "nproc"), "1")
-        kibibytes = self.adapter.sh(box, "grep MemTotal /proc/meminfo").split()[1]
-        self.assertLess(int(kibibytes), 1 << 19)
+        if harness.MICROVM:  # A container's /proc has the host's memory.
+            kibibytes = self.adapter.sh(box, "grep MemTotal /proc/meminfo").split()[1]
+            self.assertLess(int(kibibytes), 1 << 19)
         self.assertEqual(self.kb.json("create", "shell", "--kit", kit, "-m", "1g", "--dry-run")
                          ["memory"], 1 << 30)
         huge = mixin(self.kb, "huge", capability("resources@1", {"memory": "900t"}))
@@ -56,6 +58,7 @@ class Selection(Case):
 
 
 class Storage(Case):
+    @harness.microvm_only("a container has no such limit")
     def test_as_many_volumes_as_a_machine_takes_each_keep_their_own_files(self):
         paths = ["/v/a.new", *(f"/v/{number}" for number in range(13)), "/v/a"]
 
@@ -75,13 +78,15 @@ class Storage(Case):
         box = self.adapter("create", kit, "--name", "box")
         self.assertEqual(self.adapter.sh(box, "cat /seen; stat -c '%U %a' /data/db /scratch"),
                          "agent 700\nagent 755")
-        self.adapter.sh(box, "! head -c 70M /dev/zero >/data/db/big && rm /data/db/big && "
-                             "! head -c 9M /dev/zero >/scratch/big && rm /scratch/big && "
+        if harness.MICROVM:  # A container's volume is a directory, of any size.
+            self.adapter.sh(box, "! head -c 70M /dev/zero >/data/db/big && rm /data/db/big")
+        self.adapter.sh(box, "! head -c 9M /dev/zero >/scratch/big && rm /scratch/big && "
                              "echo kept | tee /data/db/file /scratch/file ~/file")
         self.adapter("stop", box)
         self.assertEqual(self.adapter.sh(box, "cat /data/db/file; ls /scratch"), "kept")
 
-        larger = mixin(self.kb, "larger", capability("volume@1", {"path": "/data/db", "size": "1g"}))
+        larger = mixin(self.kb, "larger",
+                       capability("volume@1", {"path": "/data/db", "size": "1g"}))
         self.assertIn("cannot change its size", self.adapter("recreate", box, larger, code=2))
         self.adapter.sh(box, "test -e ~/file && echo unsynced >/data/db/late")
         self.adapter("recreate", box)
@@ -156,7 +161,8 @@ class Agent(Case):
         text = self.adapter.sh(box, "cat ../AGENTS.md; ls -A")
         self.assertRegex(text, r"Before .* after\n<!-- sbx:kits-section end -->$")
         self.assertEqual(text.count("sbx:kits-section end"), 1)
-        self.assertEqual(list(self.kb.root.rglob("AGENTS.md")), [])
+        self.assertEqual([path for path in self.kb.root.rglob("AGENTS.md")
+                          if not path.is_relative_to(self.kb.home / "sandboxes")], [])
 
     def test_cap_37_38_sessions_take_raw_values(self):
         kit = mixin(self.kb, "sessions", capability("agent-sessions@1", {

@@ -180,6 +180,7 @@ class UnfinishedCreate(CreateCase):
 
 
 class OwnFiles(harness.Case):
+    @harness.microvm_only("each run would unpack one more image into the shared cache")
     def test_a_cache_on_another_file_system_is_copied_once(self):
         memory = Path("/dev/shm")
         if (not os.access(memory, os.W_OK) or shutil.disk_usage(memory).free < 600 << 20

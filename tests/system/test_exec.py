@@ -95,8 +95,9 @@ class Exec(harness.SharedCase):
 
     def test_resources(self):
         self.assertEqual(self.box.out("nproc"), "1")
-        kibibytes = int(self.box.out("grep MemTotal /proc/meminfo").split()[1])
-        self.assertIn(kibibytes >> 10, range(550, 701))
+        if harness.MICROVM:  # A container's /proc has the host's memory.
+            kibibytes = int(self.box.out("grep MemTotal /proc/meminfo").split()[1])
+            self.assertIn(kibibytes >> 10, range(550, 701))
 
     def test_the_workspace_works_both_ways(self):
         self.assertEqual(self.box.out("cat hello"), "from the host")
@@ -119,7 +120,7 @@ class Exec(harness.SharedCase):
                           [str(self.project), f"{self.manual}:/mnt/manual:ro"]))
         self.assertRegex(row["created_at"], r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d+Z$")
         self.assertEqual(self.kb.ok("ls").splitlines()[1].split(None, 4),
-                         ["box", "shell", "running", "microvm", str(self.project)])
+                         ["box", "shell", "running", harness.BACKEND, str(self.project)])
         self.assertEqual(self.kb.ok("ls", "-q"), "box\n")
 
         details = self.kb.json("inspect", "box")

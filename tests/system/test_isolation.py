@@ -33,6 +33,7 @@ class Isolation(harness.SharedCase):
         for path in self.secret, self.project / "link", self.project / "../outside/secret":
             self.assertIn("No such file", self.root(f"cat {path}").stderr)
 
+    @harness.microvm_only("a container has no virtiofs")
     def test_mounting_the_whole_share_shows_no_more(self):
         found = self.box.out("mount -t virtiofs shares /mnt && cd /mnt && "
                              "find . ! -type d; cd /; umount /mnt", user="root").splitlines()
@@ -42,10 +43,12 @@ class Isolation(harness.SharedCase):
     def test_what_root_makes_is_the_host_users_and_never_set_user_id(self):
         result = self.root("touch made && chown 0:0 made && echo made && chmod u+s made")
         self.assertEqual(result.stdout, "made\n")
-        self.assertIn("not permitted", result.stderr)
+        if harness.MICROVM:  # A container clears the bit afterwards.
+            self.assertIn("not permitted", result.stderr)
         status = (self.project / "made").stat()
         self.assertEqual((status.st_uid, status.st_mode & 0o7777), (os.getuid(), 0o644))
 
+    @harness.microvm_only("a container's root cannot unmount")
     def test_git_hooks_stay_read_only_even_without_the_guests_mounts(self):
         result = self.root("unshare -m sh -c 'umount .git/hooks .git; "
                            "touch .git/hooks/pre-commit; mv .git/hooks .git/x; mv .git x'")
@@ -53,6 +56,7 @@ class Isolation(harness.SharedCase):
         self.assertEqual(result.stderr.count("busy"), 2, result.stderr)
         self.assertFalse((self.project / ".git/hooks/pre-commit").exists())
 
+    @harness.microvm_only("a container has no QEMU")
     def test_qemu_is_confined(self):
         qemu = self.qemu()
         for namespace in "net", "mnt", "pid", "user":
@@ -81,6 +85,7 @@ class Swapping(harness.Case):
 
 
 class Load(harness.Case):
+    @harness.microvm_only("it looks for emulated boots that hang")
     def test_forty_boots_in_a_row_on_busy_cores(self):
         for _ in range(min(os.cpu_count(), 4)):
             spinner = subprocess.Popen([sys.executable, "-c", "while True: pass"])

@@ -33,6 +33,7 @@ class Lifecycle(harness.Case):
     def status(self):
         return {row["name"]: row["status"] for row in self.kb.json("ls")}
 
+    @harness.microvm_only("it crashes the guest's kernel")
     def test_a_command_is_told_why_its_guest_died(self):
         box = self.kb.create("box", *SMALL)
         result = self.kb.run("exec", "-u", "root", "box", "sh", "-c", "echo c >/proc/sysrq-trigger")

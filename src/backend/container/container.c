@@ -28,7 +28,7 @@
 enum {
 	START_TIMEOUT_MS = 120000,
 	LAST_WORDS_MS = 3000,
-	END_TIMEOUT_MS = 30000,
+	END_TIMEOUT_MS = 15000,
 	LOCK_POLL_MS = 20,
 	NAME_LIMIT = 256,
 };
@@ -84,6 +84,8 @@ static void container_destroy(Machine *machine)
 		if (has_ended(container, 0) || !has_ended(container, END_TIMEOUT_MS))
 			engine_remove(container->engine->name);
 		unlink(note);
+		g_autofree char *own = g_build_filename(container->directory, OWN, NULL);
+		utimensat(AT_FDCWD, own, NULL, 0); /* when it stopped */
 	}
 	g_clear_pointer(&container->engine, engine_free);
 	g_array_unref(container->holds);
@@ -92,26 +94,27 @@ static void container_destroy(Machine *machine)
 	g_free(container);
 }
 
-/*
- * In a user namespace of its own, a program could drop the mount that pins .git and then move it.
- * clone3 hides its flags from a filter. The last two are what the engines allow along with mounts.
+/* In a user namespace of its own, a program could drop the mount that pins .git, and then move it.
  */
 static bool write_filter(const char *own, GError **error)
 {
-	g_autofree char *path = g_build_filename(own, LAYOUT_FILTER, NULL);
-	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	/* clone3 hides its flags from a filter, and the keyrings would be the host user's. */
+	static const int absent[] = { SCMP_SYS(clone3),	 SCMP_SYS(keyctl),
+				      SCMP_SYS(add_key), SCMP_SYS(request_key),
+				      SCMP_SYS(bpf),	 SCMP_SYS(perf_event_open) };
 	const struct scmp_arg_cmp new_user =
 		SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER);
-	const uint32_t refuse = SCMP_ACT_ERRNO(EPERM);
+	g_autofree char *path = g_build_filename(own, LAYOUT_FILTER, NULL);
+	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-	const bool made =
+	bool made =
 		fd >= 0 && filter && seccomp_arch_add(filter, SCMP_ARCH_X86) == 0 &&
-		seccomp_rule_add(filter, refuse, SCMP_SYS(unshare), 1, new_user) == 0 &&
-		seccomp_rule_add(filter, refuse, SCMP_SYS(clone), 1, new_user) == 0 &&
-		seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0) == 0 &&
-		seccomp_rule_add(filter, refuse, SCMP_SYS(bpf), 0) == 0 &&
-		seccomp_rule_add(filter, refuse, SCMP_SYS(perf_event_open), 0) == 0 &&
-		seccomp_export_bpf(filter, fd) == 0;
+		seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(unshare), 1, new_user) ==
+			0 &&
+		seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1, new_user) == 0;
+	for (size_t i = 0; made && i < G_N_ELEMENTS(absent); i++)
+		made = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), absent[i], 0) == 0;
+	made = made && seccomp_export_bpf(filter, fd) == 0;
 	seccomp_release(filter);
 	return made || error_set_errno(error, _("cannot write %s"), path);
 }
@@ -120,7 +123,7 @@ static bool add_layers(Container *container, const MachineSpec *spec, Job *job, 
 {
 	for (unsigned i = g_strv_length((char **)spec->layers); i-- > 0;) {
 		int hold = -1;
-		g_autofree char *tree = trees_unpack(spec->layers[i], &hold, job, error);
+		g_autofree char *tree = trees_unpack(spec, spec->layers[i], &hold, job, error);
 		g_array_append_val(container->holds, hold);
 		if (!tree)
 			return false;
@@ -149,8 +152,13 @@ static char *add_directory(Container *container, const Share *share, GError **er
 	return g_strconcat("share - ", share->target, NULL);
 }
 
-static char *add_volume(Container *container, const Share *share, size_t number, GError **error)
+static char *add_volume(Container *container, const Share *share, size_t number, Job *job,
+			GError **error)
 {
+	if (share->size && access(share->source, F_OK) < 0)
+		job_report(job, JOB_WARNING,
+			   _("the container backend cannot limit the size of the volume %s"),
+			   share->target);
 	if (!backend_check_volume(share, G_FILE_TEST_IS_DIR, error) ||
 	    !files_make_directory(share->source, error))
 		return NULL;
@@ -159,10 +167,11 @@ static char *add_volume(Container *container, const Share *share, size_t number,
 	return g_strdup_printf("bind %s/" LAYOUT_DATA " %s", target, share->target);
 }
 
-static bool add_shares(Container *container, const MachineSpec *spec, GError **error)
+static bool add_shares(Container *container, const MachineSpec *spec, Job *job, GError **error)
 {
 	for (size_t i = 0; i < spec->share_count; i++) {
 		const Share *share = &spec->shares[i];
+		g_assert(!spec->builder || share->kind != SHARE_DIRECTORY);
 		/* An engine refuses two mounts in one place, of which the last would cover the
 		 * other. */
 		if (i + 1 < spec->share_count && g_str_equal(share->target, share[1].target))
@@ -170,7 +179,7 @@ static bool add_shares(Container *container, const MachineSpec *spec, GError **e
 		g_autofree char *mount =
 			share->kind == SHARE_DIRECTORY ? add_directory(container, share, error)
 			: share->kind == SHARE_VOLUME
-				? add_volume(container, share, i, error)
+				? add_volume(container, share, i, job, error)
 				: g_strdup_printf("tmpfs size=%" PRIu64 " %s",
 						  share->size ? share->size : spec->memory / 2,
 						  share->target);
@@ -203,42 +212,70 @@ static bool accept_channel(Container *container, int listener, Job *job, GError 
 	return true;
 }
 
-static bool launch(Container *container, const char *own, Job *job, GError **error)
+static bool launch(Container *container, const char *own, const char *mode, Job *job,
+		   GError **error)
 {
 	g_autofree char *lock_path = g_build_filename(container->directory, LOCK, NULL);
 	g_autofree char *note = g_build_filename(container->directory, NAME, NULL);
 	auto_fd int lock = files_lock(lock_path, false, error);
 	auto_fd int listener = lock < 0 ? -1 : socket_listen(own, LAYOUT_CHANNEL, error);
 	return listener >= 0 && files_create(note, container->engine->name, error) &&
-	       engine_start(container->engine, (const char *const[]){ LAYOUT_SANDBOX_MODE, NULL },
-			    lock, job, error) &&
+	       engine_start(container->engine, (const char *const[]){ mode, NULL }, lock, job,
+			    error) &&
 	       accept_channel(container, listener, job, error);
 }
 
 static bool boot(Container *container, const MachineSpec *spec, Job *job, GError **error)
 {
 	g_autofree char *own = g_build_filename(spec->directory, OWN, NULL);
+	if (MAX(spec->uid, spec->gid) >= LAYOUT_ID_COUNT)
+		return error_set(
+			error, ERROR_UNSUPPORTED,
+			_("the image's user is %u:%u, and a container has only ids below %d"),
+			spec->uid, spec->gid, LAYOUT_ID_COUNT);
 	settle(spec->directory);
 	if (!files_make_directory(own, error) || !write_filter(own, error) ||
 	    !(container->engine = engine_new(own, error)))
 		return false;
+	engine_set_agent(container->engine, spec);
 	engine_option(container->engine, "--memory=%" PRIu64, spec->memory);
+	fields_add_number(&container->base.boot, "cpus", spec->cpus);
 	/* Not every user may set this limit, so it is not asked for in vain. */
 	if (spec->cpus < g_get_num_processors())
 		engine_option(container->engine, "--cpus=%u", spec->cpus);
-	return add_layers(container, spec, job, error) && add_shares(container, spec, error) &&
-	       launch(container, own, job, error);
+	engine_option(container->engine, "--hostname=%s", spec->name);
+	if (spec->builder) {
+		/* Without it, podman's filter keeps buildah from naming its hosts. */
+		engine_option(container->engine, "--cap-add=SYS_ADMIN");
+		fields_add(&container->base.boot, "mount", "bind " LAYOUT_FILES "/scratch /mnt");
+	}
+	return add_layers(container, spec, job, error) && add_shares(container, spec, job, error) &&
+	       launch(container, own, spec->builder ? LAYOUT_BUILDER_MODE : LAYOUT_SANDBOX_MODE,
+		      job, error);
+}
+
+/* Such as that it ignores the limits, which is all that it does about that. */
+static void pass_on_complaints(const Container *container, Job *job)
+{
+	g_autofree char *log = engine_log(container->engine);
+	if (*log)
+		job_report(job, JOB_WARNING, "%s: %s", container->engine->program, log);
 }
 
 static Machine *container_start(const MachineSpec *spec, Job *job, GError **error)
 {
+	g_autofree char *files = g_build_filename(spec->directory, FILES, NULL);
+	const bool is_new = access(files, F_OK) < 0;
 	Container *container = g_new(Container, 1);
 	*container = (Container){ { &container_backend, -1, -1 },
 				  g_strdup(spec->directory),
 				  .holds = g_array_new(FALSE, FALSE, sizeof(int)) };
 	g_array_set_clear_func(container->holds, (GDestroyNotify)fd_clear);
-	if (boot(container, spec, job, error))
+	if (boot(container, spec, job, error)) {
+		if (is_new)
+			pass_on_complaints(container, job);
 		return &container->base;
+	}
 	g_prefix_error(error, _("the container did not start: "));
 	container_destroy(&container->base);
 	return NULL;

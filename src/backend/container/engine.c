@@ -7,7 +7,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "backend/backend.h"
 #include "backend/channel/layout.h"
 #include "base/files.h"
 #include "base/paths.h"
@@ -32,13 +31,11 @@ static const char *const confinement[] = {
 	"--tmpfs=" LAYOUT_TOP, /* so that mount points are made in memory */
 	"--tmpfs=" LAYOUT_SCRATCH,
 	/* kitbox-init has these only until it has made its own namespaces. Three let it map ids,
-	 * and the engines' system call filters ask for the other two before they allow it to mount.
-	 */
+	   and the engines' system call filters allow chroot() only with the last. */
 	"--cap-drop=ALL",
 	"--cap-add=SETUID",
 	"--cap-add=SETGID",
 	"--cap-add=SETFCAP",
-	"--cap-add=SYS_ADMIN",
 	"--cap-add=SYS_CHROOT",
 	/* The engines' profiles forbid every mount, and SELinux would relabel the user's files. */
 	"--security-opt=apparmor=unconfined",
@@ -88,6 +85,12 @@ void engine_bind(Engine *engine, const char *source, const char *target, bool re
 	engine_option(engine, "--mount=type=bind,%s,%s%s", from, to, read_only ? ",readonly" : "");
 }
 
+void engine_set_agent(Engine *engine, const MachineSpec *spec)
+{
+	engine_option(engine, "--env=" LAYOUT_UID "=%u", spec->uid);
+	engine_option(engine, "--env=" LAYOUT_GID "=%u", spec->gid);
+}
+
 Engine *engine_new(const char *own, GError **error)
 {
 	g_autofree char *program = engine_find(error);
@@ -111,6 +114,9 @@ Engine *engine_new(const char *own, GError **error)
 	add_words(engine, (const char *const *)extra);
 	for (size_t i = 0; i < G_N_ELEMENTS(confinement); i++)
 		engine_option(engine, "%s", confinement[i]);
+	/* Likewise for docker's filter and mount(). */
+	if (engine->docker)
+		engine_option(engine, "--cap-add=SYS_ADMIN");
 	engine_option(engine, "--name=%s", engine->name);
 	engine_bind(engine, init, LAYOUT_INIT, true);
 	engine_bind(engine, own, LAYOUT_OWN, false);
@@ -194,10 +200,14 @@ static bool add_empty_image(Engine *engine, Job *job, GError **error)
 static bool add_empty_directory(Engine *engine, GError **error)
 {
 	g_autofree char *root = paths_data("container-root");
-	add_words(engine, (const char *const[]){ "--http-proxy=false", "--no-hosts", "--rootfs",
-						 root, NULL });
-	return files_make_directory(root, error) &&
-	       (g_chmod(root, 0755) == 0 || error_set_errno(error, _("cannot create %s"), root));
+	const bool made = files_make_directory(root, error);
+	g_autofree char *real = made ? realpath(root, NULL) : NULL;
+	if (!real || g_chmod(real, 0755) < 0)
+		return made && error_set_errno(error, _("cannot create %s"), root);
+	/* It pulls nothing, yet would fail if a variable named a missing file of logins. */
+	add_words(engine, (const char *const[]){ "--authfile=", "--http-proxy=false", "--no-hosts",
+						 "--rootfs", real, NULL });
+	return true;
 }
 
 bool engine_start(Engine *engine, const char *const *arguments, int lock_fd, Job *job,

@@ -1,7 +1,7 @@
 /* Runs kitbox-init in a container of podman or docker, which the engine removes when it ends. */
 #pragma once
 
-#include "base/job.h"
+#include "backend/backend.h"
 
 typedef struct {
 	char *program; /* its path */
@@ -23,6 +23,10 @@ void engine_free(Engine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
 
 void engine_option(Engine *engine, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Gives the host user the ids that @spec names. */
+void engine_set_agent(Engine *engine, const MachineSpec *spec);
+
 void engine_bind(Engine *engine, const char *source, const char *target, bool read_only);
 
 /*

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "backend/backend.h"
 #include "backend/channel/layout.h"
 #include "backend/container/engine.h"
 #include "base/files.h"
@@ -41,14 +40,13 @@ bool trees_remove(const char *path, GError **error)
 	return false;
 }
 
-/* Runs @script in the new directory @to, with @from at SOURCE. */
-static bool fill(const char *to, const char *from, const char *script, int lock_fd, Job *job,
-		 GError **error)
+/* Begins a chore in the new directory @to, with @from at SOURCE. */
+static Engine *filler_new(const char *to, const char *from, GError **error)
 {
-	g_autoptr(Engine) engine = files_make_directory(to, error) ? engine_new(to, error) : NULL;
+	Engine *engine = files_make_directory(to, error) ? engine_new(to, error) : NULL;
 	if (engine)
 		engine_bind(engine, from, SOURCE, true);
-	return engine && engine_run_chore(engine, script, lock_fd, job, error);
+	return engine;
 }
 
 bool trees_copy(const char *from, const char *to, Job *job, GError **error)
@@ -56,15 +54,17 @@ bool trees_copy(const char *from, const char *to, Job *job, GError **error)
 	g_autofree char *data = g_build_filename(from, LAYOUT_DATA, NULL);
 	if (access(data, F_OK) < 0)
 		return files_make_directory(to, error);
-	if (fill(to, from, "cp -a --reflink=auto " SOURCE "/" LAYOUT_DATA " .; sync -f .", -1, job,
-		 error))
+	g_autoptr(Engine) engine = filler_new(to, from, error);
+	if (engine &&
+	    engine_run_chore(engine, "cp -a --reflink=auto " SOURCE "/" LAYOUT_DATA " .; sync -f .",
+			     -1, job, error))
 		return true;
 	g_prefix_error(error, _("cannot copy %s: "), from);
 	return false;
 }
 
-/* A layer never changes. Each engine has its own idea of which ids are the guest's. */
-static char *cache_path(const char *layer, GError **error)
+/* A layer never changes. Its files' owners on the host depend on the engine and the agent. */
+static char *cache_path(const MachineSpec *spec, const char *layer, GError **error)
 {
 	struct stat status;
 	if (stat(layer, &status) < 0) {
@@ -74,9 +74,9 @@ static char *cache_path(const char *layer, GError **error)
 	g_autofree char *engine = engine_find(error);
 	if (!engine)
 		return NULL;
-	g_autofree char *facts =
-		g_strdup_printf("%s %lu %ld %ld.%ld", engine, status.st_ino, status.st_size,
-				status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+	g_autofree char *facts = g_strdup_printf("%s %u:%u %lu %ld %ld.%ld", engine, spec->uid,
+						 spec->gid, status.st_ino, status.st_size,
+						 status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 	g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts, -1);
 	g_autofree char *below = g_strdup_printf(BACKEND_UNPACKED "/%.32s", digest);
 	return paths_cache(below);
@@ -95,7 +95,8 @@ static int hold_shared(const char *tree, GError **error)
 	return -1;
 }
 
-static bool unpack(const char *layer, const char *tree, Job *job, GError **error)
+static bool unpack(const MachineSpec *spec, const char *layer, const char *tree, Job *job,
+		   GError **error)
 {
 	g_autofree char *draft = g_strconcat(tree, ".new", NULL);
 	g_autofree char *lock_path = g_strconcat(draft, ".lock", NULL);
@@ -113,7 +114,11 @@ static bool unpack(const char *layer, const char *tree, Job *job, GError **error
 		" | tar --extract --directory=" LAYOUT_DATA
 		" --numeric-owner --xattrs --xattrs-include=security.capability "
 		" --anchored --exclude='dev/*' --warning=none; sync -f .";
-	if (trees_remove(draft, error) && fill(draft, layer, script, lock, job, error))
+	g_autoptr(Engine) engine =
+		trees_remove(draft, error) ? filler_new(draft, layer, error) : NULL;
+	if (engine)
+		engine_set_agent(engine, spec);
+	if (engine && engine_run_chore(engine, script, lock, job, error))
 		return rename(draft, tree) == 0 ||
 		       error_set_errno(error, _("cannot create %s"), tree);
 	trees_remove(draft, NULL);
@@ -121,11 +126,11 @@ static bool unpack(const char *layer, const char *tree, Job *job, GError **error
 	return false;
 }
 
-char *trees_unpack(const char *layer, int *hold, Job *job, GError **error)
+char *trees_unpack(const MachineSpec *spec, const char *layer, int *hold, Job *job, GError **error)
 {
-	g_autofree char *tree = cache_path(layer, error);
+	g_autofree char *tree = cache_path(spec, layer, error);
 	*hold = tree ? hold_shared(tree, error) : -1;
-	return *hold >= 0 && (access(tree, F_OK) == 0 || unpack(layer, tree, job, error))
+	return *hold >= 0 && (access(tree, F_OK) == 0 || unpack(spec, layer, tree, job, error))
 		       ? g_steal_pointer(&tree)
 		       : NULL;
 }

@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "base/job.h"
+#include "backend/backend.h"
 
-/* The cached tree of the squashfs file @layer. `prune` spares it while *@hold is open. */
-char *trees_unpack(const char *layer, int *hold, Job *job, GError **error);
+/* The cached tree of @spec's squashfs file @layer. `prune` spares it while *@hold is open. */
+char *trees_unpack(const MachineSpec *spec, const char *layer, int *hold, Job *job, GError **error);
 
 /* Copies one, durably, to a new directory. One that was never used gives an empty one. */
 bool trees_copy(const char *from, const char *to, Job *job, GError **error);

@@ -5,6 +5,7 @@
 #include <glob.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -209,11 +210,24 @@ static bool mount_other(Call *call, int outside, const char *entry)
 	return show(call, outside, source, target);
 }
 
+/* So that programs count the sandbox's CPUs, not the host's. Each sandbox starts at another. */
+static void keep_cpus(int64_t count)
+{
+	cpu_set_t set;
+	if (sched_getaffinity(0, sizeof set, &set) < 0)
+		return;
+	const int first = sched_getcpu();
+	for (int i = 0; i < CPU_SETSIZE; i++) {
+		const int cpu = (first + i) % CPU_SETSIZE;
+		if (CPU_ISSET(cpu, &set) && count-- <= 0)
+			CPU_CLR(cpu, &set);
+	}
+	sched_setaffinity(0, sizeof set, &set);
+}
+
 static bool assemble(Call *call, int outside)
 {
-	const char *name = message_field(&call->request, "hostname");
-	if (sethostname(name, strlen(name)) < 0)
-		return call_fail(call, "cannot set the name");
+	keep_cpus(message_number(&call->request, "cpus", CPU_SETSIZE));
 	if (!secure_shares(call) || !mount_root(call) || !enter_root(call, outside))
 		return false;
 	basics_provide(message_field(&call->request, "user"),
@@ -221,7 +235,7 @@ static bool assemble(Call *call, int outside)
 	for (const char *entry = NULL; (entry = message_next(&call->request, "mount", entry));)
 		if (!mount_other(call, outside, entry))
 			return false;
-	handback_begin();
+	handback_begin(call->stream->loop);
 	return true;
 }
 

@@ -4,9 +4,9 @@
 #include "backend/channel/call.h"
 
 /*
- * Beside hostname, user and directory, it takes layer* (a directory; topmost first), share* ("ro"
- * or "rw", "DEVICE:INODE", then the target) and mount* ("bind SOURCE TARGET", "share - TARGET" or
- * "tmpfs OPTIONS TARGET").
+ * Beside user and directory, it takes cpus, layer* (a directory; topmost first), share*
+ * ("ro" or "rw", "DEVICE:INODE", then the target) and mount* ("bind SOURCE TARGET", "share -
+ * TARGET" or "tmpfs OPTIONS TARGET").
  */
 void assembly_call(Call *call);
 

@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -17,6 +18,7 @@
 #include <unistd.h>
 
 #include "backend/channel/layout.h"
+#include "backend/channel/protocol.h"
 #include "backend/guest/file.h"
 
 #define BIT(number) (UINT64_C(1) << (number))
@@ -28,7 +30,6 @@
 	 BIT(CAP_NET_BIND_SERVICE) | BIT(CAP_SYS_CHROOT) | BIT(CAP_SETFCAP))
 
 enum {
-	ID_COUNT = 65536,
 	/* Above the ranges that useradd and systemd hand out. */
 	UNUSED_IDS = 0x70000000,
 };
@@ -50,16 +51,26 @@ static unsigned first_spare_id(const char *map)
 	unsigned long count = 0;
 	for (int column = 0; was_read && column < 3; column++)
 		count = strtoul(next, &next, 10);
-	return count > UNUSED_IDS + ID_COUNT ? UNUSED_IDS : 1;
+	return count > UNUSED_IDS + LAYOUT_ID_COUNT ? UNUSED_IDS : 1;
 }
 
-static bool write_map(const char *ours, const char *theirs, unsigned host_user)
+unsigned enclosure_agent_id(const char *which)
+{
+	const char *text = getenv(which);
+	return text ? (unsigned)strtoul(text, NULL, 10) : GUEST_AGENT_ID;
+}
+
+static bool write_map(const char *ours, const char *theirs, unsigned agent, unsigned host_user)
 {
 	const unsigned spare = first_spare_id(ours);
-	char map[128];
-	snprintf(map, sizeof map, "0 %u %d\n%d %u 1\n%d %u %d\n", spare, ENCLOSURE_AGENT,
-		 ENCLOSURE_AGENT, host_user, ENCLOSURE_AGENT + 1, spare + ENCLOSURE_AGENT,
-		 ID_COUNT - ENCLOSURE_AGENT - 1);
+	const unsigned ranges[][3] = { { 0, spare, agent },
+				       { agent, host_user, 1 },
+				       { agent + 1, spare + agent, LAYOUT_ID_COUNT - agent - 1 } };
+	char map[128] = "";
+	for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++)
+		if (ranges[i][2] > 0)
+			snprintf(map + strlen(map), sizeof map - strlen(map), "%u %u %u\n",
+				 ranges[i][0], ranges[i][1], ranges[i][2]);
 	return write_text(theirs, map) ||
 	       complain("cannot map 65536 ids; see /etc/subuid and /etc/subgid");
 }
@@ -70,8 +81,10 @@ static _Noreturn void map_ids(int moved)
 	struct stat own;
 	char byte = 0;
 	_exit(read(moved, &byte, 1) == 1 && (stat(LAYOUT_OWN, &own) == 0 || complain(LAYOUT_OWN)) &&
-			      write_map("/proc/self/uid_map", "/proc/1/uid_map", own.st_uid) &&
-			      write_map("/proc/self/gid_map", "/proc/1/gid_map", own.st_gid)
+			      write_map("/proc/self/uid_map", "/proc/1/uid_map",
+					enclosure_agent_id(LAYOUT_UID), own.st_uid) &&
+			      write_map("/proc/self/gid_map", "/proc/1/gid_map",
+					enclosure_agent_id(LAYOUT_GID), own.st_gid)
 		      ? EXIT_SUCCESS
 		      : EXIT_FAILURE);
 }
@@ -118,14 +131,16 @@ static bool bound_capabilities(void)
 	return prctl(PR_SET_DUMPABLE, 0) == 0;
 }
 
-int enclosure_prepare(void)
+int enclosure_prepare(bool builder)
 {
 	struct rlimit files;
 	getrlimit(RLIMIT_NOFILE, &files);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	/* /sys shows the engine's loopback interface for as long as its namespace is held. */
+	open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
 	/* With a network of our own, it does not matter which one the engine was told to give. */
-	if (!enter(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC) || !load_filter() ||
-	    !bound_capabilities())
+	if (!enter(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC) ||
+	    !(builder || (load_filter() && bound_capabilities())))
 		return -1;
 
 	const struct sockaddr_un host = { AF_UNIX, LAYOUT_OWN "/" LAYOUT_CHANNEL };

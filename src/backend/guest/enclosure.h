@@ -5,12 +5,16 @@
  */
 #pragma once
 
-enum {
-	ENCLOSURE_AGENT = 1000, /* as a user and as a group */
-};
+#include <stdbool.h>
 
-/* Also limits what our children can do. Returns the channel, or -1. */
-int enclosure_prepare(void);
+/* One of the ids that the host user has in there: LAYOUT_UID or LAYOUT_GID. */
+unsigned enclosure_agent_id(const char *which);
+
+/*
+ * Also limits what our children can do in there, unless they are a @builder's, which has none of
+ * the user's files. Returns the channel, or -1.
+ */
+int enclosure_prepare(bool builder);
 
 /* Becomes the host's program @argv, as root of such namespaces. Returns only if that fails. */
 void enclosure_run(char **argv);

@@ -12,10 +12,17 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "backend/channel/layout.h"
+#include "backend/guest/account.h"
 #include "backend/guest/enclosure.h"
 #include "backend/guest/exec.h"
 
 #define SUDO "/usr/bin/sudo"
+#define NEVER INT64_MAX
+
+enum {
+	LATENESS_S = 2, /* with which we may hear that sudo has started */
+};
 
 typedef struct {
 	pid_t pid;
@@ -23,9 +30,12 @@ typedef struct {
 } End;
 
 static Buffer shares; /* descriptors */
-static struct timespec began;
-static int sudo_watch = -1;
+static uid_t agent;
+static gid_t agents_group;
+static int64_t began, root_came = NEVER;
+static Watch sudo_watch;
 static pid_t sweeper;
+static bool sweep_is_due;
 static Buffer being_swept, unswept; /* Ends */
 
 void handback_add(const char *path)
@@ -40,28 +50,18 @@ void handback_add(const char *path)
 		buffer_append(&shares, &fd, sizeof fd);
 }
 
-static bool is_recent(int64_t seconds, int64_t nanoseconds)
+/*
+ * The user's other rootless containers have ids from the same range, though rarely our root's. So
+ * a file with any other is taken for the guest's only if it changed while root was at work.
+ */
+static bool is_astray(const struct stat *status)
 {
-	return seconds > began.tv_sec || (seconds == began.tv_sec && nanoseconds >= began.tv_nsec);
-}
-
-/* Such as the data of another of the user's containers, whose ids are from the same range. */
-static bool is_a_strangers(const FTSENT *entry)
-{
-	struct statx status = { 0 };
-	return entry->fts_statp->st_uid != ENCLOSURE_AGENT &&
-	       !(statx(AT_FDCWD, entry->fts_accpath, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) ==
-			 0 &&
-		 is_recent(status.stx_btime.tv_sec, status.stx_btime.tv_nsec)) &&
-	       (entry->fts_info == FTS_D ||
-		!is_recent(entry->fts_statp->st_ctim.tv_sec, entry->fts_statp->st_ctim.tv_nsec));
-}
-
-static bool needs_handing_back(const struct stat *status)
-{
-	return is_recent(status->st_ctim.tv_sec, status->st_ctim.tv_nsec) &&
-	       (status->st_uid != ENCLOSURE_AGENT || status->st_gid != ENCLOSURE_AGENT ||
-		(S_ISREG(status->st_mode) && (status->st_mode & S_ISUID)));
+	const bool foreign_user = status->st_uid != agent,
+		   foreign_group = status->st_gid != agents_group;
+	if ((foreign_user && status->st_uid == 0) || (foreign_group && status->st_gid == 0) ||
+	    (!foreign_user && S_ISREG(status->st_mode) && (status->st_mode & S_ISUID)))
+		return status->st_ctime >= began;
+	return (foreign_user || foreign_group) && status->st_ctime >= root_came;
 }
 
 /* The walk enters each directory, and checks it, so no link can lead it out of the share. */
@@ -70,19 +70,14 @@ static void sweep_share(int share)
 	FTS *walk = fchdir(share) < 0
 			    ? NULL
 			    : fts_open((char *[]){ (char[]){ "." }, NULL }, FTS_PHYSICAL, NULL);
-	for (FTSENT *entry; walk && (entry = fts_read(walk));) {
-		if (entry->fts_info == FTS_DP || entry->fts_errno)
+	if (!walk)
+		return;
+	/* The kernel refuses it for a file whose ids are not the guest's. */
+	for (const FTSENT *entry; (entry = fts_read(walk));)
+		if (!entry->fts_errno && entry->fts_info != FTS_DP && is_astray(entry->fts_statp) &&
+		    lchown(entry->fts_accpath, agent, agents_group) < 0)
 			continue;
-		if (entry->fts_level > 0 && is_a_strangers(entry))
-			fts_set(walk, entry, FTS_SKIP);
-		/* That also clears the set-user-id bit. It fails for ids that are not the guest's.
-		 */
-		else if (needs_handing_back(entry->fts_statp) &&
-			 lchown(entry->fts_accpath, ENCLOSURE_AGENT, ENCLOSURE_AGENT) < 0)
-			continue;
-	}
-	if (walk)
-		fts_close(walk);
+	fts_close(walk);
 }
 
 static void sweep(void)
@@ -99,27 +94,6 @@ static void sweep_at_exit(void)
 	}
 }
 
-/* The watch is set each time, since a package may bring sudo, or replace it. */
-static bool sudo_was_used(void)
-{
-	char events[4096];
-	bool used = false;
-	while (read(sudo_watch, events, sizeof events) > 0)
-		used = true;
-	inotify_add_watch(sudo_watch, SUDO, IN_OPEN | IN_CLOSE_NOWRITE);
-	return used;
-}
-
-void handback_begin(void)
-{
-	if (buffer_size(&shares) == 0)
-		return;
-	sudo_watch = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-	sudo_was_used();
-	clock_gettime(CLOCK_REALTIME_COARSE, &began); /* as files are stamped */
-	atexit(sweep_at_exit);
-}
-
 static void release(Buffer *ends)
 {
 	for (End end; buffer_take(ends, &end, sizeof end) > 0;)
@@ -127,31 +101,82 @@ static void release(Buffer *ends)
 }
 
 /* One sweep at a time serves all that ended before it began. */
-static void start_sweeper(void)
+static void advance(void)
 {
-	if (sweeper > 0 || buffer_size(&unswept) == 0)
+	if (sweeper > 0 && kill(sweeper, 0) == 0)
 		return;
-	sweeper = fork();
+	release(&being_swept);
+	sweeper = sweep_is_due ? fork() : -1;
 	if (sweeper == 0) {
 		sweep();
 		_exit(EXIT_SUCCESS);
 	}
+	if (sweeper < 0) {
+		release(&unswept);
+		return;
+	}
 	buffer_clear(&being_swept);
 	being_swept = unswept;
 	unswept = (Buffer){ 0 };
-	if (sweeper < 0)
-		release(&being_swept);
+	sweep_is_due = false;
+	root_came = NEVER;
+}
+
+static void note_root(void)
+{
+	if (root_came == NEVER)
+		root_came = time(NULL) - LATENESS_S;
+}
+
+/* The watch is set each time, since a package may bring sudo, or replace it. */
+static void follow_sudo(void)
+{
+	for (struct inotify_event event; read(sudo_watch.fd, &event, sizeof event) > 0;) {
+		note_root();
+		sweep_is_due |= !(event.mask & IN_OPEN);
+	}
+	inotify_add_watch(sudo_watch.fd, SUDO, IN_OPEN | IN_CLOSE_NOWRITE);
+}
+
+static void sudo_stirred(void *data, uint32_t events)
+{
+	follow_sudo();
+	advance();
+}
+
+void handback_begin(Loop *loop)
+{
+	if (buffer_size(&shares) == 0)
+		return;
+	agent = enclosure_agent_id(LAYOUT_UID);
+	agents_group = enclosure_agent_id(LAYOUT_GID);
+	began = time(NULL);
+	sudo_watch.run = sudo_stirred;
+	watch_start(&sudo_watch, loop, inotify_init1(IN_NONBLOCK | IN_CLOEXEC), EPOLLIN);
+	follow_sudo();
+	atexit(sweep_at_exit);
+}
+
+void handback_exec_call(Call *call)
+{
+	const char *user = message_field(&call->request, "user");
+	Account account;
+	if (!user || (account_find(user, &account) && account.uid != agent))
+		note_root();
+	exec_call(call);
 }
 
 void handback_child_ended(pid_t pid, uid_t user, int status)
 {
-	if (pid == sweeper) {
-		sweeper = 0;
-		release(&being_swept);
-	} else if (buffer_size(&shares) > 0 && (sudo_was_used() || user != ENCLOSURE_AGENT)) {
-		buffer_append(&unswept, &(End){ pid, status }, sizeof(End));
-	} else {
+	if (buffer_size(&shares) == 0) {
 		exec_child_ended(pid, status);
+		return;
 	}
-	start_sweeper();
+	follow_sudo();
+	if (pid != sweeper) {
+		sweep_is_due |= user != agent;
+		buffer_append(sweep_is_due ? &unswept : &being_swept, &(End){ pid, status },
+			      sizeof(End));
+	}
+	advance();
 }

@@ -1,18 +1,23 @@
 /*
  * In a container, only `agent` is the host user, so what root makes in a share would be a
- * stranger's on the host. This gives it to the host user: before a command that was root's or used
- * sudo is said to have ended, and when kitbox-init exits. Like a microVM's share, it also allows no
- * set-user-id file. Without a share, none of it does anything.
+ * stranger's on the host. This gives it to the host user: when sudo or a command of root's ends,
+ * and when kitbox-init exits. That also clears set-user-id bits, which a microVM's share refuses.
+ * Without a share, as in a microVM, none of it does anything.
  */
 #pragma once
 
 #include <sys/types.h>
 
+#include "backend/channel/call.h"
+
 /* Takes in a writable share. Parents come first. */
 void handback_add(const char *path);
 
 /* Called inside the guest's root, before any command. */
-void handback_begin(void);
+void handback_begin(Loop *loop);
 
-/* Passes the end of a child, which ran as @user, to exec_child_ended(): now, or when it is time. */
+/* exec_call(), noting when a command is not the agent's. */
+void handback_exec_call(Call *call);
+
+/* Passes the end of a child, which ran as @user, to exec_child_ended(), once its files are back. */
 void handback_child_ended(pid_t pid, uid_t user, int status);

@@ -28,7 +28,7 @@ static const struct {
 	CallHandler *handler;
 	CallHandler *in_container; /* if it differs */
 } handlers[] = {
-	{ CALL_BOOT, boot_call, assembly_call }, { CALL_EXEC, exec_call },
+	{ CALL_BOOT, boot_call, assembly_call }, { CALL_EXEC, exec_call, handback_exec_call },
 	{ CALL_SIGNAL, exec_signal_call },	 { CALL_FILE, file_call },
 	{ CALL_JOURNAL, file_journal_call },	 { CALL_SYNC, boot_sync_call },
 	{ CALL_CLOCK, boot_clock_call },	 { CALL_DIRECTORY, file_directory_call },
@@ -92,8 +92,9 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 	signal(SIGPIPE, SIG_IGN);
-	contained = argc == 2 && strcmp(argv[1], LAYOUT_SANDBOX_MODE) == 0;
-	const int port = contained ? enclosure_prepare() : machine_prepare();
+	const bool builder = argc == 2 && strcmp(argv[1], LAYOUT_BUILDER_MODE) == 0;
+	contained = builder || (argc == 2 && strcmp(argv[1], LAYOUT_SANDBOX_MODE) == 0);
+	const int port = contained ? enclosure_prepare(builder) : machine_prepare();
 	if (port < 0)
 		return EXIT_FAILURE;
 	Loop *loop = loop_new();

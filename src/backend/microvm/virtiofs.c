@@ -2,12 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "backend/microvm/confine.h"
@@ -52,15 +50,9 @@ static int write_filter(GError **error)
 
 static bool bind_share(Confined *confined, const Share *share, GError **error)
 {
-	/* A guest can write where a source lies, and must not swap it for a link to elsewhere. */
-	const struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS };
-	const int fd = (int)syscall(SYS_openat2, AT_FDCWD, share->source, &how, sizeof how);
-	if (fd < 0 && errno == ELOOP)
-		return error_set(error, ERROR_INVALID,
-				 _("cannot share %s: it now leads through a symbolic link"),
-				 share->source);
+	const int fd = backend_open_share(share, error);
 	if (fd < 0)
-		return error_set_errno(error, _("cannot share %s"), share->source);
+		return false;
 
 	g_autofree char *target = g_strconcat(SHARED_ROOT, share->target, NULL);
 	confined_option(confined, share->read_only ? "--ro-bind-fd" : "--bind-fd", "%d",

@@ -17,6 +17,7 @@ typedef struct {
 	const char *const *secrets;   /* --secret: id=ID,src=FILE or id=ID,env=VARIABLE */
 	bool no_cache;
 	const char *const *bases; /* --base: images to pull on the host, with the user's logins */
+	const char *backend;	  /* of the builder; NULL for the setting's */
 } BuildOptions;
 
 typedef struct {

@@ -49,15 +49,16 @@ void builder_sweep(void)
 	sweep(NULL);
 }
 
-/* Always a microVM, with no workspace; see root_is_builder(). */
-static Sandbox *start_builder(const BuildContext *context, Job *job, GError **error)
+/* It has no workspace; see root_is_builder(). */
+static Sandbox *start_builder(const BuildContext *context, const char *backend, Job *job,
+			      GError **error)
 {
 	g_autofree char *disk = image_builder_ensure(job, error);
 	g_autofree char *name = g_strdup_printf(NAME_PREFIX "%.12s", context->key);
 	g_autofree char *mark = g_strconcat(KEY_VARIABLE "=", context->key, NULL);
 	const SandboxRequest request = { .workload = KIT_SHELL,
 					 .name = name,
-					 .backend = "microvm",
+					 .backend = backend,
 					 .env = (const char *const[]){ mark, NULL },
 					 .image.builder = disk };
 	sweep(context->key);
@@ -184,10 +185,10 @@ static OciImage *read_result(const ImageArchive *output, const PlanLayer *layer,
 	return base ? subtract_base(image, base, error) : NULL;
 }
 
-static OciImage *build(const PlanLayer *layer, const BuildContext *context, json_t **network,
-		       Job *job, GError **error)
+static OciImage *build(const PlanLayer *layer, const BuildContext *context, const char *backend,
+		       json_t **network, Job *job, GError **error)
 {
-	g_autoptr(Sandbox) sandbox = start_builder(context, job, error);
+	g_autoptr(Sandbox) sandbox = start_builder(context, backend, job, error);
 	if (!sandbox)
 		return NULL;
 	job_report(job, JOB_STEP, _("Building %s"), layer->kit);
@@ -210,18 +211,20 @@ static OciImage *open_recorded(const json_t *record)
 	return g_steal_pointer(&image);
 }
 
-static OciImage *find_or_build(const PlanLayer *layer, const BuildContext *context, bool no_cache,
-			       json_t **network, Job *job, GError **error)
+static OciImage *find_or_build(const PlanLayer *layer, const BuildContext *context,
+			       const BuildOptions *options, json_t **network, Job *job,
+			       GError **error)
 {
 	g_autofree char *path = shelf_path(SHELF_BUILDS, context->key, ".json");
-	g_autofree char *found = no_cache ? NULL : files_read(path, RECORD_LIMIT, NULL, NULL);
+	g_autofree char *found =
+		options->no_cache ? NULL : files_read(path, RECORD_LIMIT, NULL, NULL);
 	g_autoptr(json_t) record = found ? json_parse(found, NULL) : NULL;
 	g_autoptr(OciImage) image = open_recorded(record);
 	if (image) {
 		*network = json_incref(json_object_get(record, "network"));
 		return g_steal_pointer(&image);
 	}
-	if (!(image = build(layer, context, network, job, error)))
+	if (!(image = build(layer, context, options->backend, network, job, error)))
 		return NULL;
 	g_autoptr(json_t) made =
 		json_pack("{ss sO}", "manifest", image->digest, "network", *network);
@@ -236,9 +239,10 @@ OciImage *builder_ensure(const PlanLayer *layer, const BuildOptions *options, js
 	g_autoptr(BuildContext) context = hold < 0 ? NULL : context_new(layer, options, job, error);
 	auto_fd int lock = context ? shelf_lock(SHELF_BUILDS, context->key, job, error) : -1;
 	g_autoptr(json_t) log = NULL;
-	OciImage *image = lock < 0 ? NULL
-				   : find_or_build(layer, context, options && options->no_cache,
-						   &log, job, error);
+	OciImage *image =
+		lock < 0 ? NULL
+			 : find_or_build(layer, context, options ? options : &(BuildOptions){ 0 },
+					 &log, job, error);
 	if (!image && job_check(job, NULL))
 		g_prefix_error(error, _("cannot build kit \"%s\": "), layer->kit);
 	if (network)

@@ -86,9 +86,11 @@ static bool part_load(Part *part, const PlanLayer *layer, const StackOptions *op
 				      options->pull, job, error);
 	if (layer->kind == PLAN_LAYER_BUILTIN)
 		return true;
-	OciImage *image = layer->kind == PLAN_LAYER_RECIPE
-				  ? builder_ensure(layer, NULL, NULL, job, error)
-				  : oci_image_resolve(layer->image, options->pull, job, error);
+	OciImage *image =
+		layer->kind == PLAN_LAYER_RECIPE
+			? builder_ensure(layer, &(BuildOptions){ .backend = options->backend },
+					 NULL, job, error)
+			: oci_image_resolve(layer->image, options->pull, job, error);
 	return part_from_image(part, image, layer->kit, layer->base, job, error);
 }
 

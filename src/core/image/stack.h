@@ -9,6 +9,7 @@ typedef struct {
 	const char *template; /* an image or a stored template, in place of the workload's image */
 	const char *builder;  /* likewise the builder's disk, for a sandbox that runs a recipe */
 	PullPolicy pull;
+	const char *backend; /* on which recipes are built */
 } StackOptions;
 
 typedef struct {

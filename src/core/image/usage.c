@@ -98,6 +98,8 @@ static void add_stores(Survey *survey)
 			g_autofree char *path = g_build_filename(directory, name, NULL);
 			bool shared = false;
 			UsageItem *item = add(survey, stores[i].kind, path, path, &shared);
+			/* Those links are within the image. */
+			shared &= !g_str_equal(stores[i].name, BACKEND_UNPACKED);
 			item->reclaimable = !shared && !image_is_current(path) &&
 					    !is_being_made(directory, name);
 		}
@@ -176,10 +178,11 @@ bool usage_prune_cache(bool dry_run, uint64_t *freed, GError **error)
 	return pruned;
 }
 
-/* A guest writes to its disk until it stops. */
+/* A guest writes to its disk until it stops. A container's directory is touched then. */
 int64_t usage_stopped_at(const Sandbox *sandbox)
 {
-	g_autofree char *disk = g_build_filename(sandbox->directory, "disk.ext4", NULL);
+	const char *name = g_str_equal(sandbox->backend, "container") ? "container" : "disk.ext4";
+	g_autofree char *disk = g_build_filename(sandbox->directory, name, NULL);
 	struct stat status = { 0 };
 	stat(disk, &status);
 	return MAX(sandbox->last_used_at, status.st_mtime * G_USEC_PER_SEC);

@@ -123,7 +123,9 @@ static Plan *plan_with_images(SandboxDraft *draft, const Plan *asked, const GPtr
 	for (unsigned i = 0; i < kits->len; i++)
 		if (!build_check_arguments(kits->pdata[i], NULL, error))
 			return NULL;
-	draft->stack = stack_new(asked, &request->image, job, error);
+	StackOptions options = request->image;
+	options.backend = draft->sandbox->backend;
+	draft->stack = stack_new(asked, &options, job, error);
 	if (!draft->stack)
 		return NULL;
 	context.workspace = place_choose(draft->sandbox, draft->stack->workspace, job);

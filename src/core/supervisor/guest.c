@@ -103,7 +103,8 @@ static Machine *start_machine(const Sandbox *sandbox, const Plan *plan, Job *job
 	g_autoptr(GArray) shares = backend ? mounts_for(sandbox, plan, error) : NULL;
 	if (!shares)
 		return NULL;
-	const MachineSpec spec = { .directory = sandbox->directory,
+	const MachineSpec spec = { .name = sandbox->name,
+				   .directory = sandbox->directory,
 				   .kernel = sandbox->kernel,
 				   .layers = (const char *const *)sandbox->layers,
 				   .shares = (const Share *)(void *)shares->data,
@@ -112,6 +113,7 @@ static Machine *start_machine(const Sandbox *sandbox, const Plan *plan, Job *job
 				   .gid = root_gid(sandbox),
 				   .cpus = sandbox->cpus,
 				   .memory = sandbox->memory,
+				   .builder = root_is_builder(sandbox),
 				   .disk_size = settings_get_size(SETTING_ROOT_SIZE) };
 	return backend->start(&spec, job, error);
 }

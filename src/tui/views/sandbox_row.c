@@ -9,6 +9,7 @@
 typedef enum {
 	COLUMN_NAME,
 	COLUMN_STATE,
+	COLUMN_BACKEND,
 	COLUMN_KITS,
 	COLUMN_VALUES,
 	COLUMN_PORTS,
@@ -19,9 +20,10 @@ typedef enum {
 } Column;
 
 const TableColumn sandbox_row_columns[] = {
-	[COLUMN_NAME] = { N_("NAME"), 15, 1 },
+	[COLUMN_NAME] = { N_("NAME"), 13, 1 },
 	[COLUMN_STATE] = { N_("STATE"), 10 },
-	[COLUMN_KITS] = { N_("KITS"), 19, 4 },
+	[COLUMN_BACKEND] = { N_("IN"), 3 },
+	[COLUMN_KITS] = { N_("KITS"), 17, 4 },
 	[COLUMN_VALUES] = { N_("ARGUMENTS"), 18, 6, 98 },
 	[COLUMN_PORTS] = { N_("PORTS"), 11, 1, 130 },
 	[COLUMN_CPU] = { N_("CPU"), 4 },
@@ -120,6 +122,7 @@ bool sandbox_row_matches(const void *item, const char *query)
 	const SandboxRow *row = item;
 	return filter_matches(query, (const FilterField[]){ { "name", row->sandbox->name },
 							    { "state", state_name(row) },
+							    { "backend", row->sandbox->backend },
 							    { "kit", row->kits },
 							    { "workspace", workspace(row) },
 							    { 0 } });
@@ -167,6 +170,9 @@ void sandbox_row_draw(const SandboxRow *row, bool marked, const char *busy, Sand
 		canvas_write(&cell, ROLE_WARNING, busy);
 	} else if (column == COLUMN_STATE) {
 		draw_state(row, cell);
+	} else if (column == COLUMN_BACKEND) {
+		const bool in_vm = g_str_equal(row->sandbox->backend, "microvm");
+		canvas_write(&cell, in_vm ? ROLE_TEXT : ROLE_WARNING, in_vm ? "VM" : "ctr");
 	} else if (column == COLUMN_KITS) {
 		canvas_write(&cell, ROLE_TEXT, row->kits);
 	} else if (column == COLUMN_VALUES) {

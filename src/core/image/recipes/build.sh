@@ -8,7 +8,8 @@ set -euo pipefail
 exec 3>&1 1>&2
 
 # An overlay cannot keep its layers on another overlay, so the work is done on the bare disk.
-mount -t ext4 /dev/vda /mnt
+# A container has a directory of the host's there already.
+mountpoint -q /mnt || mount -t ext4 /dev/vda /mnt
 mkdir -p /mnt/build/{context,secrets,out,tmp}
 cd /mnt/build
 mount -t tmpfs secrets secrets
@@ -17,7 +18,7 @@ cp registries.conf /etc/containers/
 printf '[storage]\ndriver = "overlay"\ngraphroot = "%s"\nrunroot = "%s"\n' \
 	"$PWD/storage" /run/storage >/etc/containers/storage.conf
 # Under emulation, buildah starts its many helpers much sooner at the same addresses each time.
-echo 0 >/proc/sys/kernel/randomize_va_space
+[[ ! -b /dev/vda ]] || echo 0 >/proc/sys/kernel/randomize_va_space
 export TMPDIR=$PWD/tmp BUILDAH_ISOLATION=chroot
 
 for archive in bases/*.tar; do
