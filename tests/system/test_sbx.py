@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import socket
 import subprocess
 import urllib.parse
 
@@ -203,6 +204,25 @@ class Commands(harness.Case):
             "create", "shell", env={"DOCKER_SANDBOXES_ROOT_SIZE": "10"}))
         types = {row["key"]: row["type"] for row in self.kb.json("settings", "ls", "--all")}
         self.assertEqual((types["git.identity"], types["daemon.log.maxSizeMB"]), ("bool", "int"))
+
+    def test_the_ssh_agent_can_be_ruled_out(self):
+        agent = socket.create_server(str(self.kb.root / "agent"), family=socket.AF_UNIX)
+        self.addCleanup(agent.close)
+        self.kb.env["SSH_AUTH_SOCK"] = agent.getsockname()
+        self.kb.ok("create", "shell", "--ssh-agent", "--dry-run")
+        self.kb.set("ssh.agentForwardingEnabled", False)
+        self.assertIn("agentForwardingEnabled",
+                      self.kb.fails("create", "shell", "--ssh-agent", "--dry-run"))
+
+    def test_fetches_take_their_own_proxy_and_not_the_sandboxes(self):
+        proxies = {"DOCKER_SANDBOXES_PROXY": harness.Origin(),
+                   "KITBOX_PROXY_DAEMON": harness.Origin()}
+        for name, proxy in proxies.items():
+            self.addCleanup(proxy.close)
+            self.kb.env[name] = f"http://127.0.0.1:{proxy.port}"
+        self.kb.allow_source("kits.test")
+        self.kb.fails("kit", "inspect", "kits.test/a:1")
+        self.assertEqual([proxy.connections > 0 for proxy in proxies.values()], [False, True])
 
     def test_rules_are_inspected_filtered_and_reset(self):
         kb = self.kb

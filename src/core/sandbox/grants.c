@@ -71,13 +71,19 @@ static bool may_ask(const Decision *decision, Feature feature)
 	return false;
 }
 
+static bool is_ssh_agent_enabled(void)
+{
+	g_autoptr(json_t) enabled = settings_get(SETTING_SSH_AGENT_ENABLED, NULL, NULL);
+	return json_is_true(enabled);
+}
+
 char *grants_find_ssh_agent(void)
 {
 	g_autofree char *chosen = settings_get_string(SETTING_SSH_AGENT_SOCKET, NULL);
 	const char *path = chosen && *chosen ? chosen : g_getenv("SSH_AUTH_SOCK");
 	struct stat status;
-	g_autoptr(json_t) enabled = settings_get(SETTING_SSH_AGENT_ENABLED, NULL, NULL);
-	return json_is_true(enabled) && path && stat(path, &status) == 0 && S_ISSOCK(status.st_mode)
+	return is_ssh_agent_enabled() && path && stat(path, &status) == 0 &&
+			       S_ISSOCK(status.st_mode)
 		       ? g_canonicalize_filename(path, NULL)
 		       : NULL;
 }
@@ -107,7 +113,10 @@ static bool decide_ssh_agent(const Decision *decision, GError **error)
 		return true;
 
 	g_autofree char *socket = grants_find_ssh_agent();
-	const char *missing = _("no SSH agent is running; SSH_AUTH_SOCK names none");
+	const char *missing = is_ssh_agent_enabled()
+				      ? _("no SSH agent is running; SSH_AUTH_SOCK names none")
+				      : _("the setting ssh.agentForwardingEnabled keeps your SSH "
+					  "agent from all sandboxes");
 	if (!socket)
 		return decision->request->ssh_agent
 			       ? error_set(error, ERROR_NOT_FOUND, "--ssh-agent: %s", missing)
