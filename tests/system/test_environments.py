@@ -135,6 +135,10 @@ class Planning(Case):
         terminal.type("web\r")
         terminal.wait_for("web on test")
 
+    def test_arguments_are_completed(self):
+        self.file(STAGED)
+        self.assertIn("stage=live", self.kb.ok("complete", "kitbox env run --env-arg stage=l"))
+
     def test_a_secrets_script_is_kept_from_the_guest(self):
         self.kb.write("token.sh", "echo key")
         self.file("""
