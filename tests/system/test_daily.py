@@ -91,7 +91,7 @@ class Copy(harness.SharedCase):
         outside = self.kb.write("aside/late", "mine").parent
         self.box.out("mkdir results; echo theirs >/tmp/late")
         qemu = next(pid for pid, command in self.kb.processes().items()
-                          if "qemu-system" in command.split()[0])
+                    if "qemu-system" in command.split()[0])
         os.kill(qemu, signal.SIGSTOP)
         try:
             copy = self.kb.start("cp", "box:/tmp/late", "project/results/")

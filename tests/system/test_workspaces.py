@@ -210,7 +210,8 @@ class Checkouts(harness.Case):
         self.assertEqual(box.out("git status -s"), "?? loose")
         self.assertEqual(self.kb.ok("diff", "--name-status", "copy"), "A\tloose\nM\treadme\n")
         self.git("fetch", "sandbox-copy")
-        self.assertEqual(self.git("log", "--format=%s", "sandbox-copy/main"), "Third\nSecond\nFirst")
+        self.assertEqual(self.git("log", "--format=%s", "sandbox-copy/main"),
+                         "Third\nSecond\nFirst")
         self.kb.ok("rm", "copy")
         self.assertEqual(self.git("remote"), "sandbox-box")
 
