@@ -21,7 +21,9 @@ check_PROGRAMS =
 CLEANFILES = source
 EXTRA_DIST = LICENSE README.md $(wildcard $(srcdir)/docs/*.md) \
 	$(wildcard $(srcdir)/docs/screenshots/*.svg) scripts/screenshots.py \
-	scripts/common.sh scripts/lint scripts/packages scripts/run scripts/test
+	scripts/check-release scripts/common.sh scripts/lint scripts/packages scripts/run \
+	scripts/test .ci/run .clang-format .clang-tidy .flake8 tests/.clang-tidy \
+	debian/changelog debian/control debian/copyright debian/rules debian/source/format
 
 include src/base/local.mk
 include src/backend/local.mk
@@ -54,6 +56,9 @@ include po/local.mk
 all-local:
 	$(AM_V_at)test -h source || $(LN_S) $(top_srcdir) source
 	$(AM_V_at)test -h catalogs || $(LN_S) locale catalogs
+
+# These hold the directories that configure was given.
+src/base/paths.$(OBJEXT) src/core/policy/organisation.$(OBJEXT): config.status
 
 LINT_FLAGS = $(DEFS) -I$(abs_builddir) -I$(abs_srcdir)/src -I$(abs_srcdir)/tests $(AM_CPPFLAGS) \
 	$(COMMON_CFLAGS)

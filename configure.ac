@@ -12,9 +12,17 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
 
-# glibc has gettext itself; this is for po/.
-AC_CHECK_PROGS([MSGFMT], [msgfmt], [false])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([
+#if !defined(__linux__) || !defined(__x86_64__)
+#error
+#endif
+])], [], [AC_MSG_ERROR([kitbox runs only on x86-64 Linux, and $CC builds for $($CC -dumpmachine)])])
 
+# glibc has gettext itself; this is for po/.
+AC_CHECK_PROGS([MSGFMT], [msgfmt])
+AS_IF([test -z "$MSGFMT"], [AC_MSG_ERROR([the program msgfmt, of gettext, is missing])])
+
+# One a line, which is how scripts/common.sh reads them.
 PKG_CHECK_MODULES([DEPS], [
 	glib-2.0 >= 2.74
 	jansson >= 2.14

@@ -33,6 +33,22 @@ packages_for() {
 	done <"$source_dir/scripts/packages" | sort -u
 }
 
+# What the build needs and this machine lacks, one a line, by names that hold on any distribution.
+missing_for_build() {
+	local name
+	for name in autoconf automake flock gcc make msgfmt pkg-config; do
+		command -v "$name" >/dev/null || echo "the program $name"
+	done
+	if command -v pkg-config >/dev/null; then
+		while read -r name; do
+			pkg-config --exists "$name" || echo "the development files of $name"
+		done < <(sed -n '/^PKG_CHECK_MODULES(\[DEPS/,/^])/s/^\t//p' "$source_dir/configure.ac" &&
+			echo cmocka)
+	fi
+	! command -v gcc >/dev/null || [[ $(gcc -print-file-name=libc.a) == /* ]] ||
+		echo "the static C library, libc.a"
+}
+
 # install_packages PURPOSE...
 install_packages() {
 	local release wanted missing sudo=()
@@ -40,15 +56,15 @@ install_packages() {
 		die "kitbox runs only on x86-64 Linux, and this machine is $(uname -sm)."
 
 	release=$(debian_release)
-	mapfile -t wanted < <(packages_for "${release:-13}" "$@")
 	if [[ -z $release ]]; then
-		[[ -x $build_dir/kitbox ]] ||
-			say "This is not Debian 12 or 13, so no packages are installed for you." \
-				"Install what your system has for these, which are Debian's names:" \
-				"  ${wanted[*]}"
+		mapfile -t missing < <(missing_for_build)
+		((${#missing[@]} == 0)) ||
+			die "This is not Debian 12 or 13, so no packages are installed for you." \
+				"The build lacks:" "${missing[@]/#/  }"
 		return
 	fi
 
+	mapfile -t wanted < <(packages_for "$release" "$@")
 	mapfile -t missing < <(
 		dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' "${wanted[@]}" \
 			2>/dev/null | sed -n 's/^installed //p' | sort -u |

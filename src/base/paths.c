@@ -49,13 +49,28 @@ static char *beside_program(const char *name)
 	return g_build_filename(directory, name, NULL);
 }
 
+/*
+ * What the build left beside the program as @built; or else @below_prefix, so that the prefix may
+ * be chosen at install time or moved; or else @configured, for any other layout.
+ */
+static char *own_file(const char *built, const char *below_prefix, const char *configured)
+{
+	g_autofree char *beside = beside_program(built);
+	if (g_file_test(beside, G_FILE_TEST_EXISTS))
+		return g_steal_pointer(&beside);
+
+	g_autofree char *above = beside_program("..");
+	g_autofree char *joined = g_build_filename(above, below_prefix, NULL);
+	g_autofree char *installed = g_canonicalize_filename(joined, NULL);
+	return g_strdup(g_file_test(installed, G_FILE_TEST_EXISTS) ? installed : configured);
+}
+
 char *paths_resource(const char *name)
 {
 	/* The build leaves a link to the source tree beside the uninstalled program. */
-	g_autofree char *source = beside_program("source");
-	g_autofree char *tree = realpath(source, NULL);
-	const bool uninstalled = tree && g_file_test(tree, G_FILE_TEST_IS_DIR);
-	return g_build_filename(uninstalled ? tree : PKGDATADIR, name, NULL);
+	g_autofree char *found = own_file("source/.", "share/" PACKAGE, PKGDATADIR);
+	g_autofree char *tree = realpath(found, NULL);
+	return g_build_filename(tree ? tree : found, name, NULL);
 }
 
 char *paths_self(void)
@@ -63,24 +78,19 @@ char *paths_self(void)
 	return beside_program(PACKAGE);
 }
 
-/* What the build left beside the program as @name, or else @installed. */
-static char *built_or_installed(const char *name, const char *installed)
-{
-	g_autofree char *built = beside_program(name);
-	return g_strdup(g_file_test(built, G_FILE_TEST_EXISTS) ? built : installed);
-}
-
 char *paths_catalogs(void)
 {
-	return built_or_installed("catalogs", LOCALEDIR);
+	return own_file("catalogs", "share/locale", LOCALEDIR);
 }
 
 char *paths_guest_init(void)
 {
-	return built_or_installed("kitbox-init", PKGLIBEXECDIR "/kitbox-init");
+	return own_file("kitbox-init", "libexec/" PACKAGE "/kitbox-init",
+			PKGLIBEXECDIR "/kitbox-init");
 }
 
 char *paths_share_server(void)
 {
-	return built_or_installed("kitbox-share", PKGLIBEXECDIR "/kitbox-share");
+	return own_file("kitbox-share", "libexec/" PACKAGE "/kitbox-share",
+			PKGLIBEXECDIR "/kitbox-share");
 }

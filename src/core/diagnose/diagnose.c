@@ -46,6 +46,25 @@ static void add_error(const char *name, CheckStatus status, const GError *error,
 	add(name, status, parts[0], parts[1], checks);
 }
 
+static void check_system(GPtrArray *checks)
+{
+	g_autoptr(GError) error = NULL;
+	g_autofree char *name = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
+	g_autofree char *id = g_get_os_info(G_OS_INFO_KEY_ID);
+	g_autofree char *version = g_get_os_info(G_OS_INFO_KEY_VERSION_ID);
+	const bool tested = g_strcmp0(id, "debian") == 0 &&
+			    (g_strcmp0(version, "12") == 0 || g_strcmp0(version, "13") == 0);
+
+	if (!host_check_processor(&error))
+		add_error(N_("System"), CHECK_FAIL, error, checks);
+	else
+		add(N_("System"), tested ? CHECK_PASS : CHECK_WARN, name ? name : "Linux",
+		    tested ? NULL
+			   : _("Only Debian 12 and 13 are tested. The hints below give their "
+			       "names for packages."),
+		    checks);
+}
+
 static void check_settings(GPtrArray *checks)
 {
 	g_autoptr(GError) error = NULL;
@@ -145,6 +164,7 @@ GPtrArray *diagnose_run(void)
 	/* Once both are made, sandboxes run without the means to make them. */
 	const CheckStatus if_faulty = (kernel || !boots) && shell ? CHECK_WARN : CHECK_FAIL;
 
+	check_system(checks);
 	check_settings(checks);
 	check_as_sbx(checks);
 	check_directory(N_("Data directory"), data, "KITBOX_HOME", checks);

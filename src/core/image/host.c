@@ -13,6 +13,7 @@ static const struct {
 	bool only_without_root;
 } needs[] = {
 	{ "/usr/bin/mmdebstrap", "mmdebstrap" },
+	{ "/usr/bin/apt-get", "apt" },
 	{ "/usr/bin/tar2sqfs", "squashfs-tools-ng" },
 	{ "/usr/bin/cpio", "cpio" },
 	{ "/usr/bin/xz", "xz-utils" },
@@ -23,14 +24,17 @@ static const struct {
 	{ "/usr/share/keyrings/debian-archive-keyring.gpg", "debian-archive-keyring" },
 };
 
-static bool check_programs(GError **error)
+bool host_check_processor(GError **error)
 {
 	struct utsname host;
-	if (uname(&host) == 0 && strcmp(host.machine, "x86_64") != 0)
-		return error_set(error, ERROR_UNSUPPORTED,
-				 _("kitbox runs guests only on x86-64, and this machine is %s"),
-				 host.machine);
+	return uname(&host) != 0 || strcmp(host.machine, "x86_64") == 0 ||
+	       error_set(error, ERROR_UNSUPPORTED,
+			 _("kitbox runs guests only on x86-64, and this machine is %s"),
+			 host.machine);
+}
 
+static bool check_programs(GError **error)
+{
 	g_autoptr(GString) missing = g_string_new(NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(needs); i++) {
 		const bool needed = !needs[i].only_without_root || geteuid() != 0;
@@ -70,5 +74,5 @@ static bool check_namespaces(GError **error)
 
 bool host_check(GError **error)
 {
-	return check_programs(error) && check_namespaces(error);
+	return host_check_processor(error) && check_programs(error) && check_namespaces(error);
 }

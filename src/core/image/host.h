@@ -11,3 +11,6 @@ bool host_check(GError **error);
  * host than the user has. Its mounts and processes are its own, and end with it.
  */
 char **host_isolate(const char *const *argv);
+
+/* The part of host_check() that no package mends. */
+bool host_check_processor(GError **error);
