@@ -93,17 +93,18 @@ class Sbx(Case):
                         "install": [{"command": "touch leavings"}],
                         "files": [{"path": "/home/dev/told",
                                    "content": "${{ kit.env.WORKSPACE_DIR }}"}]}))
-        top = self.kb.write("project/readme", "mine").parent
+        top = self.kb.write("project/ro/readme", "mine").parents[1]
         workload = self.workload("placed", "dev", directory=f"{work}/")
-        box = self.kb.create("placed", top, f"{top}/readme:ro", "--guest-dir", "deps", "--kit", kit,
+        box = self.kb.create("placed", top, f"{top}/ro:ro", "--guest-dir", "deps", "--kit", kit,
                              "--yes", workload=workload)
         for _ in "created", "restarted":
-            self.assertEqual(box.out(f"pwd; echo $WORKSPACE_DIR; cat ~/told readme {top}/readme"),
+            self.assertEqual(box.out("pwd; echo $WORKSPACE_DIR; "
+                                     f"cat ~/told ro/readme {top}/ro/readme"),
                              f"{work}\n{work}\n{work}minemine")
-            box.out("touch new cache/kept deps/kept && ! rm -f readme && grep brief ../AGENTS.md")
+            box.out("touch new cache/kept deps/kept && ! rm ro/readme && grep brief ../AGENTS.md")
             self.kb.ok("stop", "placed")
         self.assertEqual(sorted(path.name for path in top.rglob("*")),
-                         ["cache", "deps", "new", "readme"])
+                         ["cache", "deps", "new", "readme", "ro"])
         self.assertIn(work, self.kb.ok("inspect", "placed"))
 
         chosen = self.kb.create("chosen", f"{top}:/mnt/own", "--yes", workload=workload)

@@ -232,6 +232,11 @@ class Watched(Edits, harness.SharedCase):
         for line in "echo x > page", "touch new", "mkdir new", "rm page":
             self.assertIn("Read-only", self.box.sh(f"cd fixed/folder; {line}").stderr)
 
+    def test_a_container_refuses_a_read_only_file(self):
+        self.assertIn("cannot keep the single file",
+                      self.kb.fails("create", "shell", self.top, "--backend", "container",
+                                    f"{self.kb.write(self.place / 'file', '')}:ro"))
+
     def test_the_server_is_confined(self):
         status = (server(self.kb) / "status").read_text()
         self.assertIn("Seccomp:\t2", status)

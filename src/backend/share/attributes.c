@@ -59,6 +59,7 @@ int fuse_setattr(FuseCall *call)
 	    (in->valid & (FATTR_ATIME | FATTR_MTIME) &&
 	     utimensat(AT_FDCWD, path.text, times, 0) < 0))
 		return errno;
+	freshness_expect(call->inode, OUTDATED_ALL);
 	return fuse_getattr(call);
 }
 

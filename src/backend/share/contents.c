@@ -150,13 +150,17 @@ int fuse_write(FuseCall *call)
 {
 	const struct fuse_write_in *in = &call->in.write;
 	/* The host may have appended too. Pages of a mapping go where they belong. */
-	const bool appends = in->flags & O_APPEND && !(in->write_flags & FUSE_WRITE_CACHE);
+	const bool mapped = in->write_flags & FUSE_WRITE_CACHE;
+	const bool appends = in->flags & O_APPEND && !mapped;
 	span_limit(&call->data, in->size);
 	const ssize_t size = pwritev2(call->fd, call->data.parts, call->data.count,
 				      (off_t)in->offset, appends ? RWF_APPEND : 0);
 	if (size < 0)
 		return errno;
-	freshness_expect(call->inode, OUTDATED_CONTENT);
+	if (mapped)
+		freshness_expect_times(call->inode);
+	else
+		freshness_expect(call->inode, OUTDATED_CONTENT);
 	const struct fuse_write_out out = { .size = size };
 	return fuse_reply(call, &out, sizeof out);
 }

@@ -23,8 +23,34 @@ bool freshness_is_watched(const Inode *inode)
 	       ((const DirectoryEntry *)names->data)->directory->watch >= 0;
 }
 
+static bool differs(const Inode *inode, const struct fuse_attr *now)
+{
+	const struct fuse_attr *told = &inode->told;
+	return (inode->outdated < OUTDATED_ALL &&
+		(now->mode != told->mode || now->uid != told->uid || now->gid != told->gid)) ||
+	       (inode->outdated < OUTDATED_CONTENT &&
+		(now->size != told->size || now->mtime != told->mtime ||
+		 now->mtimensec != told->mtimensec)) ||
+	       (inode->outdated < OUTDATED_CHANGE_TIME &&
+		(now->ctime != told->ctime || now->ctimensec != told->ctimensec ||
+		 now->nlink != told->nlink));
+}
+
+bool freshness_check(Inode *inode, const FileStatus *status)
+{
+	const bool changed = differs(inode, &status->attributes);
+	if (changed)
+		notices_add(inode->id);
+	inode->noticed |= changed;
+	return changed;
+}
+
 struct fuse_attr_out freshness_tell(Inode *inode, const FileStatus *status)
 {
+	/* Of two replies that cross, the guest may keep the older, and the event finds no news. */
+	if (inode->told_at && !inode->noticed && freshness_is_watched(inode))
+		freshness_check(inode, status);
+	inode->noticed = false;
 	inode->told = status->attributes;
 	inode->told_at = g_get_monotonic_time();
 	inode->outdated = OUTDATED_NOTHING;
@@ -52,27 +78,20 @@ struct fuse_entry_out freshness_tell_entry(const Inode *directory, Inode *inode,
 void freshness_expect(Inode *inode, Outdated outdated)
 {
 	inode->outdated = MAX(inode->outdated, outdated);
+	/* For a directory, an older reply that is still on its way makes the guest content again.
+	 */
+	if (inode->entries)
+		notices_add_late(inode->id);
 }
 
-static bool differs(const Inode *inode, const struct fuse_attr *now)
+void freshness_expect_times(Inode *inode)
 {
-	const struct fuse_attr *told = &inode->told;
-	return (inode->outdated < OUTDATED_ALL &&
-		(now->mode != told->mode || now->uid != told->uid || now->gid != told->gid)) ||
-	       (inode->outdated < OUTDATED_CONTENT &&
-		(now->size != told->size || now->mtime != told->mtime ||
-		 now->mtimensec != told->mtimensec)) ||
-	       (inode->outdated < OUTDATED_CHANGE_TIME &&
-		(now->ctime != told->ctime || now->ctimensec != told->ctimensec ||
-		 now->nlink != told->nlink));
-}
-
-bool freshness_check(Inode *inode, const FileStatus *status)
-{
-	const bool changed = differs(inode, &status->attributes);
-	if (changed)
-		notices_add(inode->id);
-	return changed;
+	FileStatus status;
+	if (!file_status(inode->fd, "", &status))
+		return;
+	inode->told.mtime = status.attributes.mtime;
+	inode->told.mtimensec = status.attributes.mtimensec;
+	freshness_expect(inode, OUTDATED_CHANGE_TIME);
 }
 
 static bool status_in(Inode *directory, const char *name, FileStatus *status)

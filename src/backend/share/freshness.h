@@ -14,6 +14,9 @@ struct fuse_entry_out freshness_tell_entry(const Inode *directory, Inode *inode,
 /* The guest has changed @inode itself, so the event that follows is no news to it. */
 void freshness_expect(Inode *inode, Outdated outdated);
 
+/* The same for an open file whose mapped pages it has written, after which it trusts its size. */
+void freshness_expect_times(Inode *inode);
+
 /* Gives notice, and returns true, if @status is not what the guest believes. */
 bool freshness_check(Inode *inode, const FileStatus *status);
 

@@ -43,6 +43,7 @@ typedef struct {
 	struct fuse_attr told; /* what the guest last heard */
 	int64_t told_at;
 	Outdated outdated;
+	bool noticed;	 /* since it was told */
 	uint64_t listed; /* a directory's change time when the guest listed it, or 0 */
 } Inode;
 

@@ -16,3 +16,5 @@ libkitbox_a_SOURCES += \
 pkglibexec_PROGRAMS += kitbox-share
 kitbox_share_SOURCES = src/backend/share/main.c
 kitbox_share_LDADD = $(kitbox_LDADD)
+
+check_PROGRAMS += tests/unit/share

@@ -63,9 +63,13 @@ int fuse_link(FuseCall *call)
 		return old ? errno : ESTALE;
 	/* As between mounts, after which programs copy instead. */
 	const int refusal = guard_check_inode(old) ? EXDEV : prepare(call->inode, call->name);
-	return refusal ? refusal
-		       : reply_made(call, linkat(AT_FDCWD, fd_path(old->fd).text, call->inode->fd,
-						 call->name, AT_SYMLINK_FOLLOW));
+	if (refusal)
+		return refusal;
+	const int result = linkat(AT_FDCWD, fd_path(old->fd).text, call->inode->fd, call->name,
+				  AT_SYMLINK_FOLLOW);
+	if (result == 0)
+		freshness_expect(old, OUTDATED_CHANGE_TIME);
+	return reply_made(call, result);
 }
 
 /* NFS puts a file that has a descriptor aside instead of removing it. */

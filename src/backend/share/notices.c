@@ -8,6 +8,7 @@
 
 enum {
 	ROUNDS = 3,
+	LAST_ROUND = ROUNDS - 1,
 	GAP_MS = 20, /* between batches, so that a file that never rests costs the guest little */
 	MAX_NAMES = 32, /* of one inode; only names that come and go all the time reach it */
 };
@@ -56,30 +57,35 @@ static void schedule(Notice *notice, unsigned round)
 	g_queue_push_tail_link(&rounds[round], &notice->link);
 }
 
-static Notice *make_due(uint64_t inode)
+static Notice *make_due(uint64_t inode, unsigned round)
 {
 	if (!by_inode)
 		by_inode = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, notice_free);
 	Notice *notice = g_hash_table_lookup(by_inode, &inode);
 	if (!notice) {
 		notice = g_new(Notice, 1);
-		*notice = (Notice){ inode, .link = { notice } };
-		g_queue_push_tail_link(&rounds[0], &notice->link);
+		*notice = (Notice){ inode, .round = LAST_ROUND, .link = { notice } };
+		g_queue_push_tail_link(&rounds[LAST_ROUND], &notice->link);
 		g_hash_table_insert(by_inode, &notice->inode, notice);
-	} else if (notice->round > 0) {
-		schedule(notice, 0);
 	}
+	if (notice->round > round || notice->round == LAST_ROUND)
+		schedule(notice, round);
 	return notice;
+}
+
+void notices_add_late(uint64_t inode)
+{
+	make_due(inode, LAST_ROUND);
 }
 
 void notices_add(uint64_t inode)
 {
-	make_due(inode);
+	make_due(inode, 0);
 }
 
 void notices_add_name(uint64_t inode, uint64_t directory, const char *name)
 {
-	Notice *notice = make_due(inode);
+	Notice *notice = make_due(inode, 0);
 	Name *added = g_malloc(sizeof *added + strlen(name) + 1);
 	added->directory = directory;
 	g_stpcpy(added->text, name);
@@ -121,7 +127,7 @@ static char *give(char *at, Notice *notice)
 		const Name *name = each->data;
 		at = put(at, notice->inode, name->directory, name->text);
 	}
-	if (notice->round + 1 < ROUNDS)
+	if (notice->round < LAST_ROUND)
 		schedule(notice, notice->round + 1);
 	else
 		notices_drop(notice->inode);

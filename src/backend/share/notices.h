@@ -7,6 +7,9 @@
 /* The attributes or content of @inode have changed. */
 void notices_add(uint64_t inode);
 
+/* Has the guest check @inode once, after it has been left alone for a while. */
+void notices_add_late(uint64_t inode);
+
 /* @inode has gained or lost @name in @directory. */
 void notices_add_name(uint64_t inode, uint64_t directory, const char *name);
 
