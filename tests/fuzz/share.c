@@ -68,6 +68,7 @@ static void request(uint32_t opcode, uint64_t inode, const uint8_t *data, size_t
 	g_assert_cmpint(fuse_serve((Span){ input, 2 },
 				   (Span){ &(struct iovec){ &reply, sizeof reply }, 1 }),
 			<=, (ssize_t)sizeof reply);
+	inodes_tidy();
 	if (inode_by_id(reply.body[0]) && reply.body[0] != FUSE_ROOT_ID)
 		known[1 + known_count++ % (INODES - 1)] = reply.body[0];
 }

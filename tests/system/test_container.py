@@ -221,7 +221,7 @@ class Around(harness.Case):
         found = checks()
         self.assertEqual(found["container-engine"]["message"], shutil.which(ENGINE))
         self.assertIn(found["trial-container"]["status"], ("pass", "warn"))
-        self.assertFalse({"qemu", "virtiofsd", "guest-kernel"} & set(found))
+        self.assertFalse({"qemu", "kitbox-share", "guest-kernel"} & set(found))
 
         trial = checks(KITBOX_CONTAINER_ARGS='["--no-such-flag"]')["trial-container"]
         self.assertEqual(trial["status"], "fail")

@@ -184,6 +184,14 @@ class Watched(Edits, harness.SharedCase):
         self.assertEqual(ask("touch file"), "")
         self.assertEqual(self.host("ls z/b"), "file")
 
+    def test_both_sides_append_to_one_file(self):
+        ask = self.session()
+        ask("exec 3>> log; echo one >&3; true")
+        self.host("echo two >> log")
+        ask("echo three >&3; true")
+        self.assertEqual(self.host("cat log"), "one\ntwo\nthree")
+        self.agree("cat log")
+
     def test_what_the_guest_has_seen_needs_no_server(self):
         self.host("touch file")
         ask = self.session()

@@ -32,6 +32,7 @@ static int ask(uint32_t opcode, uint64_t inode, const void *body, size_t size)
 	struct iovec input[] = { { &in, sizeof in }, { (void *)body, size } };
 	struct iovec output[] = { { &out, sizeof out }, { &reply, sizeof reply } };
 	assert_true(fuse_serve((Span){ input, 2 }, (Span){ output, 2 }) > 0);
+	inodes_tidy();
 	return -out.error;
 }
 

@@ -161,7 +161,7 @@ static bool boot(MicroVm *vm, const MachineSpec *spec, Job *job, GError **error)
 		return false;
 	unsigned place = 0;
 	vm->qemu = template_start(&qemu, own, &place, job, error);
-	if (!vm->qemu || (shares >= 0 && !qemu_plug_shares(vm->qemu, shares, error)))
+	if (!vm->qemu || (shares >= 0 && !qemu_plug_shares(vm->qemu, shares, spec->cpus, error)))
 		return false;
 	g_autofree char *device = qemu_disk_name(place);
 	fields_add(&vm->base.boot, "disk", device);

@@ -11,6 +11,7 @@
 #include "backend/channel/protocol.h"
 #include "backend/microvm/confine.h"
 #include "backend/microvm/initramfs.h"
+#include "backend/share/vhost.h"
 #include "base/files.h"
 
 #define KERNEL_ARGUMENTS                                                                           \
@@ -257,16 +258,18 @@ bool qemu_restore(const Qemu *qemu, int state_fd, GError **error)
 	return migrate(qemu, "migrate-incoming", state_fd, error);
 }
 
-bool qemu_plug_shares(const Qemu *qemu, int socket, GError **error)
+bool qemu_plug_shares(const Qemu *qemu, int socket, unsigned cpus, GError **error)
 {
 	qmp_send(qemu->monitor, "getfd", "{\"fdname\":\"shares\"}", socket);
 	qmp_send(qemu->monitor, "chardev-add",
 		 "{\"id\":\"shares\",\"backend\":{\"type\":\"socket\",\"data\":{\"server\":false,"
 		 "\"addr\":{\"type\":\"fd\",\"data\":{\"str\":\"shares\"}}}}}",
 		 -1);
-	qmp_send(qemu->monitor, "device_add",
-		 "{\"driver\":\"vhost-user-fs-pci\",\"bus\":\"spare\",\"chardev\":\"shares\","
-		 "\"tag\":\"" GUEST_SHARES_TAG "\"}",
-		 -1);
+	/* With a ring of its own, a CPU gets its replies without waking another. */
+	g_autofree char *device = g_strdup_printf(
+		"{\"driver\":\"vhost-user-fs-pci\",\"bus\":\"spare\",\"chardev\":\"shares\","
+		"\"tag\":\"" GUEST_SHARES_TAG "\",\"num-request-queues\":%u}",
+		MIN(cpus, VHOST_MOST_REQUEST_RINGS));
+	qmp_send(qemu->monitor, "device_add", device, -1);
 	return qmp_wait(qemu->monitor, error);
 }

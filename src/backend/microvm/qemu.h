@@ -45,7 +45,7 @@ bool qemu_save(const Qemu *qemu, int state_fd, GError **error);
 bool qemu_restore(const Qemu *qemu, int state_fd, GError **error);
 
 /* Plugs in kitbox-share's socket. The device cannot be saved, so it comes last. */
-bool qemu_plug_shares(const Qemu *qemu, int socket, GError **error);
+bool qemu_plug_shares(const Qemu *qemu, int socket, unsigned cpus, GError **error);
 
 /* The guest's name for one of the disks. */
 char *qemu_disk_name(unsigned index);

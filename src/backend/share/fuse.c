@@ -155,7 +155,6 @@ ssize_t fuse_serve(Span input, Span output)
 	FuseCall call = { in.opcode, in.uid, inode_by_id(in.nodeid), .data = input,
 			  .room = output };
 	const int error = run(&call);
-	inodes_tidy();
 	if (!header)
 		return 0;
 	if (error == FUSE_LATER)

@@ -11,6 +11,6 @@ enum {
 
 /*
  * Returns the size of the reply. A wait for notices gives FUSE_LATER while there are none; serve it
- * again after other requests, and when they are due.
+ * again after other requests, and when they are due. Call inodes_tidy() once the reply is sent.
  */
 ssize_t fuse_serve(Span input, Span output);

@@ -222,6 +222,7 @@ void entry_unlink(DirectoryEntry *entry)
 	entry_drop(entry);
 	inode->outdated = MAX(inode->outdated, OUTDATED_CHANGE_TIME);
 	inode->unlinked = !inode->names;
+	g_array_append_val(doubtful, inode->id);
 	if (inode->unlinked && (inode->entries || inode->opens == 0))
 		retire(inode);
 }
@@ -323,6 +324,8 @@ void inode_forget(Inode *inode, uint64_t lookups)
 
 static void free_if_unused(Inode *inode)
 {
+	if (inode && inode->unlinked && !inode->entries)
+		inode_rest(inode);
 	if (!inode || inode->lookups > 0 || inode->opens > 0 ||
 	    (inode->entries && g_hash_table_size(inode->entries) > 0))
 		return;

@@ -22,47 +22,40 @@
 enum {
 	CHORES_EVERY_US = 4000,
 	MOST_SPARE_FDS = 1024,
-	NO_REQUEST = -1,
 	SOCKET_FD = 3,
 };
 
-static Ring rings[VHOST_RINGS] = { { .kick_fd = -1, .call_fd = -1 },
-				   { .kick_fd = -1, .call_fd = -1 } };
-static int waiting = NO_REQUEST; /* the guest's wait for notices */
+static Ring rings[VHOST_RINGS];
 static int inotify;
+
+/* The guest's wait for notices. */
+static Ring *waiting_ring;
+static uint16_t waiting_head;
 
 static void serve(Ring *ring, uint16_t head)
 {
 	static RingChain chain;
 	const ssize_t size =
 		ring_read_chain(ring, head, &chain) ? fuse_serve(chain.input, chain.output) : 0;
-	if (size == FUSE_LATER && waiting == NO_REQUEST && ring == &rings[VHOST_REQUESTS])
-		waiting = head;
-	else
-		ring_push(ring, head, MAX(size, 0));
+	if (size == FUSE_LATER && !waiting_ring) {
+		waiting_ring = ring;
+		waiting_head = head;
+		return;
+	}
+	ring_push(ring, head, MAX(size, 0));
+	if (ring != &rings[VHOST_FORGETS])
+		ring_announce(ring);
+	inodes_tidy();
 }
 
 /* Serves at most a ring's worth, so that a busy guest delays no notice. False if it was empty. */
 static bool drain(Ring *ring)
 {
 	unsigned count = 0;
-	for (uint16_t head = 0; count < ring->size && ring_pop(ring, &head); count++) {
+	for (uint16_t head = 0; count < ring->size && ring_pop(ring, &head); count++)
 		serve(ring, head);
-		if (ring == &rings[VHOST_REQUESTS])
-			ring_announce(ring);
-	}
 	ring_announce(ring);
 	return count > 0;
-}
-
-static void answer_waiting(void)
-{
-	const int head = waiting;
-	if (head == NO_REQUEST)
-		return;
-	waiting = NO_REQUEST;
-	serve(&rings[VHOST_REQUESTS], head);
-	ring_announce(&rings[VHOST_REQUESTS]);
 }
 
 /*
@@ -85,40 +78,38 @@ static int patience_ms(int64_t chores_at)
 {
 	if (chores_at)
 		return (int)(MAX(chores_at - g_get_monotonic_time(), 0) + 999) / 1000;
-	return waiting == NO_REQUEST ? -1 : notices_delay();
+	return waiting_ring ? notices_delay() : -1;
 }
 
 /* Runs until QEMU has gone. */
 static void run(void)
 {
-	enum {
-		SOCKET,
-		REQUESTS,
-		FORGETS,
-		EVENTS,
-		SOURCES
-	};
-	int64_t chores_at = 0;
+	struct pollfd fds[2 + VHOST_RINGS];
+	struct pollfd *const socket = fds, *const events = fds + 1, *const kicks = fds + 2;
 
-	for (;;) {
-		struct pollfd fds[SOURCES] = { { SOCKET_FD, POLLIN },
-					       { rings[VHOST_REQUESTS].kick_fd, POLLIN },
-					       { rings[VHOST_FORGETS].kick_fd, POLLIN },
-					       { inotify, POLLIN } };
-		poll(fds, chores_at ? FORGETS : SOURCES, patience_ms(chores_at));
-		if (fds[SOCKET].revents) {
+	for (int64_t chores_at = 0;;) {
+		*socket = (struct pollfd){ SOCKET_FD, POLLIN };
+		*events = (struct pollfd){ inotify, POLLIN };
+		for (size_t i = 0; i < VHOST_RINGS; i++)
+			kicks[i] = (struct pollfd){ rings[i].kick_fd, POLLIN };
+		if (chores_at)
+			events->fd = kicks[VHOST_FORGETS].fd = -1;
+		poll(fds, G_N_ELEMENTS(fds), patience_ms(chores_at));
+		if (socket->revents) {
 			if (!vhost_receive(SOCKET_FD, rings))
 				return;
 			continue;
 		}
-		for (int i = REQUESTS; i <= FORGETS; i++)
-			if (fds[i].revents)
-				eventfd_read(fds[i].fd, &(eventfd_t){ 0 });
-		drain(&rings[VHOST_REQUESTS]);
+
+		for (size_t i = 0; i < VHOST_RINGS; i++)
+			if (kicks[i].revents && eventfd_read(kicks[i].fd, &(eventfd_t){ 0 }) == 0 &&
+			    i != VHOST_FORGETS)
+				drain(&rings[i]);
 		if (chores_at ? g_get_monotonic_time() >= chores_at
-			      : fds[FORGETS].revents || fds[EVENTS].revents)
+			      : kicks[VHOST_FORGETS].revents || events->revents)
 			chores_at = do_chores();
-		answer_waiting();
+		if (waiting_ring)
+			serve(g_steal_pointer(&waiting_ring), waiting_head);
 	}
 }
 
@@ -131,6 +122,8 @@ int main(int argc, char **argv)
 	/* An open file takes two descriptors, and lookups must go on when no more can be opened. */
 	fuse_limit_handles((limit - 2 * spare) / 2);
 
+	for (size_t i = 0; i < VHOST_RINGS; i++)
+		rings[i] = (Ring){ .kick_fd = -1, .call_fd = -1 };
 	umask(0);
 	signal(SIGXFSZ, SIG_IGN);
 	inotify = lookout_start();

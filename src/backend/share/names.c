@@ -72,10 +72,15 @@ int fuse_link(FuseCall *call)
 	return reply_made(call, result);
 }
 
-/* NFS puts a file that has a descriptor aside instead of removing it. */
+/*
+ * Freeing a file is most of the work, and a descriptor puts that off until the guest has its reply.
+ * NFS would move such a file aside instead. A removed directory can still be listed.
+ */
 static void prepare_removal(const DirectoryEntry *entry)
 {
-	if (entry && !entry->inode->entries)
+	if (entry && (entry->inode->entries || freshness_is_watched(entry->directory)))
+		inode_fd(entry->inode);
+	else if (entry)
 		inode_rest(entry->inode);
 }
 

@@ -102,6 +102,8 @@ static bool set_up_ring(int socket, Order *order, Ring *ring)
 	case SET_RING_KICK:
 		fd_clear(&ring->kick_fd);
 		ring->kick_fd = g_steal_fd(&order->fds[0]);
+		/* The guest may have kicked before. */
+		eventfd_write(ring->kick_fd, 1);
 		return true;
 	case SET_RING_CALL:
 		fd_clear(&ring->call_fd);

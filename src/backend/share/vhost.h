@@ -4,9 +4,10 @@
 #include "backend/share/ring.h"
 
 enum {
-	VHOST_FORGETS, /* virtiofs's "high priority" ring */
-	VHOST_REQUESTS,
-	VHOST_RINGS,
+	VHOST_FORGETS,	/* virtiofs's "high priority" ring */
+	VHOST_REQUESTS, /* the first of the others */
+	VHOST_MOST_REQUEST_RINGS = 8,
+	VHOST_RINGS = VHOST_REQUESTS + VHOST_MOST_REQUEST_RINGS,
 };
 
 /* Acts on one message from @socket. False if there is none, or one that makes no sense. */
