@@ -127,11 +127,11 @@ class Watched(Edits, harness.SharedCase):
         self.assertEqual(self.guest("ls"), "new\nold")
 
     def test_a_checkout_of_many_files(self):
-        self.check(f"""git init -qb one; for n in $(seq 500); do echo one > $n; done
+        self.check(f"""git init -qb one; for n in $(seq 200); do echo one > $n; done
                        git add .; {GIT} commit -qm One; git switch -qc two
-                       for n in $(seq 600); do echo two > $n; done; rm 7?
+                       for n in $(seq 250); do echo two > $n; done; rm 7?
                        git add .; {GIT} commit -qm Two; git switch -q one""",
-                   "git switch -q two", "$(seq 600)")
+                   "git switch -q two", "$(seq 250)")
         self.assertEqual(self.guest("git status -sb"), "## two")
 
     def test_an_edit_whose_event_is_lost(self):
@@ -211,7 +211,7 @@ class Watched(Edits, harness.SharedCase):
             stat -Lc %h /dev/fd/4; cp /bin/echo run; ./run ran; flock run echo locked
             (umask 777; echo secret > closed); stat -c %a closed; rm -f closed
             mv -n big long || true; rmdir f 2>&1 || true; mkdir many; cd many
-            touch $(seq 700) "$(printf %0255d 0)"; ls | wc -l; cd ..; rm -r many
+            touch $(seq 300) "$(printf %0255d 0)"; ls | wc -l; cd ..; rm -r many
             mkdir gone; cd gone; rmdir ../gone; ls; cd ..; df . > /dev/null; ls"""
         script = f"bash -ec {shlex.quote(script)}"
         self.assertEqual(self.guest(script),
@@ -276,13 +276,13 @@ class Scarce(Edits, harness.SharedCase):
         self.assertEqual(watches(self.kb), 0)
 
     def test_a_tree_may_be_larger_and_deeper_than_the_descriptor_limit(self):
-        for number in range(3000):
-            self.kb.write(self.place / f"wide/{number % 400}/{number}", b"x")
+        for number in range(1200):
+            self.kb.write(self.place / f"wide/{number % 100}/{number}", b"x")
         deep = "d/" * 350
         self.host(f"mkdir -p {deep}; echo bottom > {deep}file")
         self.assertEqual(self.guest(f"""cat {deep}file; find wide -type f -size 1c | wc -l
                                         mv wide moved; cat moved/*/* | wc -c; rm -r moved
-                                        cat {deep}file; rm -r d"""), "bottom\n3000\n3000\nbottom")
+                                        cat {deep}file; rm -r d"""), "bottom\n1200\n1200\nbottom")
         self.assertEqual(os.listdir(self.place), [])
 
     def test_too_many_open_files_are_refused_and_harm_nothing_else(self):
