@@ -122,8 +122,11 @@ class Kitbox:
             if self.home.exists():
                 self.run("rm", "--all", "--force")
                 # A container's volumes and layers hold files that only kitbox can remove.
-                if any(self.home.glob("volumes/*/*/data")) or any(self.root.glob("*/unpacked")):
-                    self.run("prune", "--force", env={"KITBOX_CACHE": str(self.root / "cache")})
+                caches = [path.parent for path in self.root.glob("*/unpacked")]
+                if any(self.home.glob("volumes/*/*/data")):
+                    caches.append(self.root / "cache")
+                for cache in caches:
+                    self.run("prune", "--force", env={"KITBOX_CACHE": str(cache)})
         finally:
             for pid in self.processes():
                 with contextlib.suppress(ProcessLookupError):

@@ -83,6 +83,7 @@ class Sbx(Case):
         self.assertNotEqual(workspace, "/home/dev", "a workspace must not hide the home")
         self.assertNotIn(identity, first)
 
+    @harness.microvm_only("it keeps a single file read-only")
     def test_cap_27_the_workspace_is_at_the_working_directory_and_stays_clean(self):
         work = "/home/dev/work"
         kit = mixin(self.kb, "guest",

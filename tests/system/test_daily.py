@@ -87,6 +87,7 @@ class Copy(harness.SharedCase):
         self.kb.ok("cp", "box:/tmp/k/config", "direct")
         self.assertEqual((outside / "config").read_text(), "theirs\n")
 
+    @harness.microvm_only("it holds the guest by stopping QEMU")
     def test_nor_does_one_that_appears_while_the_copy_waits_for_the_guest(self):
         outside = self.kb.write("aside/late", "mine").parent
         self.box.out("mkdir results; echo theirs >/tmp/late")
