@@ -207,8 +207,12 @@ static void the_command_line_keeps_values_as_words(void **state)
 {
 	g_autoptr(KitValues) values = kit_values_new();
 	kit_values_set(values, "api", "team", "a b; $(c)");
-	const SandboxRequest request = { KIT_SHELL,	      LIST("./api"), values,
-					 LIST("-odd dir"),    .name = "box", .cpus = 2,
+	const SandboxRequest request = { KIT_SHELL,
+					 LIST("./api"),
+					 values,
+					 .workspaces = LIST("-odd dir"),
+					 .name = "box",
+					 .cpus = 2,
 					 .memory = 1536 << 20 };
 	g_autofree char *command = request_command(&request);
 	assert_string_equal(command, "kitbox create shell './-odd dir' --name box --kit ./api "
