@@ -143,6 +143,10 @@ class Watched(Edits, harness.SharedCase):
                 self.host("echo more >> sub/file; rm sub/gone")
         self.check("mkdir sub; touch a b sub/file sub/gone", flood, "sub sub/file sub/gone")
 
+    def test_an_edit_after_root_has_killed_the_process_that_listens(self):
+        self.guest("pkill -KILL -x kitbox-refresh", user="root")
+        self.test_a_write_in_place_of_the_same_size()
+
     def test_an_edit_through_a_hard_link_elsewhere(self):
         outside = self.kb.work / "linked"
         self.check(f"echo old > file; ln file {outside}", f"echo more >> {outside}", "file")

@@ -18,8 +18,8 @@
 #include "backend/guest/balloon.h"
 #include "backend/guest/basics.h"
 #include "backend/guest/file.h"
-#include "backend/guest/rehearsal.h"
 #include "backend/guest/refresh.h"
+#include "backend/guest/rehearsal.h"
 
 /* After sys/mount.h, whose names it repeats. */
 #include <linux/fs.h>
@@ -271,7 +271,7 @@ static bool mount_others(Call *call)
 			      : mount_at(call, type, target, type, MS_NOSUID | MS_NODEV, source)))
 			return false;
 	}
-	if (attached && !refresh_start(SHARES))
+	if (attached && !refresh_start(call->stream->loop, SHARES))
 		return call_fail(call, "cannot follow the host's changes");
 	return !attached || umount2(SHARES, MNT_DETACH) == 0 ||
 	       call_fail(call, "cannot unmount " SHARES);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -16,9 +17,11 @@
 enum {
 	FUSE_HANDLE_TYPE = 0x81, /* the halves of a node id, and a generation */
 	HIGHEST_PRIORITY = -20,
+	RETRY_US = 100000,
 };
 
 static int share = -1;
+static Watch child_end;
 
 /* Fails unless the kernel has @inode in memory. It also makes the inode's latest name expire. */
 static int open_inode(uint64_t inode, int flags)
@@ -67,7 +70,9 @@ static _Noreturn void follow_notices(void)
 	setpriority(PRIO_PROCESS, 0, HIGHEST_PRIORITY);
 	write_text("/proc/self/oom_score_adj", "-1000");
 
-	for (int size = 0; (size = ioctl(share, NOTICE_WAIT, batch)) >= 0 || errno == ENOMEM;) {
+	for (int size = 0; (size = ioctl(share, NOTICE_WAIT, batch)) >= 0 || errno != ESHUTDOWN;) {
+		if (size < 0)
+			usleep(RETRY_US);
 		for (const char *at = batch; at < batch + size; at += strlen(at) + 1) {
 			NoticeHeader notice;
 			memcpy(&notice, at, sizeof notice);
@@ -78,20 +83,40 @@ static _Noreturn void follow_notices(void)
 	_exit(EXIT_SUCCESS);
 }
 
-bool refresh_start(const char *path)
+static bool spawn(Loop *loop)
 {
-	share = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	const pid_t child = share >= 0 ? fork() : -1;
+	const pid_t child = fork();
 	if (child == 0) {
 		share = dup2(share, STDIN_FILENO);
 		close_range(STDERR_FILENO + 1, ~0U, 0);
 		follow_notices();
 	}
-	return child > 0;
+	return child > 0 && watch_start(&child_end, loop, pidfd_open(child, 0), EPOLLIN);
+}
+
+/* Root can kill it. The notices that it had taken are given again. */
+static void child_ended(void *data, uint32_t events)
+{
+	Loop *loop = child_end.loop;
+	const int fd = child_end.fd;
+	watch_stop(&child_end);
+	close(fd);
+	if (share >= 0)
+		spawn(loop);
+}
+
+bool refresh_start(Loop *loop, const char *path)
+{
+	share = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	child_end.run = child_ended;
+	return share >= 0 && spawn(loop);
 }
 
 void refresh_stop(void)
 {
-	if (share >= 0)
-		ioctl(share, NOTICE_END);
+	if (share < 0)
+		return;
+	ioctl(share, NOTICE_END);
+	close(share);
+	share = -1;
 }
