@@ -360,6 +360,22 @@ class Workbench(KitCase):
         terminal.press("Escape")
         terminal.wait_for("allows c.test:443")
 
+    def test_forms_rename_an_argument_and_add_a_second_domain(self):
+        self.edit("extract", "staging", "stage")
+        self.edit("credential", "pay", "--domain", "a.test")
+        terminal = self.open(columns=120)
+        terminal.wait_for("m make argument")
+        terminal.type("j\r\x15tier" + "\t" * 6 + "日本の段階")
+        terminal.wait_for('description: "日本の段階"')
+        terminal.press("C-s")
+        terminal.wait_for("▸  tier")
+        terminal.type("aCredential domain\rb.test")
+        terminal.wait_for("--service pay")
+        terminal.press("C-s")
+        terminal.wait_for("▸  pay b.test")
+        self.assertNotIn("args.stage", self.path.read_text())
+        self.assertIn("- domain: b.test", self.path.read_text())
+
     def test_an_unticked_place_keeps_its_value(self):
         terminal = self.open(columns=120)
         terminal.wait_for("m make argument")

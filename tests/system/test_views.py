@@ -94,6 +94,19 @@ class WithoutSandboxes(harness.Case):
         terminal.wait_for("--b-source", "api.${{ kit.args.stage }}.shop.test:443")
         self.assertIn("kit.args.stage", self.kb.ok("kit", "diff", "./shop", "--b-source"))
 
+    def test_a_diff_against_another_version(self):
+        self.kb.kit("shop", KIT)
+        self.kb.write("next/shop/shop.yaml", KIT.replace("shop.test:443", "shop.test:8443"))
+        terminal = self.kb.terminal(columns=120, rows=40)
+        terminal.wait_for("No sandboxes yet")
+        terminal.type("2")
+        terminal.wait_for("./next/shop", "./shop")
+        terminal.type("d")
+        terminal.wait_for("Change side B")
+        terminal.type("./shop\r")
+        terminal.wait_for("▲ opens  api.staging.shop.test:443",
+                          "▼ closes api.staging.shop.test:8443")
+
     def test_values_go_to_a_file_and_come_back(self):
         saved = self.kb.write("prod.args", "stage=production\nteam=pay-1\nregion=eu\n")
         terminal = self.form()

@@ -144,6 +144,16 @@ class Frame(harness.Case):
         self.assertEqual(len(seen), 4)
         self.assertIn("monochrome", self.kb.ok("settings", "get", "workbench.theme"))
 
+    def test_a_theme_and_keys_of_the_users_own_are_used(self):
+        self.kb.write(self.kb.home / "themes" / "mine.theme", "[256]\nheading = 201\n")
+        self.kb.write(self.kb.home / "keys.conf", "[sandboxes]\ncreate = n\n")
+        terminal = self.kb.terminal()
+        terminal.wait_for("n create")
+        terminal.type("Tmine\r")
+        harness.wait_for(lambda: "38;5;201" in terminal.screen(colours=True), "the theme")
+        terminal.type("n")
+        terminal.wait_for("New sandbox")
+
     def test_a_missing_theme_is_reported_and_does_not_stop_it(self):
         terminal = self.kb.terminal(env={"KITBOX_THEME": "sepia"}, columns=160)
         terminal.wait_for("No sandboxes yet", "sepia")

@@ -2,6 +2,7 @@
 
 #include "core/policy/log_scan.h"
 #include "core/policy/log_store.h"
+#include "core/sandbox/failed.h"
 
 typedef struct {
 	Sandbox *record;
@@ -78,10 +79,25 @@ static GPtrArray *list_records(GError **error)
 	return records;
 }
 
+/* The one of those that is called @name, if any, with no listing. */
+static GPtrArray *find_record(const char *name, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(Sandbox) record = failed_find_logs(name, &failure);
+	if (failure && !error_is(failure, ERROR_NOT_FOUND)) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return NULL;
+	}
+	GPtrArray *records = g_ptr_array_new_with_free_func((GDestroyNotify)sandbox_free);
+	if (record && (record->stage == SANDBOX_CREATED || record->stage == SANDBOX_CREATING))
+		g_ptr_array_add(records, g_steal_pointer(&record));
+	return records;
+}
+
 /* The Logs that exist, the last written first. */
 static GArray *list_logs(const char *sandbox, GError **error)
 {
-	g_autoptr(GPtrArray) records = list_records(error);
+	g_autoptr(GPtrArray) records = sandbox ? find_record(sandbox, error) : list_records(error);
 	if (!records)
 		return NULL;
 
@@ -89,8 +105,7 @@ static GArray *list_logs(const char *sandbox, GError **error)
 	g_array_set_clear_func(logs, clear_log);
 	while (records->len > 0) {
 		Log log = { g_ptr_array_steal_index(records, records->len - 1) };
-		if (!sandbox || g_ascii_strcasecmp(sandbox, log.record->name) == 0)
-			log.written_at = log_store_written_at(log.record->directory);
+		log.written_at = log_store_written_at(log.record->directory);
 		if (log.written_at > 0)
 			g_array_append_val(logs, log);
 		else
