@@ -141,7 +141,7 @@ static void start(void *self)
 	TrialView *view = self;
 	CreateAnswers *answers = view->kind == AUTHOR_REPLAY
 					 ? g_steal_pointer(&view->fields.answers)
-					 : create_fields_accept(&view->fields);
+					 : create_fields_accept(&view->fields, start);
 	if (!answers)
 		return;
 

@@ -129,7 +129,7 @@ static void submit(void *self)
 {
 	static const TaskOps ops = { make, on_progress, on_made, on_failure, free_making };
 	Create *view = self;
-	CreateAnswers *answers = create_fields_accept(&view->fields);
+	CreateAnswers *answers = create_fields_accept(&view->fields, submit);
 	if (!answers)
 		return;
 
@@ -193,7 +193,7 @@ static void save_values(void *self)
 static void save_environment(void *self)
 {
 	Create *view = self;
-	CreateAnswers *answers = create_fields_accept(&view->fields);
+	CreateAnswers *answers = create_fields_accept(&view->fields, save_environment);
 
 	if (answers && answers->env_files && *answers->env_files)
 		app_say(app_of(view), ROLE_WARNING, _("an environment file has nothing like %s"),

@@ -275,7 +275,8 @@ void create_fields_outdate(void *self)
 void create_fields_follow(CreateFields *fields, FormField *field)
 {
 	fields->declared &= !follow(fields, field);
-	fields->seeking_argument = fields->awaiting_kits = false;
+	fields->seeking_argument = false;
+	fields->waiting = NULL;
 	g_clear_pointer(&fields->answers, create_answers_free);
 }
 
@@ -305,12 +306,13 @@ bool create_fields_update(CreateFields *fields)
 	return true;
 }
 
-CreateAnswers *create_fields_accept(CreateFields *fields)
+CreateAnswers *create_fields_accept(CreateFields *fields, void (*again)(void *view))
 {
-	fields->awaiting_kits = false;
+	fields->waiting = NULL;
 	for (const char *const *kit = references(fields); *kit; kit++)
-		fields->awaiting_kits |= !kit_shelf_get(fields->shelf, *kit);
-	if (fields->awaiting_kits)
+		if (!kit_shelf_get(fields->shelf, *kit))
+			fields->waiting = again;
+	if (fields->waiting)
 		return NULL;
 
 	const char *complaint = form_focus_fault(fields->form);
@@ -328,10 +330,10 @@ static void on_kits_loaded(void *self)
 	CreateFields *fields = self;
 
 	create_fields_outdate(fields);
-	if (!fields->awaiting_kits)
+	if (!fields->waiting)
 		return;
 	create_fields_update(fields);
-	fields->submit(fields);
+	fields->waiting(fields);
 	create_fields_outdate(fields);
 }
 

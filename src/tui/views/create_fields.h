@@ -24,8 +24,8 @@ typedef struct {
 	const char *button;
 	void (*submit)(void *view);
 	bool declared, unfolded;
-	bool awaiting_kits;    /* to submit */
-	bool seeking_argument; /* the focus goes to the first one, once there is one */
+	void (*waiting)(void *view); /* for the kits to load; or NULL */
+	bool seeking_argument;	     /* the focus goes to the first one, once there is one */
 } CreateFields;
 
 /* @changed is the form's, and calls create_fields_follow(). */
@@ -36,7 +36,7 @@ void create_fields_clear(CreateFields *fields);
 void create_fields_declare(CreateFields *fields);
 
 /* The next update declares and reads the fields again. */
-void create_fields_outdate(void *fields);
+void create_fields_outdate(void *self);
 
 /* Brings the fields and their answers up to date. False if they were. */
 bool create_fields_update(CreateFields *fields);
@@ -49,9 +49,9 @@ void create_fields_follow(CreateFields *fields, FormField *field);
 
 /*
  * What the fields say; or NULL, with the focus on the first fault, which the status line names.
- * While kits load it is NULL too, and the form is submitted again once they have.
+ * While kits load it is NULL too, and @again is called once they have.
  */
-CreateAnswers *create_fields_accept(CreateFields *fields);
+CreateAnswers *create_fields_accept(CreateFields *fields, void (*again)(void *view));
 void create_answers_free(CreateAnswers *answers);
 
 /* Reads the variables' values into the request, which is then whole. It may block. */
