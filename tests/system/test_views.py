@@ -211,7 +211,7 @@ class ChangingASandbox(harness.Case):
         self.choose("team\r", "> shop.team=")
         self.terminal.type("pay-2\r")
         self.agree("pay-2", done="  team=pay-2 stage=staging")
-        self.choose("eAdd\r", "Add a kit", "or type a reference")
+        self.choose("eAdd\r", "Add a kit", "▸ ./hooked", "python")
         self.terminal.type("./hooked\r")
         self.agree("Change box?", done="Done: kitbox kit add box ./hooked")
         self.choose("eRemove\r", "./hooked")

@@ -175,10 +175,7 @@ class Form(harness.Case):
         self.kb.kit("shop", KIT)
         terminal = self.kb.terminal(columns=160, rows=48)
         terminal.wait_for("c create")
-        terminal.press("c")
-        terminal.wait_for("New sandbox")
-        terminal.wait_gone("Looking for kits")
-        terminal.press("Tab", "Enter")
+        terminal.type("c\t\r")
         terminal.wait_for("▸ ./shop", "Lets the agent")
 
     def test_a_pattern_is_checked_on_each_key(self):

@@ -21,7 +21,7 @@ typedef struct {
 	const char *command;	/* before the sandbox's name */
 	const char *option;	/* after it, or "" */
 	/* With neither this nor an invitation, it takes no word. */
-	void (*offer)(const Sandbox *sandbox, const KitShelf *shelf, Menu *menu);
+	void (*offer)(const Sandbox *sandbox, Menu *menu);
 	bool (*run)(const Sandbox *sandbox, const char *word, Job *job, GError **error);
 } Edit;
 
@@ -29,6 +29,7 @@ typedef struct {
 	View *view;
 	const KitShelf *shelf;
 	char *name;
+	char **kits;
 	const Edit *edit;
 	char *word;
 } Wish;
@@ -130,19 +131,20 @@ static bool unpublish(const Sandbox *sandbox, const char *word, Job *job, GError
 	return ports;
 }
 
-static void offer_mixins(const Sandbox *sandbox, const KitShelf *shelf, Menu *menu)
+static void offer_mixins(void *data, Menu *menu)
 {
-	kit_shelf_offer(shelf, menu, false, (const char *const *)sandbox->kits);
+	const Wish *wish = data;
+	kit_shelf_offer(wish->shelf, menu, false, (const char *const *)wish->kits);
 }
 
-static void offer_handles(const Sandbox *sandbox, const KitShelf *shelf, Menu *menu)
+static void offer_handles(const Sandbox *sandbox, Menu *menu)
 {
 	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, NULL);
 	for (size_t i = 1; plan && i < plan->kits.count; i++)
 		menu_add(menu, plan->kits.items[i].handle, plan->kits.items[i].reference);
 }
 
-static void offer_values(const Sandbox *sandbox, const KitShelf *shelf, Menu *menu)
+static void offer_values(const Sandbox *sandbox, Menu *menu)
 {
 	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, NULL);
 	g_autoptr(GPtrArray) kits = plan ? plan_kits(plan, NULL) : NULL;
@@ -164,7 +166,7 @@ static void offer_values(const Sandbox *sandbox, const KitShelf *shelf, Menu *me
 	}
 }
 
-static void offer_ports(const Sandbox *sandbox, const KitShelf *shelf, Menu *menu)
+static void offer_ports(const Sandbox *sandbox, Menu *menu)
 {
 	for (const Port *port = sandbox->ports; port < sandbox->ports + sandbox->port_count;
 	     port++) {
@@ -175,7 +177,7 @@ static void offer_ports(const Sandbox *sandbox, const KitShelf *shelf, Menu *men
 }
 
 static const Edit edits[] = {
-	{ N_("Add a kit"), N_("or type a reference"), "kit add", "", offer_mixins, add_kit },
+	{ N_("Add a kit"), N_("or type a reference"), "kit add", "", NULL, add_kit },
 	{ N_("Remove a kit"), NULL, "kit rm", "", offer_handles, remove_kit },
 	{ N_("Change a value"), N_("or type NAME=VALUE"), "kit apply", " --kit-arg", offer_values,
 	  apply_value },
@@ -191,6 +193,7 @@ static void wish_clear(void *data)
 {
 	Wish *wish = data;
 	g_free(wish->name);
+	g_strfreev(wish->kits);
 	g_free(wish->word);
 }
 
@@ -232,7 +235,8 @@ static Menu *ask_for_word(Wish *wish)
 	return menu_open(wish->view->app,
 			 &(MenuSpec){ _(edit->title), edit->invitation ? _(edit->invitation) : NULL,
 				      .chosen = on_word, .data = g_atomic_rc_box_acquire(wish),
-				      .free = wish_release, .command = command });
+				      .free = wish_release, .command = command,
+				      .refill = edit->run == add_kit ? offer_mixins : NULL });
 }
 
 static void on_word(void *data, const char *word)
@@ -264,12 +268,12 @@ static void on_edit(void *data, const char *title)
 	Menu *menu = ask_for_word(wish);
 	g_autoptr(Sandbox) sandbox = edit->offer ? sandbox_find(wish->name, NULL) : NULL;
 	if (sandbox)
-		edit->offer(sandbox, wish->shelf, menu);
+		edit->offer(sandbox, menu);
 }
 
 void sandbox_edits_offer(View *view, const Sandbox *sandbox, const KitShelf *shelf)
 {
-	Wish wish = { view, shelf, g_strdup(sandbox->name) };
+	Wish wish = { view, shelf, g_strdup(sandbox->name), g_strdupv(sandbox->kits) };
 	g_auto(GStrv) hazards = hazards_recall(sandbox);
 	Menu *menu =
 		menu_open(view->app, &(MenuSpec){ sandbox->name, .chosen = on_edit,

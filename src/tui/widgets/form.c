@@ -213,6 +213,13 @@ static void try_choice(void *self, const char *value)
 	set_choice(self, value ? value : ((Form *)self)->before_menu);
 }
 
+static void offer_choices(void *self, Menu *menu)
+{
+	Form *form = self;
+	if (on_choice(form))
+		form_focused(form)->spec.offer(form->owner, form_focused(form), menu);
+}
+
 static Menu *open_menu(Form *form)
 {
 	const FormField *field = form_focused(form);
@@ -222,12 +229,13 @@ static Menu *open_menu(Form *form)
 				&form->anchor,
 				set_choice,
 				form,
-				field->spec.invitation ? NULL : try_choice };
+				field->spec.invitation ? NULL : try_choice,
+				.refill = field->spec.invitation ? offer_choices : NULL };
 	Menu *menu = menu_open(form->owner->app, &spec);
 
 	g_free(form->before_menu);
 	form->before_menu = g_strdup(field->choice);
-	field->spec.offer(form->owner, field, menu);
+	offer_choices(form, menu);
 	if (field->choice)
 		menu_select(menu, field->choice);
 	return menu;

@@ -35,7 +35,8 @@ struct Menu {
 	MenuSpec spec;
 	Arena *arena;
 	ARENA_LIST(Item) items;
-	GArray *shown; /* of Item */
+	GHashTable *values; /* of the items */
+	GArray *shown;	    /* of Item */
 	int value_width;
 	int note_width;
 	Input input;
@@ -187,6 +188,23 @@ static char *menu_command(void *self)
 	return g_string_free(command, false);
 }
 
+static void menu_update(void *self)
+{
+	Menu *menu = self;
+	if (!menu->spec.refill)
+		return;
+	const size_t count = menu->items.count;
+	g_autofree char *selected =
+		can_choose(menu) ? g_strdup(identify(menu, menu->table.cursor)) : NULL;
+
+	menu->spec.refill(menu->spec.data, menu);
+	if (menu->items.count == count)
+		return;
+	narrow(menu);
+	if (selected)
+		menu_select(menu, selected);
+}
+
 static void menu_close(void *self)
 {
 	Menu *menu = self;
@@ -195,6 +213,7 @@ static void menu_close(void *self)
 	table_clear(&menu->table);
 	input_clear(&menu->input);
 	g_array_unref(menu->shown);
+	g_hash_table_unref(menu->values);
 	arena_free(menu->arena);
 }
 
@@ -207,6 +226,7 @@ Menu *menu_open(App *app, const MenuSpec *spec)
 		.dialog = true,
 		.keys = menu_keys,
 		.draw = menu_draw,
+		.update = menu_update,
 		.command = menu_command,
 		.close = menu_close,
 	};
@@ -217,6 +237,7 @@ Menu *menu_open(App *app, const MenuSpec *spec)
 	menu->spec.title = arena_strdup(menu->arena, spec->title);
 	menu->spec.invitation = arena_strdup(menu->arena, spec->invitation);
 	menu->spec.command = arena_strdup(menu->arena, spec->command);
+	menu->values = g_hash_table_new(g_str_hash, g_str_equal);
 	menu->shown = g_array_new(false, false, sizeof(Item));
 	input_init(&menu->input, narrow, menu);
 	table_init(&menu->table, &table_ops, menu);
@@ -231,8 +252,11 @@ static void widen(int *width, const char *text)
 
 void menu_add(Menu *menu, const char *value, const char *note)
 {
+	if (g_hash_table_contains(menu->values, value))
+		return;
 	const Item item = { arena_strdup(menu->arena, value), arena_strdup(menu->arena, note) };
 
+	g_hash_table_add(menu->values, (char *)item.value);
 	*arena_append(menu->arena, &menu->items) = item;
 	g_array_append_val(menu->shown, item);
 	table_set_count(&menu->table, menu->shown->len);

@@ -16,12 +16,14 @@ typedef struct {
 	void (*tried)(void *data, const char *value);
 	GDestroyNotify free; /* for @data; may be NULL */
 	const char *command; /* if set, the command line that takes the value as its last word */
+	/* If set, called before each frame to add the items that have turned up meanwhile. */
+	void (*refill)(void *data, Menu *menu);
 } MenuSpec;
 
 /* With no items and an invitation, it is a prompt for a line of text. */
 Menu *menu_open(App *app, const MenuSpec *spec);
 
-/* @note is shown beside the value, and may be NULL. */
+/* @note is shown beside the value, and may be NULL. A value that is there already stays. */
 void menu_add(Menu *menu, const char *value, const char *note);
 
 /* Call these after the last menu_add(). */
