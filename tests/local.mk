@@ -11,4 +11,5 @@ TESTS = $(check_PROGRAMS)
 AM_TESTS_ENVIRONMENT = export G_SLICE=always-malloc;
 
 # `make check` runs the unit tests; scripts/test runs the system tests too.
+EXTRA_DIST += $(wildcard $(srcdir)/tests/stored/*)
 EXTRA_DIST += tests/conformance/adapter tests/run.py $(wildcard $(srcdir)/tests/system/*.py)

@@ -67,13 +67,30 @@ def run_unit(program, build):
     return code, re.sub(r"^test: (.+)\nsuccess: \1\n", "", output, flags=re.MULTILINE), tally
 
 
+def sanitizer_options(place):
+    """Sends each process's report to a file in `place`, since nobody reads a supervisor's stderr.
+
+    GCC's UBSan writes only to stderr, so it aborts, and ASan then reports where.
+    """
+    own = {"ASAN_OPTIONS": "handle_abort=1", "UBSAN_OPTIONS": "abort_on_error=1"}
+    return {name: f"{os.environ.get(name, '')}:{options}:log_path={place}/report"
+            for name, options in own.items()}
+
+
 def run_system(label, build):
     name, _, backend = label.partition("@")
-    with tempfile.NamedTemporaryFile("r") as report:
+    with tempfile.NamedTemporaryFile("r") as report, tempfile.TemporaryDirectory() as place:
         code, output = execute([sys.executable, "-B", __file__, "--report", report.name, name],
                                build, KITBOX=os.environ.get("KITBOX") or str(build / "kitbox"),
-                               KITBOX_BACKEND=backend)
-        return code, output, Tally(**json.loads(report.read() or "{}"))
+                               KITBOX_BACKEND=backend, **sanitizer_options(place))
+        tally = Tally(**json.loads(report.read() or "{}"))
+        # One that is killed during its leak check leaves a note, which is no finding.
+        texts = [file.read_text(errors="replace") for file in sorted(Path(place).iterdir())]
+        findings = [text for text in texts if re.search(r"ERROR: \w+Sanitizer|runtime error", text)]
+        if findings:
+            tally.failed += 1
+            output += f"{len(findings)} sanitizer reports; the first:\n" + "\n".join(findings[:5])
+        return code, output, tally
 
 
 def cases_of(suite):

@@ -18,7 +18,7 @@ import images
 import registry
 from conformance import capability, mixin
 
-KILLS = int(os.environ.get("KITBOX_TEST_KILLS", 10))
+KILLS = int(os.environ.get("KITBOX_TEST_KILLS", 9))
 SEED = int(os.environ.get("KITBOX_TEST_SEED", 1))
 EVERY_PART = ("command", "supervisor", "qemu-system", "kitbox-share")
 MIXIN = {"schemaVersion": "3", "kind": "mixin"}
@@ -188,6 +188,7 @@ class Kills(harness.SharedCase):
     def interrupt(self, prepare, part, delay):
         words, check = prepare()
         spared = faults.directory(self.kb, "other")
+        print(f"{prepare.__name__}: {part} after {delay:.3f} s", flush=True)
         command = self.kb.start(*words)
         # Not a wait for anything: the delay only picks the point of the kill.
         time.sleep(delay)
@@ -209,14 +210,12 @@ class Kills(harness.SharedCase):
             self.prepare_pull_archive, self.prepare_pull_image, self.prepare_pull_git)]
         times = {prepare: self.time_whole(prepare) for prepare, _ in commands}
         chance = random.Random(SEED)
-        for number, (prepare, parts) in zip(range(KILLS), itertools.cycle(commands)):
+        turns, struck = itertools.cycle(commands), 0
+        while struck < KILLS:
+            prepare, parts = next(turns)
             part, delay = chance.choice(parts), chance.random() * times[prepare]
-            with self.subTest(kill=number, command=prepare.__name__, part=part, delay=delay):
-                # A kill that comes too late is tried again, earlier.
-                for _ in range(5):
-                    if self.interrupt(prepare, part, delay):
-                        break
-                    delay /= 2
+            # A kill that comes too late does not count, and is tried again, earlier.
+            struck += any(self.interrupt(prepare, part, delay / 3 ** n) for n in range(3))
 
     def test_the_supervisor_while_bubblewrap_sets_up(self):
         """For a moment, what bubblewrap has forked does not yet die with its parent."""
