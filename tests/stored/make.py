@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Usage: tests/stored/make.py NAME
 
-Writes tests/stored/NAME.tar.xz: a home made by the built kitbox, which test_stored.py opens. Make one
-for each release that stores anything new, and never change one that was released.
+Writes tests/stored/NAME.tar.xz: a home made by the built kitbox, which test_stored.py opens. Make
+one for each release that stores anything new, and never change one that was released.
 """
 
 import subprocess

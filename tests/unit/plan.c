@@ -303,10 +303,20 @@ static void the_effective_descriptor_is_a_kit_that_means_the_same(void **state)
 	assert_string_equal(text, second);
 }
 
+static void joined_args_files_may_each_have_a_byte_order_mark(void **state)
+{
+	const char *path =
+		fixture_write(*state, "args", "\ufeffteam=a\n\ufeff# b\n\ufeffstage=c\n");
+	g_autoptr(KitValues) values = kit_values_load(LIST(path), NULL, NULL);
+	assert_int_equal(kit_values_count(values), 2);
+	assert_string_equal(kit_values_get(values, "kit", "stage"), "c");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(values_reach_rules_files_and_variables),
+		fixture_test(joined_args_files_may_each_have_a_byte_order_mark),
 		cmocka_unit_test(cap_22_hooks_get_their_defaults),
 		cmocka_unit_test(v3_35_bad_values_are_refused),
 		cmocka_unit_test(v3_38_a_value_adds_no_structure),

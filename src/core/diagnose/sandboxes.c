@@ -52,7 +52,7 @@ void diagnose_sandboxes(CheckReport *report, void *data)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GPtrArray) sandboxes = store_exists() ? sandbox_list(&error) : g_ptr_array_new();
-	if (!sandboxes) {
+	if (error) {
 		report(NAME, CHECK_FAIL, error->message, NULL, data);
 		return;
 	}

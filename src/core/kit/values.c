@@ -135,13 +135,15 @@ static bool add_file(KitValues *values, const char *path, GError **error)
 		return error_set(error, ERROR_INVALID,
 				 _("%s is not UTF-8 text; save the file as UTF-8"), path);
 
-	char *rest = g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + 3 : text;
+	char *rest = text;
 	for (unsigned number = 1; *rest; number++) {
 		char *line = rest;
 		char *end = line + strcspn(line, "\r\n");
 		rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
 		*end = '\0';
-		g_strstrip(line);
+		/* Files that were joined have a mark at the start of each. */
+		while (g_str_has_prefix(g_strstrip(line), BYTE_ORDER_MARK))
+			line += strlen(BYTE_ORDER_MARK);
 		if (!*line || *line == '#' || g_str_equal(line, "---"))
 			continue;
 		if (!add_pair(values, line, true))
