@@ -1,6 +1,7 @@
 """kit init, diff and migrate, and what validate and inspect add for CI and for reviewers."""
 
 import json
+import re
 
 import harness
 
@@ -163,6 +164,19 @@ class Effective(harness.Case):
                       "args: {a-b: {required: true}}"
                       "\nsetup: {files: [{path: /f, content: '${WORKDIR}/${{ kit.args.a-b }}'}]}")
         self.assertIn("${{ kit.env.WORKSPACE_DIR }}/${{ kit.args.a_b }}", self.effective("./k"))
+
+    def test_names_that_v3_cannot_spell_stay_apart(self):
+        services = ["a_b", "a-b", "_a_b_", "x" * 63 + "_one", "x" * 63 + "_two"]
+        self.kb.write("k/spec.yaml", self.HEAD + "sandbox: {image: i}\n"
+                      "args: {a-b: {required: true}, a_b: {required: true}}\n"
+                      "setup: {files: [{path: /f, content: "
+                      "'${{ kit.args.a-b }} ${{ kit.args.a_b }}'}]}\ncredentials:\n" +
+                      "".join(f"- {{service: {name}, apiKey: {{name: KEY{i}}}}}\n"
+                              for i, name in enumerate(services)))
+        text = self.effective("./k", "up to 64 lower-case")
+        self.assertIn("${{ kit.args.a_b_ }} ${{ kit.args.a_b }}", text)
+        self.assertEqual(set(re.findall(r"service: (\S+)", text)),
+                         {"a-b", "a-b-2", "a-b-3", "x" * 63, "x" * 62 + "-2"})
 
     def test_v2_1_values_choose_the_name_the_parent_and_the_mixins(self):
         for name in "ab":

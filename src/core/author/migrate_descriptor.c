@@ -23,17 +23,6 @@ static void put_strings(Arena *arena, YamlNode *map, const char *key, const char
 		yaml_add(arena, list, yaml_new(arena, YAML_STRING, *strings, NULL));
 }
 
-/* @wanted as a v3 name that no other argument has. */
-static const char *take_name(const Migrator *migrator, const char *wanted)
-{
-	char *name = portable_name(migrator->arena, wanted);
-
-	while (g_hash_table_contains(migrator->taken, name))
-		name = arena_printf(migrator->arena, "%s_", name);
-	g_hash_table_add(migrator->taken, name);
-	return name;
-}
-
 static void name_arguments(Migrator *migrator)
 {
 	const Kit *kit = migrator->kit;
@@ -41,12 +30,13 @@ static void name_arguments(Migrator *migrator)
 	migrator->names = arena_alloc(migrator->arena, (kit->args.count + 1) * sizeof(char *));
 	LIST_EACH(arg, kit->args)
 		if (!strchr(arg->name, '-'))
-			migrator->names[arg - kit->args.items] = take_name(migrator, arg->name);
+			migrator->names[arg - kit->args.items] =
+				portable_name(migrator->arena, arg->name, migrator->taken);
 	LIST_EACH(arg, kit->args) {
 		const char **name = &migrator->names[arg - kit->args.items];
 		if (*name)
 			continue;
-		*name = take_name(migrator, arg->name);
+		*name = portable_name(migrator->arena, arg->name, migrator->taken);
 		/* With no default, the two forms differ in the name of its reference. */
 		migrator_note(migrator, !arg->default_value, arg->node->start.line,
 			      _("A name cannot hold \"-\", so the argument %s is now %s."),
@@ -72,7 +62,7 @@ static void export_variable(const Migrator *migrator, YamlNode *args, const Plan
 		}
 	}
 
-	const char *name = take_name(migrator, open->name);
+	const char *name = portable_name(migrator->arena, open->name, migrator->taken);
 	YamlNode *arg = yaml_put(arena, args, name, yaml_new(arena, YAML_MAP, NULL, NULL));
 	if (strstr(settled->value, "${{ kit.") || mention_find(kit, settled->value, &mention))
 		yaml_put(arena, arg, "required", yaml_new(arena, YAML_BOOL, "true", NULL));
@@ -198,7 +188,8 @@ static void keep_text(const Migrator *migrator, YamlNode *node, const char **emp
 	const size_t step = node->kind == YAML_MAP ? 2 : 1;
 
 	if (arg && may_be_typed(arg)) {
-		*empty = *empty ? *empty : take_name(migrator, "as_text");
+		*empty = *empty ? *empty
+				: portable_name(migrator->arena, "as_text", migrator->taken);
 		node->text =
 			arena_printf(migrator->arena, "%s${{ kit.args.%s }}", node->text, *empty);
 	}
@@ -248,7 +239,7 @@ const char *migrator_descriptor(Migrator *migrator)
 	const YamlNode *capabilities = yaml_get(plan_effective(&adapted, arena), "capabilities");
 	const char *empty = NULL;
 	if (capabilities) {
-		portable_text(&adapted, capabilities, false, arena, &lost);
+		portable_text(&adapted, capabilities, NULL, arena, &lost);
 		keep_text(migrator, (YamlNode *)capabilities, &empty);
 	}
 	LIST_EACH(note, lost)

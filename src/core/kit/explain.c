@@ -84,14 +84,15 @@ const YamlNode *plan_descriptor(const Plan *plan, Arena *arena, PortableNotes *n
 {
 	YamlNode *root = (YamlNode *)plan_effective(portable_plan(plan, arena, notes), arena);
 	YamlNode *args = (YamlNode *)yaml_get(root, "args");
+	g_autoptr(GHashTable) names = portable_names(plan, arena);
 
-	portable_text(plan, root, true, arena, notes);
+	portable_text(plan, root, names, arena, notes);
 	if (plan->workload && !yaml_get(root, "build"))
 		yaml_put(arena, root, "build",
 			 yaml_new(arena, YAML_STRING,
 				  "# The workload's image has no recipe here.\n", NULL));
 	LIST_EACH(arg, plan->args) {
-		const char *name = portable_name(arena, arg->name);
+		const char *name = g_hash_table_lookup(names, arg->name);
 		if (arg->value || yaml_get(args, name))
 			continue;
 		if (!args)

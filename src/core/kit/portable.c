@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "core/kit/checks.h"
 #include "core/kit/oauth_file.h"
 
 #define INLINE_LIMIT (KIT_DESCRIPTOR_LIMIT / 2) /* of all shipped files together */
+#define SERVICE_LIMIT 64
 
 void portable_note(Arena *arena, PortableNotes *notes, const Origin *origin, const char *format,
 		   ...)
@@ -115,22 +117,47 @@ static void adapt_oauth(Arena *arena, PlanCredential *credential, PortableNotes 
 	oauth->scope_field = NULL;
 }
 
-static void adapt_service(Arena *arena, PlanCredential *credential, PortableNotes *notes)
+/* @service as a v3 name, ending in @number unless that is 1. */
+static char *spell_service(Arena *arena, const char *service, unsigned number)
 {
-	g_autofree char *name = g_strcanon(g_ascii_strdown(credential->service, -1),
-					   G_CSET_a_2_z G_CSET_DIGITS, '-');
+	g_autofree char *words =
+		g_strcanon(g_ascii_strdown(service, -1), G_CSET_a_2_z G_CSET_DIGITS, ' ');
+	const char *suffix = number > 1 ? arena_printf(arena, "-%u", number) : "";
+	g_autofree char *stem =
+		g_strchomp(g_strndup(g_strchug(words), SERVICE_LIMIT - strlen(suffix)));
 
-	if (g_str_equal(name, credential->service) || strstr(credential->service, "${{"))
+	return arena_printf(arena, "%s%s", *stem ? g_strdelimit(stem, " ", '-') : "service",
+			    suffix);
+}
+
+/* @owners leads from each name in use to the service that has it. Two must not share a key. */
+static void adapt_service(Arena *arena, PlanCredential *credential, GHashTable *owners,
+			  PortableNotes *notes)
+{
+	const char *service = credential->service, *owner = NULL;
+	char *name = NULL;
+
+	if (!check_label(service) || strstr(service, "${{"))
 		return;
+	for (unsigned number = 1; !name || (owner && !g_str_equal(owner, service)); number++) {
+		name = spell_service(arena, service, number);
+		owner = g_hash_table_lookup(owners, name);
+	}
+	g_hash_table_insert(owners, name, (char *)service);
 	portable_note(arena, notes, &credential->origin,
-		      _("A service's name has only lower-case letters, digits and \"-\", so %s is "
-			"now %s."),
-		      credential->service, name);
-	credential->service = arena_strdup(arena, name);
+		      _("A service's name has up to 64 lower-case letters and digits, with \"-\" "
+			"between them, so %s is now %s."),
+		      service, name);
+	credential->service = name;
 }
 
 static void adapt_credentials(const Plan *old, Plan *plan, PortableNotes *notes)
 {
+	g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
+
+	LIST_EACH(credential, old->credentials)
+		g_hash_table_insert(owners, (char *)credential->service,
+				    (char *)credential->service);
 	memset(&plan->credentials, 0, sizeof(plan->credentials));
 	LIST_EACH(credential, old->credentials) {
 		if (!credential->variable && credential->inject.count == 0 &&
@@ -144,7 +171,7 @@ static void adapt_credentials(const Plan *old, Plan *plan, PortableNotes *notes)
 		}
 		PlanCredential *copy = arena_append(plan->arena, &plan->credentials);
 		*copy = *credential;
-		adapt_service(plan->arena, copy, notes);
+		adapt_service(plan->arena, copy, owners, notes);
 		adapt_oauth(plan->arena, copy, notes);
 	}
 }

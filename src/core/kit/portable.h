@@ -19,10 +19,14 @@ Plan *portable_plan(const Plan *plan, Arena *arena, PortableNotes *notes);
 
 /*
  * v3 has no escape for a reference. In @node, which plan_effective() made of @plan, this takes
- * apart the text that only looks like one. With @renames, a real one gets portable_name().
+ * apart the text that only looks like one. A real one gets its name from @names, unless NULL.
  */
-void portable_text(const Plan *plan, const YamlNode *node, bool renames, Arena *arena,
+void portable_text(const Plan *plan, const YamlNode *node, GHashTable *names, Arena *arena,
 		   PortableNotes *notes);
 
-/* The name of a v2 argument as v3 can spell it. */
-char *portable_name(Arena *arena, const char *name);
+/* The name of a v2 argument as v3 can spell it, and unlike those in the set @taken, which gets it.
+ */
+char *portable_name(Arena *arena, const char *name, GHashTable *taken);
+
+/* From the name of each unanswered argument of @plan to its portable_name(). */
+GHashTable *portable_names(const Plan *plan, Arena *arena);

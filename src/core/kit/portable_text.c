@@ -12,19 +12,38 @@
 typedef struct {
 	Arena *arena;
 	PortableNotes *notes;
-	bool renames;
+	GHashTable *names;
 	GHashTable *unanswered; /* the names of those arguments */
 	GHashTable *older;	/* the handles of v1 and v2 kits */
 	GHashTable *verbatim;	/* the contents that no kit expands */
 } Rewriter;
 
-char *portable_name(Arena *arena, const char *name)
+char *portable_name(Arena *arena, const char *name, GHashTable *taken)
 {
-	return g_strdelimit(arena_strdup(arena, name), "-", '_');
+	char *spelt = g_strdelimit(arena_strdup(arena, name), "-", '_');
+
+	while (g_hash_table_contains(taken, spelt))
+		spelt = arena_printf(arena, "%s_", spelt);
+	g_hash_table_add(taken, spelt);
+	return spelt;
 }
 
-/* Whether the opener before @body, in the text of @node, is a reference that waits for its value.
- */
+GHashTable *portable_names(const Plan *plan, Arena *arena)
+{
+	g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+	GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+
+	/* A name that v3 can spell stays as it is, so those choose first. */
+	for (int dashed = 0; dashed < 2; dashed++)
+		LIST_EACH(arg, plan->args)
+			if (!arg->value && (strchr(arg->name, '-') != NULL) == dashed &&
+			    !g_hash_table_contains(names, arg->name))
+				g_hash_table_insert(names, (char *)arg->name,
+						    portable_name(arena, arg->name, taken));
+	return names;
+}
+
+/* Whether the opener before @body, in the text of @node, is a reference awaiting its value. */
 static bool is_waiting(const Rewriter *rewriter, const YamlNode *node, const char *body)
 {
 	const Origin *origin = node->tag;
@@ -57,10 +76,13 @@ static void rewrite_scalar(const Rewriter *rewriter, YamlNode *node)
 		g_string_append(text, literal ? "${ {" : "${{");
 		rest = opener + 3;
 		changed |= literal;
-		if (literal || !is_ours || !rewriter->renames)
+		if (literal || !rewriter->names || !g_str_has_prefix(body, ARGS_PREFIX))
 			continue;
-		for (const char *end = body + strspn(body, NAME_CHARACTERS "."); rest < end; rest++)
-			g_string_append_c(text, *rest == '-' ? '_' : *rest);
+		body += strlen(ARGS_PREFIX);
+		g_autofree char *name = g_strndup(body, strspn(body, NAME_CHARACTERS));
+		g_string_append_len(text, rest, body - rest);
+		g_string_append(text, g_hash_table_lookup(rewriter->names, name));
+		rest = body + strlen(name);
 	}
 	node->text = arena_strdup(rewriter->arena, g_string_append(text, rest)->str);
 	if (changed)
@@ -87,7 +109,7 @@ static void collect_older(const Kit *kit, GHashTable *older)
 			collect_older(part->kit, older);
 }
 
-void portable_text(const Plan *plan, const YamlNode *node, bool renames, Arena *arena,
+void portable_text(const Plan *plan, const YamlNode *node, GHashTable *names, Arena *arena,
 		   PortableNotes *notes)
 {
 	g_autoptr(GHashTable) unanswered = g_hash_table_new(g_str_hash, g_str_equal);
@@ -103,5 +125,5 @@ void portable_text(const Plan *plan, const YamlNode *node, bool renames, Arena *
 	LIST_EACH(instruction, plan->instructions)
 		if (instruction->path)
 			g_hash_table_add(verbatim, (char *)instruction->content);
-	rewrite(&(Rewriter){ arena, notes, renames, unanswered, older, verbatim }, node);
+	rewrite(&(Rewriter){ arena, notes, names, unanswered, older, verbatim }, node);
 }
