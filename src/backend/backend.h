@@ -22,6 +22,7 @@ typedef enum {
 	SHARE_DIRECTORY, /* @source is a directory of the host's */
 	SHARE_VOLUME,	 /* @source is where the backend keeps private storage, made when missing */
 	SHARE_MEMORY,	 /* a tmpfs; it has no source */
+	SHARE_GONE,	 /* a read-only part of a share, which is not there and may not be made */
 } ShareKind;
 
 /* Something that the guest sees at @target. */

@@ -1,6 +1,8 @@
 """Environment files: sandboxes made from sbxenv.yaml, changed in place, and what needs approval."""
 
 import json
+import shutil
+import subprocess
 import textwrap
 
 import harness
@@ -216,6 +218,51 @@ class Planning(Case):
         terminal.wait_for("has changed since you approved")
         self.assertEqual(self.log(), ["shown"])
 
+    def test_each_script_is_checked_just_before_it_runs(self):
+        second = f"{{command: sh {self.kb.work}/second.sh}}"
+        self.kb.write("other", f"echo swapped >>{self.kb.work}/log; echo key")
+        for rest in (f"lifecycle: {{initialize: [{{command: sh first.sh}}, {second}]}}",
+                     "lifecycle: {initialize: [{command: sh first.sh}]}\n"
+                     f"registries: {{registry.test: {{secret: {second}}}}}"):
+            self.kb.write("first.sh", "cp other second.sh")
+            self.kb.write("second.sh", "echo key")
+            self.file(rest)
+            terminal = self.kb.terminal("env", "create", columns=200, rows=60)
+            terminal.wait_for("[y/N]")
+            terminal.type("y\r")
+            terminal.wait_for("has changed since you approved")
+            terminal.type("n\r")
+            self.assertEqual((terminal.wait_exit(), self.log()), (1, []))
+
+    def test_a_secrets_command_is_asked_about_each_time_if_so_set(self):
+        self.file("registries: {registry.test: {secret: {command: exit 3}}}\n")
+        self.assertIn("exit code 3", self.kb.fails("env", "create", "--yes"))
+        self.assertIn("exit code 3", self.kb.fails("env", "create"))
+        self.kb.env["KITBOX_ENV_REMEMBER_HOST_COMMANDS"] = "false"
+        self.refused("create")
+
+    def test_values_choose_a_kits_parent_and_mixins(self):
+        head = "schemaVersion: '2'\n"
+        for name in "ab":
+            self.kb.write(f"{name}/spec.yaml", head + f"kind: sandbox\nname: {name}\n"
+                          f"sandbox: {{image: image-{name}}}")
+            self.kb.write(f"{name}m/spec.yaml", head + "kind: mixin\nname: m\n"
+                          f"permissions: {{network: {{allow: [{name}.test]}}}}")
+        self.kb.write("c/spec.yaml", head + textwrap.dedent("""\
+            kind: sandbox
+            name: c
+            args: {x: {default: a, enum: [a, b]}, y: {required: true, enum: [a, b]}}
+            extends: ../${{ kit.args.x }}
+            mixins: ["../${{ kit.args.y }}m"]
+            """))
+        self.kb.write("sbxenv.yaml", 'schemaVersion: "1"\nagent: c\n'
+                      "kits: [{source: ./c, args: {x: b, y: b}}]\n")
+        for flags, mixin in (((), "b"), (("--kit-arg", "y=a"), "a")):
+            plan = self.kb.ok("env", "plan", *flags)
+            self.assertIn("FROM image-b", plan)
+            self.assertRegex(plan, rf"opens .*{mixin}\.test")
+            self.assertRegex(plan, rf"opens .*{self.kb.work}/{mixin}m")
+
     def test_what_a_first_command_brings_is_asked_about_too(self):
         (self.kb.root / "private").mkdir()
         self.file("""
@@ -376,6 +423,66 @@ class Sandboxes(Case):
         removal = self.kb.run("env", "rm", "--force")
         self.assertRegex(removal.stderr, "warning: preRemove .* failed with exit code 1")
         self.assertEqual((self.log()[4:], self.kb.names()), (["leaving"], []))
+
+    @harness.microvm_only("a container has no disks, and guards no single file")
+    def test_a_machines_sizes_and_the_files_that_it_guards(self):
+        def sized(options):
+            self.file(f"workspace: ..\nsandboxOptions: {options}\n"
+                      "lifecycle: {preRemove: [{command: sh env/leave.sh, workdir: ..}]}\n",
+                      "env/sbxenv.yaml")
+
+        def writable():
+            return box.out("mkdir -p env; for f in env/sbxenv.yaml env/leave.sh env/other; do "
+                           "if (: >>$f) 2>/dev/null; then echo $f; fi; done")
+
+        self.kb.write("env/leave.sh", "true")
+        sized("{rootSize: 1g}")
+        self.kb.ok("env", "create", "env", "--yes")
+        box = harness.Sandbox(self.kb, "shell-work")
+        self.assertIn(int(box.out("df -m --output=size / | tail -1")), range(900, 1025))
+        self.assertEqual(writable(), "env/other")
+        self.assertNotIn("restarts", self.kb.ok("env", "plan", "env", "--skip-host-commands"))
+
+        with self.subTest("deleted"):
+            self.kb.ok("stop", box.name)
+            shutil.rmtree(self.kb.work / "env")
+            self.assertEqual(writable(), "env/other")
+
+        with self.subTest("resized in place"):
+            self.kb.write("env/leave.sh", "true")
+            sized("{rootSize: 2g, cpus: 1, memory: 512m}")
+            self.assertIn("A disk keeps its size", self.kb.ok("env", "plan", "env"))
+            self.kb.ok("env", "create", "env")
+            self.assertEqual(box.out("nproc"), "1")
+            self.assertIn(int(box.out("grep MemTotal /proc/meminfo").split()[1]) >> 10,
+                          range(400, 513))
+
+    def test_a_clone_with_a_referenced_secret_is_attached_on_a_terminal(self):
+        api = self.kb.origin("test.shop.test")
+        self.kb.write("../bin/op", f'#!/bin/sh\necho "$@" >>{self.kb.root}/asked; echo key\n', 0o755)
+        self.kb.env["PATH"] = f"{self.kb.root}/bin:{self.kb.env['PATH']}"
+        self.kb.kit("cache", CACHE)
+        self.file("""
+            workspace: {path: ., clone: true}
+            kits: [./cache]
+            secrets: {shop: {ref: "op://team/shop/key"}}
+            bindings: {shop: {apiKey: {domains: [test.shop.test]}}}
+            """)
+        for words in ("init -q", "add .", "-c user.name=A -c user.email=a@b.test commit -qm One"):
+            subprocess.run(["git", *words.split()], cwd=self.kb.work, check=True)
+
+        terminal = self.kb.terminal("env", "run", columns=160, rows=90)
+        terminal.wait_for("(clone)", "op://team/shop/key", "[y/N]")
+        self.assertFalse((self.kb.root / "asked").exists())
+        terminal.type("y\r")
+        terminal.wait_for("agent@shell-work")
+        terminal.type("touch made; curl -s https://test.shop.test; git log --format=at-%s | cat\r")
+        terminal.wait_for("hello from test.shop.test", "at-One")
+        terminal.type("exit 7\r")
+        self.assertEqual(terminal.wait_exit(), 7)
+        self.assertEqual(api.requests[-1].headers["X-Key"], "key")
+        self.assertIn("read op://team/shop/key", (self.kb.root / "asked").read_text())
+        self.assertFalse((self.kb.work / "made").exists())
 
 
 class Workbench(Case):

@@ -70,6 +70,8 @@ static void each_mistake_has_its_place(void **state)
 		{ "", ":1:1: the line schemaVersion" },
 		{ "schemaVersion: \"1\"\n", "\"agent\" is required" },
 		{ "- a\n", ":1:1: expected a map, found a list" },
+		{ HEAD "sandboxOptions: {rootSize: 1m}\n",
+		  ":3:28: sandboxOptions.rootSize: expected a size from" },
 		{ HEAD "name: a_b\n", ":3:7: name: \"a_b\" cannot name a sandbox" },
 		{ HEAD "workspace: \" \"\n", ":3:12: workspace: invalid value" },
 		{ HEAD "workspace: {clone: true}\n", ":3:12: a workspace needs a path" },
@@ -291,6 +293,30 @@ static void a_changed_script_needs_approval_again(void **state)
 	assert_true(asks(state, text));
 }
 
+static void a_script_is_found_after_an_interpreter_or_a_cd(void **state)
+{
+	static const char *const cases[][2] = { { "app/vars", ". ./vars" },
+						{ "app/setup", "/bin/bash -e setup" },
+						{ "app/sub/make.sh", "cd sub && sh make.sh" } };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autofree char *text = g_strdup_printf(
+			HEAD "lifecycle: {initialize: [{command: '%s'}]}\n", cases[i][1]);
+		fixture_write(*state, cases[i][0], "one");
+		assert_true(asks(state, text));
+		assert_false(asks(state, text));
+		fixture_write(*state, cases[i][0], "two");
+		assert_true(asks(state, text));
+	}
+}
+
+static void an_agent_other_than_the_shell_needs_approval(void **state)
+{
+	assert_false(asks(state, HEAD));
+	assert_true(asks(state, "schemaVersion: \"1\"\nagent: claude\n"));
+	assert_false(asks(state, "schemaVersion: \"1\"\nagent: claude\n"));
+}
+
 static void a_changed_build_needs_approval_again(void **state)
 {
 	fixture_write(
@@ -385,6 +411,8 @@ int main(void)
 		fixture_test(references_cannot_blow_a_file_up),
 		fixture_test(whatever_opens_needs_approval_once),
 		fixture_test(a_changed_script_needs_approval_again),
+		fixture_test(a_script_is_found_after_an_interpreter_or_a_cd),
+		fixture_test(an_agent_other_than_the_shell_needs_approval),
 		fixture_test(a_changed_build_needs_approval_again),
 		fixture_test(the_plan_shows_every_byte_and_no_secret),
 		fixture_test(a_request_reads_back_from_its_file),

@@ -102,6 +102,8 @@ static char **prepare_storage(Buffer *boot, const MachineSpec *spec, Job *job, G
 
 	for (const Share *share = spec->shares; share < spec->shares + spec->share_count; share++) {
 		g_autofree char *mount = NULL;
+		if (share->kind == SHARE_GONE)
+			continue;
 		if (share->kind == SHARE_VOLUME) {
 			if (!backend_check_volume(share, G_FILE_TEST_IS_REGULAR, error) ||
 			    !disk_ensure(share->source, share->size, job, error))

@@ -70,7 +70,7 @@ static bool add_shares(Confined *confined, const MachineSpec *spec, GError **err
 			return false;
 	confined_add(confined, "--remount-ro", "/", "--", SERVER, SHARED_ROOT, NULL);
 	for (const Share *share = spec->shares; share < end; share++)
-		if (share->kind == SHARE_DIRECTORY)
+		if (share->kind == SHARE_DIRECTORY || share->kind == SHARE_GONE)
 			confined_add(confined, share->read_only ? "ro" : "rw", share->target, NULL);
 	return true;
 }

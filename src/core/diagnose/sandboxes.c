@@ -2,8 +2,8 @@
 
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/store.h"
-#include "core/sandbox/workspace.h"
 #include "core/supervisor/client.h"
+#include "core/workspace/mounts.h"
 
 #define NAME N_("Sandboxes")
 
@@ -13,11 +13,9 @@ static bool check_record(const Sandbox *listed, GError **error)
 	if (!sandbox || !sandbox_check_whole(sandbox, error))
 		return false;
 	g_autoptr(Plan) plan = sandbox_load_plan(sandbox, error);
-	for (size_t i = 0; plan && i < sandbox->workspace_count; i++) {
-		if (!workspace_check(&sandbox->workspaces[i], error)) {
-			g_prefix_error(error, _("cannot start sandbox '%s': "), sandbox->name);
-			return false;
-		}
+	if (plan && !mounts_check(sandbox, error)) {
+		g_prefix_error(error, _("cannot start sandbox '%s': "), sandbox->name);
+		return false;
 	}
 	return plan != NULL;
 }

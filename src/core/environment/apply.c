@@ -90,6 +90,7 @@ static Sandbox *create(Run *run, Job *job, GError **error)
 					 .name = env->name,
 					 .cpus = env->cpus,
 					 .memory = env->memory,
+					 .disks = env->disks,
 					 .clone = plan->manifest->sharing.clone,
 					 .ssh_agent = run->options->ssh_agent,
 					 .unattended = run->options->unattended };
@@ -164,7 +165,8 @@ static SandboxChange *draft_change(const Run *run, Job *job, GError **error)
 	g_autoptr(SandboxChange) change = change_new(plan->sandbox, &request, job, error);
 
 	return change && (!plan->changes_machine || revise_machine(change, plan, error)) &&
-			       change_confirm_restart(change, job, error)
+			       (!change->restarts ||
+				change_confirm_restart(change->sandbox, job, error))
 		       ? g_steal_pointer(&change)
 		       : NULL;
 }
@@ -218,12 +220,24 @@ static Sandbox *carry_out(const EnvPlan *plan, const EnvOptions *options, Job *j
 	return sandbox && finish(&run, sandbox, job, error) ? g_steal_pointer(&sandbox) : NULL;
 }
 
+/* A script is read-only from the next boot on, so until then its guest must not run. */
+static bool shield_scripts(const EnvPlan *plan, Job *job, GError **error)
+{
+	LIST_EACH(opening, plan->manifest->openings)
+		if (plan->sandbox && opening->guards_script &&
+		    !json_object_get(state_openings(plan->state), opening->key))
+			return change_confirm_restart(plan->sandbox, job, error) &&
+			       sandbox_stop(plan->sandbox, job, error);
+	return true;
+}
+
 /* The first commands may have made or changed workspaces, kits and scripts. */
 static Sandbox *plan_again(const EnvPlan *approved, const EnvOptions *options, Job *job,
 			   GError **error)
 {
 	g_autoptr(EnvPlan) later = env_plan_new(approved->env, true, job, error);
-	return later && confirm_rest(approved, later, job, error) && remember(later, options, error)
+	return later && confirm_rest(approved, later, job, error) &&
+			       remember(later, options, error) && shield_scripts(later, job, error)
 		       ? carry_out(later, options, job, error)
 		       : NULL;
 }
@@ -234,9 +248,9 @@ Sandbox *env_apply(const EnvPlan *approved, const EnvOptions *options, Job *job,
 	const bool pulls = !approved->sandbox || approved->deferred || approved->changes_kits;
 	Sandbox *sandbox = NULL;
 
-	if (remember(approved, options, error) &&
+	if (remember(approved, options, error) && shield_scripts(approved, job, error) &&
 	    commands_run(approved->manifest, ENV_INITIALIZE, options->attached, job, error) &&
-	    (!pulls || provision_logins(env, job, error)))
+	    (!pulls || provision_logins(approved->manifest, job, error)))
 		sandbox = approved->deferred || commands_exist(env, ENV_INITIALIZE)
 				  ? plan_again(approved, options, job, error)
 				  : carry_out(approved, options, job, error);

@@ -12,7 +12,7 @@ bool commands_exist(const Env *env, EnvPhase phase)
 {
 	LIST_EACH(command, env->commands)
 		if (command->phase == phase)
-			return true;
+			return !env->choices.skip_commands;
 	return false;
 }
 
@@ -104,13 +104,6 @@ bool commands_run(const Manifest *approved, EnvPhase phase, bool attached, Job *
 	if (!commands_exist(env, phase))
 		return true;
 
-	g_autoptr(Arena) arena = arena_new();
-	if (!g_str_equal(manifest_new(arena, env, approved->sharing)->commands, approved->commands))
-		return error_set(
-			error, ERROR_FAILED,
-			_("the %s commands did not run, as a script or directory that they "
-			  "use has changed since you approved them; try again"),
-			env_phase_names[phase]);
 	g_autofree char *programs = g_dir_make_tmp("kitbox-env-XXXXXX", error);
 	if (!programs)
 		return false;
@@ -119,7 +112,9 @@ bool commands_run(const Manifest *approved, EnvPhase phase, bool attached, Job *
 	bool ran = link_programs(programs, error);
 	LIST_EACH(command, env->commands)
 		if (ran && command->phase == phase)
-			ran = run_one(command, variables, attached, job, error);
+			ran = manifest_confirm_run(approved, command->command, command->directory,
+						   job, error) &&
+			      run_one(command, variables, attached, job, error);
 	files_remove_tree(programs, NULL);
 	return ran;
 }

@@ -7,8 +7,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "core/environment/document.h"
-#include "core/sandbox/grants.h"
 #include "core/sandbox/ports.h"
+#include "core/sandbox/request.h"
 
 const char *const env_phase_names[ENV_PHASES] = { "initialize", "postCreate", "preRemove" };
 
@@ -301,76 +301,6 @@ static void decode_mcp(const Document *document, const Place *place)
 	}
 }
 
-static void warn_of_unsupported(const Document *document, const Place *options, const Field *fields)
-{
-	for (const Field *field = fields; field->name; field++) {
-		const Place place = place_get(options, field->name);
-		if (field->offset == FIELD_UNUSED && place_is_filled(&place) &&
-		    g_strcmp0(place.node->text, "false") != 0)
-			decoder_warn(&document->decoder, &place,
-				     _("kitbox does not provide this, so it has no effect"));
-	}
-}
-
-static void note_origin(const Document *document, const Place *map, const char *key, Origin *origin)
-{
-	const Place place = place_get(map, key);
-	if (place_is_given(&place))
-		*origin = document_origin(document, &place);
-}
-
-static void decode_options(const Document *document, const Place *place)
-{
-	Env *env = document->env;
-	struct Entry {
-		const char *template, *memory, *pull, *skills;
-		unsigned cpus;
-		bool share_skills, writable;
-	} entry = { env->template, .cpus = env->cpus, .share_skills = true,
-		    .writable = env->writable_files };
-	static const Field fields[] = {
-		{ "template", FIELD_TEXT, offsetof(struct Entry, template) },
-		{ "memory", FIELD_TEXT, offsetof(struct Entry, memory) },
-		{ "cpus", FIELD_UNSIGNED, offsetof(struct Entry, cpus), .max = G_MAXUINT16 },
-		{ "pullPolicy", FIELD_TEXT, offsetof(struct Entry, pull) },
-		{ "skills", FIELD_TEXT, offsetof(struct Entry, skills) },
-		{ "shareSkills", FIELD_FLAG, offsetof(struct Entry, share_skills) },
-		{ "writableEnvFiles", FIELD_FLAG, offsetof(struct Entry, writable) },
-		{ "profile", FIELD_TEXT, FIELD_UNUSED },
-		{ "display", FIELD_FLAG, FIELD_UNUSED },
-		{ "gpu", FIELD_FLAG, FIELD_UNUSED },
-		{ "usb", FIELD_TEXT_LIST, FIELD_UNUSED },
-		{ "fuse", FIELD_FLAG, FIELD_UNUSED },
-		{ "rootSize", FIELD_TEXT, FIELD_UNUSED },
-		{ "dockerSize", FIELD_TEXT, FIELD_UNUSED },
-		{ "clonedWorkspaceSize", FIELD_TEXT, FIELD_UNUSED },
-		{ 0 },
-	};
-	if (!place->node || !decode_fields(&document->decoder, place, fields, &entry))
-		return;
-	warn_of_unsupported(document, place, fields);
-	note_origin(document, place, "cpus", &env->cpus_origin);
-	note_origin(document, place, "memory", &env->memory_origin);
-	note_origin(document, place, "template", &env->template_origin);
-	note_origin(document, place, "skills", &env->skills_origin);
-	env->template = entry.template && *entry.template ? entry.template : NULL;
-	env->cpus = entry.cpus;
-	env->writable_files = entry.writable;
-	env->skills = entry.skills ? entry.skills : entry.share_skills ? env->skills : "off";
-
-	const Place places[] = { place_get(place, "memory"), place_get(place, "pullPolicy"),
-				 place_get(place, "skills") };
-	GError *problems[G_N_ELEMENTS(places)] = { 0 };
-	if (entry.memory)
-		text_parse_size(entry.memory, &env->memory, &problems[0]);
-	if (entry.pull)
-		pull_policy_parse(entry.pull, &env->pull, &problems[1]);
-	if (entry.skills)
-		skills_mode_parse(entry.skills, &(SkillsMode){ 0 }, &problems[2]);
-	for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
-		document_check(document, &places[i], problems[i]);
-}
-
 static const char *const *join_words(Arena *arena, const char *const *first,
 				     const char *const *second)
 {
@@ -423,7 +353,7 @@ static void take_identity(const Document *document, const Place *root, const Top
 		env->schema_version = top->schema_version;
 	if (top->agent)
 		env->agent = anchor_reference(document, top->agent);
-	note_origin(document, root, "agent", &env->agent_origin);
+	document_note_origin(document, root, "agent", &env->agent_origin);
 	if (!top->name || !*top->name)
 		return;
 	env->name = top->name;
@@ -454,7 +384,7 @@ void document_decode(const Document *document, const Place *root)
 		decode_mount(document, &mount);
 	PLACE_EACH(port, &top.ports)
 		decode_port(document, &port);
-	decode_options(document, &top.options);
+	document_decode_options(document, &top.options);
 	document_decode_secrets(document, &top.secrets);
 	document_decode_registries(document, &top.registries);
 	document_decode_bindings(document, &top.bindings);

@@ -22,6 +22,14 @@ Origin document_origin(const Document *document, const Place *place)
 			 place->node->start.column };
 }
 
+void document_note_origin(const Document *document, const Place *map, const char *key,
+			  Origin *origin)
+{
+	const Place place = place_get(map, key);
+	if (place_is_given(&place))
+		*origin = document_origin(document, &place);
+}
+
 const char *document_path(const Document *document, const char *path)
 {
 	const bool at_home = *path == '~' && (!path[1] || path[1] == '/');

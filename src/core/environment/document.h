@@ -15,6 +15,10 @@ Document document_of(Env *env, const EnvFile *file);
 /* Where @place, which is present, stands. */
 Origin document_origin(const Document *document, const Place *place);
 
+/* Sets *@origin to that of @key in @map, if it is given there. */
+void document_note_origin(const Document *document, const Place *map, const char *key,
+			  Origin *origin);
+
 /* @path as an absolute one. It starts at the file's directory, or with "~/" at the user's. */
 const char *document_path(const Document *document, const char *path);
 
@@ -28,6 +32,7 @@ const YamlNode *document_expand(const Document *document);
 void document_decode(const Document *document, const Place *root);
 
 /* The parts of that which concern credentials. */
+void document_decode_options(const Document *document, const Place *place);
 void document_decode_secrets(const Document *document, const Place *secrets);
 void document_decode_registries(const Document *document, const Place *registries);
 void document_decode_bindings(const Document *document, const Place *bindings);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/kit/plan.h"
+#include "core/sandbox/sandbox.h"
 #include "core/secret/secrets.h"
 #include "core/source/cache.h"
 
@@ -108,13 +109,14 @@ typedef struct {
 	const char *template, *skills;
 	unsigned cpus;
 	uint64_t memory;
+	DiskSizes disks;
 	PullPolicy pull;
 	bool writable_files;
 	ARENA_LIST(EnvSecret) secrets;
 	ARENA_LIST(EnvRegistry) registries;
 	ARENA_LIST(EnvBinding) bindings;
 	ARENA_LIST(EnvPort) ports;
-	ARENA_LIST(EnvCommand) commands;
+	ARENA_LIST(EnvCommand) commands; /* also those that the choices skip */
 } Env;
 
 /*

@@ -2,6 +2,7 @@ libkitbox_a_SOURCES += \
 	src/core/environment/apply.c src/core/environment/apply.h \
 	src/core/environment/commands.c src/core/environment/commands.h \
 	src/core/environment/decode.c \
+	src/core/environment/decode_options.c \
 	src/core/environment/decode_secrets.c \
 	src/core/environment/document.c src/core/environment/document.h \
 	src/core/environment/environment.h \

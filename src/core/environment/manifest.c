@@ -44,6 +44,13 @@ static void put_text(Arena *arena, YamlNode *map, const char *key, const char *t
 		yaml_put(arena, map, key, text_node(arena, text));
 }
 
+static void put_size(Arena *arena, YamlNode *map, const char *key, uint64_t size)
+{
+	if (size)
+		put_text(arena, map, key,
+			 arena_printf(arena, "%" G_GUINT64_FORMAT "m", size >> 20));
+}
+
 /* The collection under @key, which is made on first use. */
 static YamlNode *section(Arena *arena, YamlNode *map, const char *key, YamlKind kind)
 {
@@ -82,21 +89,24 @@ static bool is_writable(const Manifest *manifest, const char *path)
 }
 
 /* Access widens when such a line goes. */
-static void deny(Manifest *manifest, PermissionKind kind, const char *word, const char *item,
-		 const Origin *origin)
+static Opening *deny(Manifest *manifest, PermissionKind kind, const char *word, const char *item,
+		     const Origin *origin)
 {
-	open_up(manifest, kind, item, origin, KEY(manifest->arena, "deny", word, item))
-		->permission.deny = true;
+	Opening *opening =
+		open_up(manifest, kind, item, origin, KEY(manifest->arena, "deny", word, item));
+	opening->permission.deny = true;
+	return opening;
 }
 
 /* Keeps a file read-only. False if the guest can still change what @path leads to. */
-static bool guard_file(Manifest *manifest, const char *path, const Origin *origin)
+static bool guard_file(Manifest *manifest, const char *path, bool is_script, const Origin *origin)
 {
 	char *real = (char *)follow_links(manifest->arena, path);
 
 	if (real && manifest->sharing.guards_files && is_writable(manifest, real)) {
 		*arena_append(manifest->arena, &manifest->shares) = (Share){ real, real, true };
-		deny(manifest, PERMISSION_WRITING, "writing", real, origin);
+		deny(manifest, PERMISSION_WRITING, "writing", real, origin)->guards_script =
+			is_script;
 	}
 	return !is_writable(manifest, path) && !(real && is_writable(manifest, real));
 }
@@ -141,7 +151,7 @@ static void add_workspaces(Manifest *manifest, YamlNode *root)
 	LIST_EACH(file, env->files) {
 		const KitSource *source = &file->document.source;
 		if (!env->writable_files)
-			guard_file(manifest, file->path,
+			guard_file(manifest, file->path, false,
 				   &(Origin){ source->handle, source->file, 1, 1 });
 	}
 }
@@ -160,13 +170,32 @@ static const char *short_command(Arena *arena, const char *command)
 	return arena_printf(arena, length > SHOWN_COMMAND ? "%s…" : "%s", quoted);
 }
 
-/* Lists the scripts of @command under @entry, and returns a key for them all. */
-static const char *add_scripts(Manifest *manifest, YamlNode *entry, const char *command,
-			       const char *directory)
+/* A secret's command runs in an empty directory, where no relative path leads to the project. */
+static const char *place_of_run(Arena *arena, const char *directory)
 {
-	Arena *arena = manifest->arena;
-	g_auto(GStrv) paths = scripts_find(manifest->env, command, directory);
-	const char *key = "";
+	const char *real = directory ? follow_links(arena, directory) : "/";
+	return real ? real : directory;
+}
+
+/* False if the guest can still change one of them. */
+static bool guard_scripts(Manifest *manifest, const char *command, const char *directory,
+			  const Origin *origin)
+{
+	g_auto(GStrv) paths =
+		scripts_find(manifest->env, command, place_of_run(manifest->arena, directory));
+	bool guarded = true;
+
+	for (char **path = paths; *path; path++)
+		guarded &= guard_file(manifest, *path, true, origin);
+	return guarded;
+}
+
+/* Lists the scripts of @command under @entry, and returns a key for them and their directory. */
+static const char *list_scripts(Arena *arena, const Env *env, YamlNode *entry, const char *command,
+				const char *directory)
+{
+	const char *place = place_of_run(arena, directory), *key = place;
+	g_auto(GStrv) paths = scripts_find(env, command, place);
 
 	for (char **path = paths; *path; path++) {
 		g_autofree char *digest = scripts_digest(*path);
@@ -175,6 +204,37 @@ static const char *add_scripts(Manifest *manifest, YamlNode *entry, const char *
 		key = KEY(arena, key, *path, digest);
 	}
 	return key;
+}
+
+static const char *add_run(Manifest *manifest, YamlNode *entry, const char *command,
+			   const char *directory)
+{
+	const char *key = list_scripts(manifest->arena, manifest->env, entry, command, directory);
+	*arena_append(manifest->arena, &manifest->runs) = (HostRun){ command, directory, key };
+	return key;
+}
+
+bool manifest_confirm_run(const Manifest *manifest, const char *command, const char *directory,
+			  Job *job, GError **error)
+{
+	g_autoptr(Arena) arena = arena_new();
+	const char *key = list_scripts(arena, manifest->env, yaml_new(arena, YAML_MAP, NULL, NULL),
+				       command, directory);
+	LIST_EACH(run, manifest->runs)
+		if (g_str_equal(run->command, command) &&
+		    g_strcmp0(run->directory, directory) == 0 && g_str_equal(run->key, key))
+			return true;
+
+	const char *shown = short_command(arena, command);
+	return job_confirm(job,
+			   _("A script or directory that %s uses has changed since you approved "
+			     "it. Run it on the host anyway?"),
+			   shown) ||
+	       (job_check(job, error) &&
+		error_set(error, ERROR_FAILED,
+			  _("%s did not run, as a script or directory that it uses has changed "
+			    "since you approved it"),
+			  shown));
 }
 
 static Opening *add_secret(Manifest *manifest, YamlNode *map, const char *name,
@@ -192,19 +252,21 @@ static Opening *add_secret(Manifest *manifest, YamlNode *map, const char *name,
 	put_text(arena, entry, "refresh", secret->snapshot ? "never" : secret->refresh);
 	if (secret->source == SECRET_FROM_COMMAND) {
 		/* The gateway runs it again and again, with nobody there to ask. */
-		g_auto(GStrv) paths = scripts_find(manifest->env, secret->text, "/");
-		for (char **path = paths; *path && secret->service && !secret->snapshot; path++)
-			if (!guard_file(manifest, *path, &secret->origin))
-				manifest->exposed = secret;
-		scripts = add_scripts(manifest, entry, secret->text, "/");
+		const bool repeats = secret->service && !secret->snapshot;
+		if ((repeats || !manifest->env->writable_files) &&
+		    !guard_scripts(manifest, secret->text, NULL, &secret->origin) && repeats)
+			manifest->exposed = secret;
+		scripts = add_run(manifest, entry, secret->text, NULL);
 	}
 	const char *item = arena_printf(arena, "%s: %s %s", name, source,
 					literal ? short_digest(arena, digest)
 						: short_command(arena, secret->text));
-	return open_up(manifest, PERMISSION_SECRET, item, &secret->origin,
-		       KEY(arena, "secret", name, source, digest, scripts,
-			   secret->snapshot ? "snapshot" : "",
-			   secret->refresh ? secret->refresh : ""));
+	Opening *opening = open_up(manifest, PERMISSION_SECRET, item, &secret->origin,
+				   KEY(arena, "secret", name, source, digest, scripts,
+				       secret->snapshot ? "snapshot" : "",
+				       secret->refresh ? secret->refresh : ""));
+	opening->runs = secret->source == SECRET_FROM_COMMAND;
+	return opening;
 }
 
 static void add_credentials(Manifest *manifest, YamlNode *root)
@@ -233,8 +295,16 @@ static void add_credentials(Manifest *manifest, YamlNode *root)
 	}
 }
 
-/* One key covers all of them, their order and their variables: each can change what another does.
- */
+/* A look at a script just before it runs is not enough: a running guest can win that race. */
+static void guard_commands(Manifest *manifest)
+{
+	LIST_EACH(command, manifest->env->commands)
+		if (!manifest->env->writable_files && !scripts_run_in_guest(command->command))
+			guard_scripts(manifest, command->command, command->directory,
+				      &command->origin);
+}
+
+/* One key covers all, their order and their variables: each can change what another does. */
 static void add_commands(Manifest *manifest, YamlNode *root)
 {
 	Arena *arena = manifest->arena;
@@ -244,26 +314,25 @@ static void add_commands(Manifest *manifest, YamlNode *root)
 
 	LIST_EACH(command, env->commands) {
 		const char *phase = env_phase_names[command->phase];
-		const char *real = follow_links(arena, command->directory);
-		const char *directory = real ? real : command->directory;
 		YamlNode *list = section(arena, section(arena, root, "lifecycle", YAML_MAP), phase,
 					 YAML_LIST);
 		YamlNode *entry = yaml_add(arena, list, yaml_new(arena, YAML_MAP, NULL, NULL));
 
 		put_text(arena, entry, "name", command->name);
 		put_text(arena, entry, "command", command->command);
-		put_text(arena, entry, "workdir", directory);
+		put_text(arena, entry, "workdir", place_of_run(arena, command->directory));
 		put_text(arena, entry, "timeout", command->timeout);
-		key = KEY(arena, key, phase, command->command, directory,
+		key = KEY(arena, key, phase, command->command,
 			  command->timeout ? command->timeout : "",
-			  add_scripts(manifest, entry, command->command, directory));
+			  add_run(manifest, entry, command->command, command->directory));
 		manifest->commands = key;
 	}
 	LIST_EACH(command, env->commands)
 		open_up(manifest, PERMISSION_HOST_COMMAND,
 			arena_printf(arena, "%s: %s", env_phase_names[command->phase],
 				     short_command(arena, command->command)),
-			&command->origin, key);
+			&command->origin, key)
+			->runs = true;
 }
 
 static void add_words(Arena *arena, YamlNode *root, const char *key, const char *const *words)
@@ -302,9 +371,9 @@ static void add_machine(Manifest *manifest, YamlNode *root)
 	if (env->cpus)
 		yaml_put(arena, root, "cpus",
 			 yaml_new(arena, YAML_INT, arena_printf(arena, "%u", env->cpus), NULL));
-	if (env->memory)
-		put_text(arena, root, "memory",
-			 arena_printf(arena, "%" G_GUINT64_FORMAT "m", env->memory >> 20));
+	put_size(arena, root, "memory", env->memory);
+	put_size(arena, root, "rootSize", env->disks.root);
+	put_size(arena, root, "dockerSize", env->disks.docker);
 	add_skills(manifest, root);
 	LIST_EACH(port, env->ports) {
 		add_item(arena, root, "ports", port->spec);
@@ -352,7 +421,9 @@ Manifest *manifest_new(Arena *arena, const Env *env, Sharing sharing)
 	add_words(arena, root, "cmd", env->command);
 	add_machine(manifest, root);
 	add_credentials(manifest, root);
-	add_commands(manifest, root);
+	guard_commands(manifest);
+	if (!env->choices.skip_commands)
+		add_commands(manifest, root);
 	yaml_emit(whole, on_line, manifest);
 	return manifest;
 }

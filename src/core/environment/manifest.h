@@ -16,10 +16,17 @@ typedef struct {
 	const EnvSecret *secret;
 	const EnvBinding *binding;
 	const EnvPort *port;
-	bool builds; /* it is a local kit's recipe, with its directory */
+	bool builds;	    /* it is a local kit's recipe, with its directory */
+	bool runs;	    /* it runs a command on the host */
+	bool guards_script; /* it keeps the guest from one that such a command names */
 } Opening;
 
 typedef ARENA_LIST(Opening) Openings;
+
+/* A host command, with a key for its directory and scripts as they were shown. */
+typedef struct {
+	const char *command, *directory, *key;
+} HostRun;
 
 typedef struct {
 	bool clone;
@@ -32,6 +39,7 @@ typedef struct {
 	Sharing sharing;
 	Explanation lines;
 	Openings openings;
+	ARENA_LIST(HostRun) runs;
 	ARENA_LIST(Share) shares;    /* with links followed; the parts kept read-only come last */
 	const EnvWorkspace *missing; /* the first that does not exist, or NULL */
 	const char *commands;	     /* the key of all lifecycle commands; NULL if there are none */
@@ -40,6 +48,13 @@ typedef struct {
 
 /* It lives in @arena, and borrows from @env. */
 Manifest *manifest_new(Arena *arena, const Env *env, Sharing sharing);
+
+/*
+ * Call it just before @command runs. If its directory or scripts are no longer as shown, it asks.
+ * @directory is NULL for a secret's command.
+ */
+bool manifest_confirm_run(const Manifest *manifest, const char *command, const char *directory,
+			  Job *job, GError **error);
 
 /* Adds the code that @kit and its parts bring. */
 void manifest_add_kit(Manifest *manifest, const KitSource *kit, const Origin *origin);

@@ -5,6 +5,7 @@
 #include "core/environment/commands.h"
 #include "core/environment/state.h"
 #include "core/image/context.h"
+#include "core/kit/delta.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/root.h"
 #include "core/sandbox/settings.h"
@@ -124,13 +125,6 @@ static bool plan_kits_anew(EnvPlan *plan, const Plan *stored, bool may_wait, Job
 	return plan->after && check_mounts(plan, error);
 }
 
-static bool same_plans(const Plan *one, const Plan *other)
-{
-	g_autoptr(json_t) first = plan_to_json(one);
-	g_autoptr(json_t) second = plan_to_json(other);
-	return json_equal(first, second);
-}
-
 /* A build reaches every public address, and a guest may have written what it runs. */
 static bool add_builds(EnvPlan *plan, Job *job, GError **error)
 {
@@ -219,7 +213,10 @@ static void compare_openings(Comparison *comparison, bool commands_approved)
 		const bool is_first = g_hash_table_add(seen, (char *)opening->key);
 		const bool covered = json_object_get(held, opening->key) ||
 				     (opening->wider && json_object_get(held, opening->wider));
-		if (is_command ? !commands_approved : is_first && !covered)
+		/* A login is looked up at each pull, and not once like a secret. */
+		const bool again = opening->runs && !opening->secret && plan->changes_kits &&
+				   !remembers_commands();
+		if (is_command ? !commands_approved : is_first && (!covered || again))
 			note_change(comparison, permission, opening->key, !permission->deny);
 	}
 	/* Bindings outlast the file, and kits speak for themselves. */
@@ -269,6 +266,18 @@ static void show_commands(const EnvPlan *plan)
 					    g_str_equal(line->path, MANIFEST_ROOT ".registries")));
 }
 
+/* For a new sandbox. Any agent but the shell reaches its own hosts, with the user's key. */
+static bool opens_anew(const EnvPlan *plan, const json_t *approved)
+{
+	LIST_EACH(opening, plan->manifest->openings)
+		if (opening->runs && !remembers_commands())
+			return true;
+	if (opens(plan, PERMISSION_HOST_COMMAND))
+		return true;
+	return (plan->manifest->openings.count > 0 || !g_str_equal(plan->env->agent, KIT_SHELL)) &&
+	       g_strcmp0(plan->access, json_get_string(approved, "access")) != 0;
+}
+
 static void judge(EnvPlan *plan, const Plan *before)
 {
 	const Manifest *manifest = plan->manifest;
@@ -282,11 +291,7 @@ static void judge(EnvPlan *plan, const Plan *before)
 	show_commands(plan);
 	plan->access = access_key(plan);
 	plan->changes_machine = plan->sandbox && changes_machine(plan);
-
-	const bool known = g_strcmp0(plan->access, json_get_string(approved, "access")) == 0;
-	plan->needs_approval = plan->sandbox ? plan->opened.count > 0
-					     : opens(plan, PERMISSION_HOST_COMMAND) ||
-						       (manifest->openings.count > 0 && !known);
+	plan->needs_approval = plan->sandbox ? plan->opened.count > 0 : opens_anew(plan, approved);
 }
 
 static EnvPlan *begin(const Env *env, GError **error)
@@ -323,7 +328,7 @@ EnvPlan *env_plan_new(const Env *env, bool final, Job *job, GError **error)
 	    !plan_kits_anew(plan, stored, initializes || (!final && env->registries.count > 0), job,
 			    error))
 		return NULL;
-	plan->changes_kits = before && plan->after && !same_plans(before, plan->after);
+	plan->changes_kits = before && plan->after && !delta_is_none(before, plan->after);
 	if (plan->after && !add_builds(plan, job, error))
 		return NULL;
 	judge(plan, plan->after ? before : NULL);
@@ -397,6 +402,13 @@ char **env_plan_notes(const EnvPlan *plan)
 	if (builds)
 		g_strv_builder_add(notes,
 				   _("A Dockerfile's build can reach every public address."));
+	if (plan->sandbox && (plan->sandbox->disks.root != plan->env->disks.root ||
+			      plan->sandbox->disks.docker != plan->env->disks.docker))
+		g_strv_builder_add(notes, _("A disk keeps its size; another needs a new sandbox."));
+	if (!plan->manifest->sharing.guards_files &&
+	    (plan->env->disks.root || plan->env->disks.docker))
+		g_strv_builder_add(notes,
+				   _("A container has no disks, so their sizes have no effect."));
 	if (plan->changes_machine && sandbox_is_running(plan->sandbox))
 		g_strv_builder_add(notes, _("The sandbox restarts, and keeps its files."));
 	return g_strv_builder_end(notes);

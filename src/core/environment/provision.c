@@ -7,6 +7,12 @@
 #include "core/secret/value.h"
 #include "core/source/login.h"
 
+static bool may_run(const Manifest *manifest, const EnvSecret *secret, Job *job, GError **error)
+{
+	return secret->source != SECRET_FROM_COMMAND ||
+	       manifest_confirm_run(manifest, secret->text, NULL, job, error);
+}
+
 static char *look_up(const EnvSecret *secret, Job *job, GError **error)
 {
 	return secret->source == SECRET_FROM_VALUE
@@ -32,20 +38,21 @@ static bool store_secret(const Sandbox *sandbox, const EnvSecret *secret, Job *j
 	return stored;
 }
 
-static bool provide_credential(const Sandbox *sandbox, const Opening *opening, Job *job,
-			       GError **error)
+static bool provide_credential(const Sandbox *sandbox, const Manifest *manifest,
+			       const Opening *opening, Job *job, GError **error)
 {
 	const EnvBinding *binding = opening->binding;
 	if (binding)
 		return bindings_add(binding->service,
 				    (const char *const[]){ binding->domain, NULL }, error);
-	return !opening->secret || store_secret(sandbox, opening->secret, job, error);
+	return !opening->secret || (may_run(manifest, opening->secret, job, error) &&
+				    store_secret(sandbox, opening->secret, job, error));
 }
 
 bool provision_new(const Sandbox *sandbox, const Manifest *manifest, Job *job, GError **error)
 {
 	LIST_EACH(opening, manifest->openings)
-		if (!provide_credential(sandbox, opening, job, error))
+		if (!provide_credential(sandbox, manifest, opening, job, error))
 			return false;
 	return true;
 }
@@ -129,7 +136,7 @@ bool provision_changes(const Sandbox *sandbox, json_t *state, const Manifest *ma
 		    json_object_get(held, opening->key))
 			continue;
 		if (opening->port ? !publish(sandbox, opening->port, job, error)
-				  : !provide_credential(sandbox, opening, job, error))
+				  : !provide_credential(sandbox, manifest, opening, job, error))
 			return false;
 		json_object_set_new(held, opening->key, state_write_opening(opening));
 		if (!state_save(sandbox, state, error))
@@ -138,13 +145,21 @@ bool provision_changes(const Sandbox *sandbox, json_t *state, const Manifest *ma
 	return true;
 }
 
-bool provision_logins(const Env *env, Job *job, GError **error)
+static char *look_up_login(const Manifest *manifest, const EnvSecret *part, Job *job,
+			   GError **error)
 {
-	LIST_EACH(registry, env->registries) {
+	return may_run(manifest, part, job, error) ? look_up(part, job, error) : NULL;
+}
+
+bool provision_logins(const Manifest *manifest, Job *job, GError **error)
+{
+	LIST_EACH(registry, manifest->env->registries) {
 		const bool named = registry->username.text != NULL;
-		g_autofree char *user = named ? look_up(&registry->username, job, error) : NULL;
+		g_autofree char *user =
+			named ? look_up_login(manifest, &registry->username, job, error) : NULL;
 		g_autofree char *secret =
-			user || !named ? look_up(&registry->secret, job, error) : NULL;
+			user || !named ? look_up_login(manifest, &registry->secret, job, error)
+				       : NULL;
 		if (!secret) {
 			g_prefix_error(error, _("registry %s: "), registry->host);
 			return false;

@@ -12,5 +12,5 @@ bool provision_changes(const Sandbox *sandbox, json_t *state, const Manifest *ma
 		       GError **error);
 
 /* Registry logins are never stored. They serve this process, between these two calls. */
-bool provision_logins(const Env *env, Job *job, GError **error);
+bool provision_logins(const Manifest *manifest, Job *job, GError **error);
 void provision_end_logins(const Env *env);

@@ -137,8 +137,6 @@ static bool apply_choices(Env *env, GError **error)
 		env->clone = *choices->clone;
 	if (env->clone && !env->workspace.path)
 		return error_set(error, ERROR_INVALID, _("there is no workspace to clone"));
-	if (choices->skip_commands)
-		env->commands.count = 0;
 	if (choices->name) {
 		env->name = choices->name;
 	} else if (!env->name) {

@@ -12,13 +12,19 @@
 static const char *const suffixes[] = { ".sh",	".bash", ".zsh", ".fish", ".py",  ".js",  ".mjs",
 					".cjs", ".ts",	 ".rb",	 ".pl",	  ".php", ".ps1", NULL };
 
-static bool is_script(const char *path)
+/* What follows one of these is a script, whatever its name and mode. */
+static const char *const interpreters[] = { ".",    "source", "sh",	"bash",	   "dash",
+					    "zsh",  "fish",   "python", "python3", "node",
+					    "ruby", "perl",   "php",	NULL };
+
+static bool is_script(const char *path, bool interpreted)
 {
 	struct stat status;
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
 		return false;
 	const char *suffix = strrchr(path, '.');
-	if ((status.st_mode & S_IXUSR) || (suffix && g_strv_contains(suffixes, suffix)))
+	if (interpreted || (status.st_mode & S_IXUSR) ||
+	    (suffix && g_strv_contains(suffixes, suffix)))
 		return true;
 
 	char magic[2] = "";
@@ -58,13 +64,33 @@ static char *path_of(const Env *env, const char *word, const char *directory)
 	return g_canonicalize_filename(text->str, directory);
 }
 
+static void add_script(GPtrArray *found, const Env *env, const char *word, const char *directory,
+		       bool interpreted)
+{
+	g_autofree char *path = path_of(env, word, directory);
+	if (is_script(path, interpreted) && is_in_project(env, path) &&
+	    !g_ptr_array_find_with_equal_func(found, path, g_str_equal, NULL))
+		g_ptr_array_add(found, g_steal_pointer(&path));
+}
+
+/* A cd may have ended with its subshell, so a word is looked for in both directories. */
 static void add_scripts(GPtrArray *found, const Env *env, char **words, const char *directory)
 {
+	g_autofree char *current = g_strdup(directory);
+	g_autofree char *previous = g_strdup("");
+
 	for (; words && *words; words++) {
-		g_autofree char *path = **words ? path_of(env, *words, directory) : NULL;
-		if (path && is_script(path) && is_in_project(env, path) &&
-		    !g_ptr_array_find_with_equal_func(found, path, g_str_equal, NULL))
-			g_ptr_array_add(found, g_steal_pointer(&path));
+		if (!**words || **words == '-')
+			continue;
+		const bool interpreted = g_strv_contains(interpreters, previous);
+		add_script(found, env, *words, directory, interpreted);
+		add_script(found, env, *words, current, interpreted);
+		if (g_str_equal(previous, "cd")) {
+			g_autofree char *left = current;
+			current = path_of(env, *words, left);
+		}
+		g_free(previous);
+		previous = g_path_get_basename(*words);
 	}
 }
 
@@ -80,6 +106,12 @@ char **scripts_find(const Env *env, const char *command, const char *directory)
 	add_scripts(found, env, quoted, directory);
 	add_scripts(found, env, bare, directory);
 	return (char **)g_ptr_array_free(found, FALSE);
+}
+
+bool scripts_run_in_guest(const char *command)
+{
+	return g_regex_match_simple(
+		"^\\s*(sbx|" PACKAGE ") +(env +)?exec [^" SHELL_OPERATORS "]*\\s*$", command, 0, 0);
 }
 
 char *scripts_digest(const char *path)

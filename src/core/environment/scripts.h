@@ -1,5 +1,4 @@
-/* The project's scripts that a host command names. A guest may write them, so approval covers them.
- */
+/* The project's scripts that a host command names. A guest may write them. */
 #pragma once
 
 #include "core/environment/environment.h"
@@ -9,6 +8,9 @@
  * words of @command name when it runs in @directory.
  */
 char **scripts_find(const Env *env, const char *command, const char *directory);
+
+/* Whether @command does nothing but hand its words to a sandbox. */
+bool scripts_run_in_guest(const char *command);
 
 /* The SHA-256 of one's content, or "" if it cannot be read. */
 char *scripts_digest(const char *path);

@@ -136,3 +136,10 @@ bool delta_needs_restart(const Plan *before, const Plan *after)
 	}
 	return !json_equal(old, new);
 }
+
+bool delta_is_none(const Plan *before, const Plan *after)
+{
+	g_autoptr(json_t) first = plan_to_json(before);
+	g_autoptr(json_t) second = plan_to_json(after);
+	return json_equal(first, second);
+}

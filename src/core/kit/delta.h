@@ -16,3 +16,6 @@ bool delta_changes_layers(const Plan *before, const Plan *after);
 
 /* False if only rules, credentials, variables, files, ports or the agent's command differ. */
 bool delta_needs_restart(const Plan *before, const Plan *after);
+
+/* Whether the two are the same in all that is stored. */
+bool delta_is_none(const Plan *before, const Plan *after);

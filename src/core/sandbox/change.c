@@ -172,13 +172,6 @@ static char **list_leftovers(const Plan *before, const Plan *after, bool fresh)
 	return (char **)g_ptr_array_free(lines, FALSE);
 }
 
-static bool same_plan(const Plan *one, const Plan *other)
-{
-	g_autoptr(json_t) first = plan_to_json(one);
-	g_autoptr(json_t) second = plan_to_json(other);
-	return json_equal(first, second);
-}
-
 static void judge(SandboxChange *change)
 {
 	const Sandbox *old = change->sandbox;
@@ -271,14 +264,14 @@ bool change_confirm(const SandboxChange *change, Job *job, GError **error)
 		return error_set(error, ERROR_FAILED,
 				 _("nothing was changed: deleting its files needs your "
 				   "confirmation, which --yes gives"));
-	return change_confirm_restart(change, job, error);
+	return !change->restarts || change_confirm_restart(change->sandbox, job, error);
 }
 
-bool change_confirm_restart(const SandboxChange *change, Job *job, GError **error)
+bool change_confirm_restart(const Sandbox *sandbox, Job *job, GError **error)
 {
-	const char *name = change->sandbox->name;
-	if (change->restarts && sandbox_count_sessions(change->sandbox) > 0 &&
-	    !job_confirm(job, _("This restarts %s, which ends its open sessions. Apply it?"), name))
+	if (sandbox_count_sessions(sandbox) > 0 &&
+	    !job_confirm(job, _("This restarts %s, which ends its open sessions. Apply it?"),
+			 sandbox->name))
 		return error_set(error, ERROR_FAILED,
 				 _("nothing was changed: ending open sessions needs your "
 				   "confirmation, which --yes gives"));
@@ -313,7 +306,7 @@ static bool carry_out(const SandboxChange *change, Job *job, GError **error)
 static bool took_effect(const SandboxChange *change, GError **error)
 {
 	g_autoptr(Plan) stored = sandbox_load_plan(change->sandbox, error);
-	return stored && (same_plan(stored, change->draft->plan) ||
+	return stored && (delta_is_none(stored, change->draft->plan) ||
 			  error_set(error, ERROR_FAILED,
 				    _("another command stopped the sandbox during the change")));
 }

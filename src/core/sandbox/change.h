@@ -41,8 +41,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SandboxChange, change_free)
 /* For a caller that has shown the change: asks if access widens, or if sessions would end. */
 bool change_confirm(const SandboxChange *change, Job *job, GError **error);
 
-/* Only the second of those questions. */
-bool change_confirm_restart(const SandboxChange *change, Job *job, GError **error);
+/* Only the question before a restart, which is asked if sessions are open. */
+bool change_confirm_restart(const Sandbox *sandbox, Job *job, GError **error);
 
 /* After a failure the sandbox is as it was, apart from what hooks did in the host's directories. */
 bool change_apply(const SandboxChange *change, Job *job, GError **error);

@@ -216,6 +216,7 @@ static Sandbox *record_new(const SandboxRequest *request)
 	sandbox->id = g_uuid_string_random();
 	sandbox->stage = SANDBOX_CREATING;
 	sandbox->keep_failed = request->keep_failed;
+	sandbox->disks = request->disks;
 	sandbox->directory = sandbox_directory(sandbox->id);
 	sandbox->created_at = sandbox->last_used_at = g_get_real_time();
 	sandbox->env = request->env ? g_strdupv((char **)request->env) : g_new0(char *, 1);

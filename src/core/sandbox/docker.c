@@ -55,9 +55,10 @@ void docker_add_share(const Sandbox *sandbox, const Plan *plan, GArray *shares)
 	for (unsigned i = 0; i < shares->len; i++)
 		if (g_str_equal(g_array_index(shares, Share, i).target, PLAN_DOCKER_STORAGE))
 			return;
-	const Share share = { disk_path(sandbox), g_strdup(PLAN_DOCKER_STORAGE),
-			      .kind = SHARE_VOLUME,
-			      .size = settings_get_size(SETTING_DOCKER_SIZE) };
+	const Share share = {
+		disk_path(sandbox), g_strdup(PLAN_DOCKER_STORAGE), .kind = SHARE_VOLUME,
+		.size = settings_disk_size(SETTING_DOCKER_SIZE, sandbox->disks.docker)
+	};
 	g_array_append_val(shares, share);
 }
 

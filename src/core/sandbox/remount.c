@@ -5,6 +5,7 @@
 
 #include "base/changes.h"
 #include "base/files.h"
+#include "core/sandbox/change.h"
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/store.h"
 #include "core/sandbox/undo.h"
@@ -89,12 +90,8 @@ static bool apply(const Sandbox *sandbox, Edit *edit, const char *spec, Job *job
 		return false;
 	if (!changed)
 		return true;
-	if (sandbox_count_sessions(record) > 0 &&
-	    !job_confirm(job, _("This restarts %s, which ends its open sessions. Apply it?"),
-			 record->name))
-		return error_set(error, ERROR_FAILED,
-				 _("nothing was changed: ending open sessions needs your "
-				   "confirmation, which --yes gives"));
+	if (!change_confirm_restart(record, job, error))
+		return false;
 
 	/* The stop comes second, so that no start by another command can keep the old ones. */
 	const bool running = sandbox_is_running(record);

@@ -24,6 +24,7 @@ typedef struct {
 	const char *backend;
 	unsigned cpus;
 	uint64_t memory;
+	DiskSizes disks;
 	const char *branch;		      /* for a worktree: its name, or "auto" */
 	const char *const *guest_directories; /* as in WorkspaceSetup */
 	bool clone;

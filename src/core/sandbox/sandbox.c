@@ -128,6 +128,8 @@ static char *write_details(const Sandbox *sandbox)
 	json_object_set_new(details, "keepFailed", json_boolean(sandbox->keep_failed));
 	json_object_set_new(details, "grants", grants_to_json(&sandbox->grants));
 	json_object_set_new(details, "forked", json_boolean(sandbox->forked));
+	json_object_set_new(details, "rootSize", json_integer((json_int_t)sandbox->disks.root));
+	json_object_set_new(details, "dockerSize", json_integer((json_int_t)sandbox->disks.docker));
 	return json_format(details, JSON_COMPACT);
 }
 
@@ -139,6 +141,8 @@ static void read_details(Sandbox *sandbox, const char *text)
 	sandbox->kernel = kernel ? g_build_filename(sandbox->directory, kernel, NULL) : NULL;
 	sandbox->grants = grants_from_json(json_object_get(details, "grants"));
 	sandbox->image = json_incref(json_object_get(details, "image"));
+	sandbox->disks = (DiskSizes){ json_get_integer(details, "rootSize"),
+				      json_get_integer(details, "dockerSize") };
 	sandbox->forked = json_get_boolean(details, "forked");
 	sandbox->keep_failed = json_get_boolean(details, "keepFailed");
 	sandbox->layers = json_to_strv(json_object_get(details, "layers"));

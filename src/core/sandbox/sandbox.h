@@ -54,6 +54,11 @@ typedef struct {
 	char **guest_directories; /* below it, and kept on the guest's disk */
 } WorkspaceSetup;
 
+/* In bytes, for when each disk is first made. 0 leaves it to the settings. */
+typedef struct {
+	uint64_t root, docker;
+} DiskSizes;
+
 /* Its lists are NULL-terminated. Times are microseconds since the epoch. */
 typedef struct Sandbox {
 	char *id; /* a UUID */
@@ -81,6 +86,7 @@ typedef struct Sandbox {
 	bool keep_failed; /* as in SandboxRequest */
 	bool forked;	  /* it was created with another's files, and so needed no install */
 	SandboxGrants grants;
+	DiskSizes disks;
 } Sandbox;
 
 void sandbox_free(Sandbox *sandbox);

@@ -147,14 +147,17 @@ static bool check_pull_policy(const json_t *value, GError **error)
 	return pull_policy_parse(json_string_value(value), &(PullPolicy){ 0 }, error);
 }
 
+bool settings_parse_disk_size(const char *text, uint64_t *size, GError **error)
+{
+	return text_parse_size(text, size, error) &&
+	       ((*size >= LEAST_DISK && *size <= MOST_DISK) ||
+		error_set(error, ERROR_INVALID, _("expected a size from 64m to 1024g")));
+}
+
 static bool check_size(const json_t *value, GError **error)
 {
 	const char *text = json_string_value(value);
-	uint64_t size = 0;
-	return !*text ||
-	       (text_parse_size(text, &size, error) &&
-		((size >= LEAST_DISK && size <= MOST_DISK) ||
-		 error_set(error, ERROR_INVALID, _("expected a size from 64m to 1024g"))));
+	return !*text || settings_parse_disk_size(text, &(uint64_t){ 0 }, error);
 }
 
 const Setting settings_table[] = {
@@ -381,8 +384,10 @@ char *settings_get_either(const char *key, const char *general, GError **error)
 	return text && !*text ? settings_get_string(general, error) : g_steal_pointer(&text);
 }
 
-uint64_t settings_get_size(const char *key)
+uint64_t settings_disk_size(const char *key, uint64_t chosen)
 {
+	if (chosen)
+		return chosen;
 	g_autofree char *text = settings_get_string(key, NULL);
 	uint64_t size = 0;
 	return text && *text && text_parse_size(text, &size, NULL) ? size : 0;

@@ -21,7 +21,7 @@
 #define SETTING_NO_PROXY_SANDBOX "no_proxy.sandbox"
 #define SETTING_PROXY_OWN "proxy.daemon"
 #define SETTING_NO_PROXY_OWN "no_proxy.daemon"
-/* See settings_get_size(). */
+/* See settings_disk_size(). */
 #define SETTING_ROOT_SIZE "sandbox.disk.root"
 #define SETTING_DOCKER_SIZE "sandbox.disk.dockerVolume"
 /* A boolean. */
@@ -102,8 +102,11 @@ char *settings_get_string(const char *key, GError **error);
 /* That of @key, or of @general if that one is empty. */
 char *settings_get_either(const char *key, const char *general, GError **error);
 
-/* A size in bytes; 0 if it is empty, or cannot be read. */
-uint64_t settings_get_size(const char *key);
+/* In bytes: @chosen unless that is 0, or else the setting's. 0 if that is empty or unreadable. */
+uint64_t settings_disk_size(const char *key, uint64_t chosen);
+
+/* Reads a size that a disk can have. */
+bool settings_parse_disk_size(const char *text, uint64_t *size, GError **error);
 
 /* The value that the user means by typing @text, not yet checked. */
 json_t *settings_parse(const Setting *setting, const char *text, GError **error);

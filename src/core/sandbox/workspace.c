@@ -1,5 +1,6 @@
 #include "core/sandbox/workspace.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -92,6 +93,18 @@ bool workspace_check(const Share *workspace, GError **error)
 				   "create a sandbox for the new place"),
 				 workspace->source, resolved);
 	return check_own_files_hidden(resolved, error);
+}
+
+bool workspace_is_gone(const char *path)
+{
+	struct stat status;
+	g_autofree char *at = g_strdup(path);
+
+	while (lstat(at, &status) < 0 && errno == ENOENT)
+		if (!go_up(at))
+			break;
+	g_autofree char *resolved = realpath(at, NULL);
+	return !g_str_equal(at, path) && g_strcmp0(resolved, at) == 0;
 }
 
 bool workspace_hides_system(const char *target)

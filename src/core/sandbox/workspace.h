@@ -13,6 +13,9 @@ GArray *workspace_parse_all(const char *const *specs, GError **error);
 /* Checks that a stored workspace is still there, and still safe to share. */
 bool workspace_check(const Share *workspace, GError **error);
 
+/* Whether @path is missing, with no link on the way to where it was. */
+bool workspace_is_gone(const char *path);
+
 /* Whether @inner is a read-only part of the writable @outer. */
 bool workspace_guards(const Share *inner, const Share *outer);
 

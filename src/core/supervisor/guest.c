@@ -114,7 +114,8 @@ static Machine *start_machine(const Sandbox *sandbox, const Plan *plan, Job *job
 				   .cpus = sandbox->cpus,
 				   .memory = sandbox->memory,
 				   .builder = root_is_builder(sandbox),
-				   .disk_size = settings_get_size(SETTING_ROOT_SIZE) };
+				   .disk_size = settings_disk_size(SETTING_ROOT_SIZE,
+								   sandbox->disks.root) };
 	return backend->start(&spec, job, error);
 }
 

@@ -59,9 +59,12 @@ static void add_guard(GArray *mounts, const Share *inner, const Share *outer)
 {
 	g_autofree char *below = g_strdup(inner->source + strlen(outer->source));
 	add(mounts, outer, below, true);
+	if (!file_type(outer, below))
+		g_array_index(mounts, Share, mounts->len - 1).kind = SHARE_GONE;
 	for (char *slash = NULL; (slash = strrchr(below, '/')) && slash > below;) {
 		*slash = '\0';
-		add(mounts, outer, below, false);
+		if (file_type(outer, below))
+			add(mounts, outer, below, false);
 	}
 }
 
@@ -107,6 +110,28 @@ static bool check_guardable(const Sandbox *sandbox, const Share *workspace, GErr
 				     workspace->source));
 }
 
+/* A microVM guards by path, so the user may delete or move what it keeps read-only. */
+static bool is_only_a_guard(const Sandbox *sandbox, const Share *workspace)
+{
+	bool guards = false;
+	for (size_t i = 0; i < sandbox->workspace_count; i++)
+		guards |= workspace_guards(workspace, &sandbox->workspaces[i]);
+	return guards && sandbox->kernel && workspace_is_gone(workspace->source);
+}
+
+bool mounts_check(const Sandbox *sandbox, GError **error)
+{
+	/* A clone needs nothing of its origin. */
+	for (size_t i = sandbox->setup.mode == WORKSPACE_CLONE; i < sandbox->workspace_count; i++) {
+		const Share *workspace = &sandbox->workspaces[i];
+		if (!is_only_a_guard(sandbox, workspace) &&
+		    !(workspace_check(workspace, error) &&
+		      check_guardable(sandbox, workspace, error)))
+			return false;
+	}
+	return true;
+}
+
 static int compare_targets(const void *a, const void *b)
 {
 	return strcmp(((const Share *)a)->target, ((const Share *)b)->target);
@@ -114,18 +139,13 @@ static int compare_targets(const void *a, const void *b)
 
 GArray *mounts_for(const Sandbox *sandbox, const Plan *plan, GError **error)
 {
-	const Share *workspaces = sandbox->workspaces;
 	g_autoptr(GArray) mounts = g_array_new(FALSE, FALSE, sizeof(Share));
 	g_array_set_clear_func(mounts, (GDestroyNotify)workspace_clear);
 
-	for (size_t i = 0; i < sandbox->workspace_count; i++) {
-		/* A clone needs nothing of its origin. */
-		if ((i > 0 || sandbox->setup.mode != WORKSPACE_CLONE) &&
-		    !(workspace_check(&workspaces[i], error) &&
-		      check_guardable(sandbox, &workspaces[i], error)))
-			return NULL;
+	if (!mounts_check(sandbox, error))
+		return NULL;
+	for (size_t i = 0; i < sandbox->workspace_count; i++)
 		add_workspace(mounts, sandbox, i);
-	}
 	if (!storage_add_shares(sandbox, plan, mounts, error))
 		return NULL;
 	g_array_sort(mounts, compare_targets);

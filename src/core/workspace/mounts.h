@@ -3,6 +3,9 @@
 
 #include "core/sandbox/sandbox.h"
 
+/* Checks that the workspaces which a start needs are still there, and safe to share. */
+bool mounts_check(const Sandbox *sandbox, GError **error);
+
 /*
  * An array that owns its Shares, parents first: the kits' storage, the workspaces, and for each
  * that is a git checkout, mounts that keep .git in place and .git/hooks read-only. Otherwise the
