@@ -22,7 +22,8 @@ enum {
 	INDEX_LIMIT = 256 << 20,
 };
 
-char *templates_directory(void)
+/* The directory that holds them all. */
+static char *templates_directory(void)
 {
 	return paths_data("templates");
 }

@@ -33,6 +33,3 @@ Template *templates_save(const Sandbox *sandbox, const char *name, const char *o
 
 /* Stores the images of an archive, and gives their Templates. @name, unless NULL, renames one. */
 GPtrArray *templates_load(const char *path, const char *name, Job *job, GError **error);
-
-/* The directory that holds them all. */
-char *templates_directory(void);

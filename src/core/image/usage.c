@@ -173,7 +173,7 @@ bool usage_prune_cache(bool dry_run, uint64_t *freed, GError **error)
 {
 	uint64_t fetched = 0;
 	const bool pruned =
-		prune_stores(dry_run, freed, error) && cache_prune(NULL, dry_run, &fetched, error);
+		prune_stores(dry_run, freed, error) && cache_prune(dry_run, &fetched, error);
 	*freed += fetched;
 	return pruned;
 }

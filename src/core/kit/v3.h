@@ -41,8 +41,5 @@ V3Declare v3_declare_resources, v3_declare_dockerd, v3_declare_usb_device;
 /* Adds a capability that the plan has no member for. */
 void v3_declare_service(Builder *builder, const Place *config, const char *type);
 
-/* Decodes "install", "runtime" or a list of them, setting those flags by KitPhase. */
-void v3_decode_phases(const Decoder *decoder, const Place *place, bool phases[2]);
-
 /* Reports each null at or below @place, except in a credential file's structure. */
 void v3_refuse_nulls(const Decoder *decoder, const Place *place);

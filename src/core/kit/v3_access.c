@@ -7,7 +7,8 @@ enum {
 	SSH_USE_LIMIT = 1000, /* in a list that another is joined to */
 };
 
-void v3_decode_phases(const Decoder *decoder, const Place *place, bool phases[2])
+/* Decodes "install", "runtime" or a list of them, setting those flags by KitPhase. */
+static void v3_decode_phases(const Decoder *decoder, const Place *place, bool phases[2])
 {
 	if (!place_is_given(place))
 		return;

@@ -236,15 +236,3 @@ char *blob_add(const void *data, size_t size, GError **error)
 		       ? blob_writer_commit(writer, NULL, error)
 		       : NULL;
 }
-
-char *blob_add_file(const char *path, uint64_t *size, GError **error)
-{
-	g_autoptr(BlobWriter) writer = blob_writer_new(error);
-	auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (!writer || !take_in(writer, fd, path, error))
-		return NULL;
-	if (size)
-		*size = writer->size;
-	return blob_writer_commit(writer, NULL, error);
-}

@@ -22,9 +22,8 @@ bool blob_is_whole(const char *digest, uint64_t size);
 /* A blob of at most @limit bytes, verified again and NUL-terminated. A damaged one is removed. */
 GBytes *blob_read(const char *digest, size_t limit, GError **error);
 
-/* Stores bytes, or a copy of a file, and returns the digest. @size may be NULL. */
+/* Stores bytes, and returns their digest. */
 char *blob_add(const void *data, size_t size, GError **error);
-char *blob_add_file(const char *path, uint64_t *size, GError **error);
 
 /* Stores a stream. Freeing a writer that was not committed leaves nothing behind. */
 typedef struct BlobWriter BlobWriter;

@@ -97,33 +97,22 @@ static bool discard(const char *path, GError **error)
 	       files_remove_tree(bin, error);
 }
 
-/* @section is NULL for the top, whose entries are the sections. */
-static bool prune_in(const char *section, GHashTable *keep, bool dry_run, uint64_t *freed,
-		     GError **error)
+bool cache_prune(bool dry_run, uint64_t *freed, GError **error)
 {
-	g_autofree char *directory = cache_path(section, NULL);
-	g_autoptr(GDir) dir = g_dir_open(directory, 0, NULL);
+	auto_fd int lock = dry_run ? cache_hold(error) : cache_claim(error);
+	*freed = 0;
+	if (lock < 0)
+		return false;
 
-	for (const char *name; dir && (name = g_dir_read_name(dir));) {
-		g_autofree char *digest = g_strconcat("sha256:", name, NULL);
-		if (section ? keep && g_hash_table_contains(keep, digest)
-			    : g_str_equal(name, CACHE_BLOBS))
-			continue;
-		g_autofree char *path = g_build_filename(directory, name, NULL);
+	g_autofree char *root = cache_path(NULL, NULL);
+	g_auto(GStrv) sections = files_list(root);
+	for (char **section = sections; *section; section++) {
+		g_autofree char *path = cache_path(*section, NULL);
 		*freed += disk_usage(path);
 		if (!dry_run && !discard(path, error))
 			return false;
 	}
 	return true;
-}
-
-bool cache_prune(GHashTable *keep, bool dry_run, uint64_t *freed, GError **error)
-{
-	auto_fd int lock = dry_run ? cache_hold(error) : cache_claim(error);
-
-	*freed = 0;
-	return lock >= 0 && prune_in(NULL, keep, dry_run, freed, error) &&
-	       prune_in(CACHE_BLOBS, keep, dry_run, freed, error);
 }
 
 Scratch *cache_scratch_new(GError **error)

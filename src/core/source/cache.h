@@ -18,11 +18,10 @@ int cache_claim(GError **error);
 uint64_t cache_usage(void);
 
 /*
- * Removes all of it but the blobs whose digests are keys of @keep (which may be NULL; see
- * oci_image_collect), and gives the bytes freed. With @dry_run it only counts. Gives ERROR_EXISTS
+ * Removes all of it, and gives the bytes freed. With @dry_run it only counts. Gives ERROR_EXISTS
  * while another command holds the cache.
  */
-bool cache_prune(GHashTable *keep, bool dry_run, uint64_t *freed, GError **error);
+bool cache_prune(bool dry_run, uint64_t *freed, GError **error);
 
 #define CACHE_BLOBS "blobs"
 #define CACHE_PARTIAL "partial" /* what is still being written */

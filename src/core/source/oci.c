@@ -325,12 +325,3 @@ const char *oci_image_annotation(const OciImage *image, const char *key)
 	return value ? value
 		     : json_get_string(json_object_get(image->manifest, "annotations"), key);
 }
-
-void oci_image_collect(const OciImage *image, GHashTable *digests)
-{
-	g_hash_table_add(digests, g_strdup(image->digest));
-	g_hash_table_add(digests, g_strdup(image->manifest_blob.digest));
-	g_hash_table_add(digests, g_strdup(image->config_blob.digest));
-	LIST_EACH(layer, image->layers)
-		g_hash_table_add(digests, g_strdup(layer->digest));
-}

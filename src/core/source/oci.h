@@ -49,9 +49,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OciImage, oci_image_free)
 /* An annotation of the top index or else of the manifest, or NULL. */
 const char *oci_image_annotation(const OciImage *image, const char *key);
 
-/* Adds a copy of the digest of each blob of @image to the set @digests. */
-void oci_image_collect(const OciImage *image, GHashTable *digests);
-
 /* {"mediaType", "digest", "size"} */
 json_t *oci_blob_json(const OciBlob *blob);
 
