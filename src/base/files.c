@@ -130,18 +130,13 @@ bool files_is_locked(const char *path)
 	return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 char **files_list(const char *directory)
 {
 	g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
 	GPtrArray *names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
 	for (const char *name; entries && (name = g_dir_read_name(entries));)
 		g_ptr_array_add(names, g_strdup(name));
-	g_ptr_array_sort(names, compare_names);
+	g_ptr_array_sort(names, text_compare_pointed);
 	return (char **)g_ptr_array_free(names, FALSE);
 }
 

@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include "base/files.h"
+
 json_t *json_text(const char *text)
 {
 	if (!text)
@@ -51,6 +53,12 @@ json_t *json_parse(const char *text, GError **error)
 		error_set(error, ERROR_INVALID, _("invalid JSON at line %d, column %d: %s"),
 			  problem.line, problem.column, problem.text);
 	return value;
+}
+
+json_t *json_read(const char *path, size_t limit)
+{
+	g_autofree char *text = files_read(path, limit, NULL, NULL);
+	return text ? json_parse(text, NULL) : NULL;
 }
 
 char *json_format(const json_t *value, size_t flags)

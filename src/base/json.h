@@ -25,5 +25,8 @@ bool json_get_boolean(const json_t *object, const char *key);
 /* Parses any JSON value, refusing duplicate keys. */
 json_t *json_parse(const char *text, GError **error);
 
+/* The value in the file at @path, or NULL if that is not JSON of at most @limit bytes. */
+json_t *json_read(const char *path, size_t limit);
+
 /* Serialises any JSON value with jansson's @flags. Free with g_free. */
 char *json_format(const json_t *value, size_t flags);

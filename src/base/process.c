@@ -298,8 +298,12 @@ bool process_run(const ProcessSpec *spec, Job *job, char **output, GError **erro
 	process_wait(process, -1);
 	if (process->exit_code != 0) {
 		g_autofree char *last = text_last_lines(log->str, ERROR_LINES);
-		return error_set(error, ERROR_FAILED, _("%s failed with exit code %d:\n%s"),
-				 spec->name ? spec->name : spec->argv[0], process->exit_code, last);
+		const char *name = spec->name ? spec->name : spec->argv[0];
+		if (!*last)
+			return error_set(error, ERROR_FAILED, _("%s failed with exit code %d"),
+					 name, process->exit_code);
+		return error_set(error, ERROR_FAILED, _("%s failed with exit code %d:\n%s"), name,
+				 process->exit_code, last);
 	}
 	if (output)
 		*output = g_string_free(g_steal_pointer(&collected), FALSE);

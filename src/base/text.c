@@ -170,3 +170,14 @@ bool text_parse_size(const char *text, uint64_t *bytes, GError **error)
 	*bytes = (uint64_t)size;
 	return true;
 }
+
+const char *text_next_line(const char *line)
+{
+	line += strcspn(line, "\n");
+	return line + (*line != '\0');
+}
+
+int text_compare_pointed(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}

@@ -38,3 +38,9 @@ bool text_parse_duration(const char *text, double *seconds, GError **error);
 
 /* Reads a size such as "512m", "1.5GiB" or "4096". Units are powers of 1024. */
 bool text_parse_size(const char *text, uint64_t *bytes, GError **error);
+
+/* The start of the line after @line, or the end of the text. It is not to be freed. */
+const char *text_next_line(const char *line);
+
+/* Orders pointers to strings by their bytes, for g_ptr_array_sort(). */
+int text_compare_pointed(const void *a, const void *b);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/paths.h"
+#include "base/text.h"
 #include "tui/config_file.h"
 
 #define SUFFIX ".theme"
@@ -124,11 +125,6 @@ bool theme_load(Theme *theme, const char *name, int colours, GError **error)
 	return true;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void add_names(GPtrArray *names, const char *path)
 {
 	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
@@ -150,7 +146,7 @@ char **theme_names(void)
 
 	add_names(names, shipped);
 	add_names(names, own);
-	g_ptr_array_sort(names, compare_names);
+	g_ptr_array_sort(names, text_compare_pointed);
 	g_ptr_array_add(names, NULL);
 	return (char **)g_ptr_array_free(names, false);
 }

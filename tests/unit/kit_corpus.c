@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "core/kit/effective.h"
 
 enum {
@@ -34,11 +35,6 @@ static unsigned count_hosts(const Plan *plan, bool deny)
 	return g_hash_table_size(hosts);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* The kit's own declarations, without those of a kit that it extends, as a row from KIND on. */
 static char *summarise(const char *path)
 {
@@ -57,7 +53,7 @@ static char *summarise(const char *path)
 	assert_non_null(plan);
 	LIST_EACH(credential, plan->credentials)
 		g_ptr_array_add(services, (char *)credential->service);
-	g_ptr_array_sort(services, compare_names);
+	g_ptr_array_sort(services, text_compare_pointed);
 
 	g_autofree char *names = g_strjoinv(",", (char **)services->pdata);
 	return g_strdup_printf("%s\t%u\t%u\t%zu\t%zu\t%zu\t%zu\t%s",

@@ -80,10 +80,7 @@ Policy *replay_policy(const Sandbox *sandbox, const Plan *old, const Kit *kit,
 		if (arg->given && g_str_equal(arg->kit, kit->source.handle) &&
 		    kit_find_arg(kit, arg->name))
 			kit_values_set(values, NULL, arg->name, arg->value);
-	for (size_t i = 0; i < kit_values_count(given); i++) {
-		const KitValue *value = kit_values_at(given, i);
-		kit_values_set(values, value->handle, value->name, value->value);
-	}
+	kit_values_set_all(values, given);
 	g_autoptr(Plan) plan = compare_plan_in_sandbox(old, kit, values, error);
 	return plan ? policy_load_with_plan(sandbox, plan, error) : NULL;
 }

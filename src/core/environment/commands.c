@@ -93,8 +93,6 @@ static bool run_one(const EnvCommand *command, char **variables, bool attached, 
 	if (seconds > 0 && g_get_monotonic_time() >= deadline)
 		return error_set(error, ERROR_FAILED, _("%s did not end within %s"), name,
 				 command->timeout);
-	if (g_str_has_suffix(g_strchomp(problem->message), ":"))
-		problem->message[strlen(problem->message) - 1] = '\0';
 	return error_set(error, ERROR_FAILED, "%s", problem->message);
 }
 

@@ -27,10 +27,8 @@ static Kit *load_kit(const Loading *loading, const EnvKit *entry, GError **error
 
 	/* A value may choose a v2 kit's name and parts. The values themselves are judged later. */
 	g_autoptr(KitValues) values = kit_values_load(NULL, entry->values, NULL);
-	for (size_t i = 0; values && i < kit_values_count(given); i++) {
-		const KitValue *value = kit_values_at(given, i);
-		kit_values_set(values, value->handle, value->name, value->value);
-	}
+	if (values)
+		kit_values_set_all(values, given);
 	return source_load_named(reference, values, loading->manifest->env->pull, loading->job,
 				 error);
 }
@@ -149,10 +147,7 @@ bool env_kits_load(EnvKits *kits, Manifest *manifest, const Plan *stored,
 	kits->kits = kit_array_new();
 	kits->values = kit_values_new();
 	/* They are copied as they are too, so that the planner refuses one that no kit declares. */
-	for (size_t i = 0; i < kit_values_count(given); i++) {
-		const KitValue *value = kit_values_at(given, i);
-		kit_values_set(kits->values, value->handle, value->name, value->value);
-	}
+	kit_values_set_all(kits->values, given);
 	LIST_EACH(entry, manifest->env->kits)
 		if (!add_kit(&loading, entry, error))
 			return false;

@@ -421,15 +421,9 @@ char *env_plan_list_opened(const EnvPlan *plan, const EnvPlan *earlier)
 
 	for (size_t i = 0; earlier && i < earlier->opened.count; i++)
 		g_hash_table_add(known, (char *)earlier->opened.items[i].key);
-	LIST_EACH(opening, plan->opened) {
-		g_autofree char *text = permission_describe(&opening->permission);
+	LIST_EACH(opening, plan->opened)
 		if (!g_hash_table_contains(known, opening->key))
-			g_string_append_printf(list,
-					       opening->permission.deny
-						       ? _("  no longer denies %s\n")
-						       : "  + %s\n",
-					       text);
-	}
+			permission_list_opened(list, &opening->permission);
 	return g_string_free(list, FALSE);
 }
 

@@ -25,12 +25,6 @@ static const char *const kind_names[] = {
 	[PERMISSION_HOST_COMMAND] = "command",
 };
 
-static json_t *load(const char *path)
-{
-	g_autofree char *text = files_read(path, FILE_LIMIT, NULL, NULL);
-	return text ? json_parse(text, NULL) : NULL;
-}
-
 static bool save(const char *directory, const char *name, const json_t *value, GError **error)
 {
 	g_autofree char *path = g_build_filename(directory, name, NULL);
@@ -79,7 +73,7 @@ bool state_find(const Env *env, Sandbox **sandbox, json_t **state, GError **erro
 		return false;
 	}
 	g_autofree char *path = g_build_filename(found->directory, STATE_FILE, NULL);
-	g_autoptr(json_t) stored = load(path);
+	g_autoptr(json_t) stored = json_read(path, FILE_LIMIT);
 	if (!check_owner(env, stored, error))
 		return false;
 	*sandbox = g_steal_pointer(&found);
@@ -173,7 +167,7 @@ json_t *approvals_load(const Env *env)
 	g_autofree char *directory = paths_data(APPROVALS);
 	g_autofree char *name = approvals_name(env);
 	g_autofree char *path = g_build_filename(directory, name, NULL);
-	g_autoptr(json_t) record = load(path);
+	g_autoptr(json_t) record = json_read(path, FILE_LIMIT);
 	return json_is_object(record) ? g_steal_pointer(&record) : json_object();
 }
 

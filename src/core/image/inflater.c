@@ -7,6 +7,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "core/source/blob.h"
+
 enum {
 	/* Small enough that the bytes are hashed and written while the CPU still has them. */
 	CHUNK = 256 * 1024,
@@ -134,8 +136,5 @@ char *inflater_digest(Inflater *inflater)
 {
 	unsigned char sum[SHA256_DIGEST_LENGTH];
 	EVP_DigestFinal(inflater->hash, sum, NULL);
-	GString *digest = g_string_new("sha256:");
-	for (size_t i = 0; i < sizeof sum; i++)
-		g_string_append_printf(digest, "%02x", sum[i]);
-	return g_string_free(digest, FALSE);
+	return digest_format(sum);
 }

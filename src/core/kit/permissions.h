@@ -60,6 +60,9 @@ PermissionChanges permissions_compare(const Plan *before, const Plan *after, Are
 /* For people, cleaned: "api.example.com:443 (install)", "port 8443/tcp". Silent about @deny. */
 char *permission_describe(const Permission *permission);
 
+/* Adds a line to a question's @list, saying that @permission opens or, if a deny, goes. */
+void permission_list_opened(GString *list, const Permission *permission);
+
 /* {kind, phase, deny, item, origin} */
 json_t *permission_to_json(const Permission *permission);
 

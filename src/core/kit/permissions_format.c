@@ -158,3 +158,10 @@ json_t *permissions_to_json(const Permissions *permissions)
 	}
 	return surface;
 }
+
+void permission_list_opened(GString *list, const Permission *permission)
+{
+	g_autofree char *text = permission_describe(permission);
+	g_string_append_printf(list, permission->deny ? _("  no longer denies %s\n") : "  + %s\n",
+			       text);
+}

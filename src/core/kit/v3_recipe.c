@@ -1,17 +1,12 @@
 /* The forms of a v3 kit's Dockerfile, and what is staged in the guest. */
 #include <string.h>
 
+#include "base/text.h"
 #include "core/kit/shipped.h"
 #include "core/kit/v3.h"
 
 #define STAGE_DIRECTORY "/usr/share/sandbox/kit"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-static const char *next_line(const char *line)
-{
-	line += strcspn(line, "\n");
-	return line + (*line != '\0');
-}
 
 static bool is_blank(const char *rest)
 {
@@ -27,17 +22,17 @@ static bool is_syntax_line(const char *line)
 static bool names_kit_builder(const char *text)
 {
 	return is_syntax_line(text) &&
-	       g_strstr_len(text, next_line(text) - text, "docker/sandbox-kit");
+	       g_strstr_len(text, text_next_line(text) - text, "docker/sandbox-kit");
 }
 
 /* From a second syntax line before the first instruction, or else all but the kit builder's. */
 static const char *recipe_of_comment_form(Arena *arena, const char *text)
 {
-	for (const char *line = next_line(text); *line && (*line == '#' || is_blank(line));
-	     line = next_line(line))
+	for (const char *line = text_next_line(text); *line && (*line == '#' || is_blank(line));
+	     line = text_next_line(line))
 		if (is_syntax_line(line))
 			return line;
-	return names_kit_builder(text) ? arena_printf(arena, "#\n%s", next_line(text)) : text;
+	return names_kit_builder(text) ? arena_printf(arena, "#\n%s", text_next_line(text)) : text;
 }
 
 const char *v3_split_comment_form(Kit *kit)
@@ -48,15 +43,15 @@ const char *v3_split_comment_form(Kit *kit)
 	g_autoptr(GString) yaml = g_string_new("\n");
 
 	for (; *line && !(g_str_has_prefix(line, "# kit:") && is_blank(line + 6));
-	     line = next_line(line))
+	     line = text_next_line(line))
 		g_string_append_c(yaml, '\n');
 	if (!*line || !g_utf8_validate(text, -1, NULL))
 		return NULL;
-	for (line = next_line(line);
+	for (line = text_next_line(line);
 	     *line == '#' && (is_blank(line + 1) || g_str_has_prefix(line, "#   "));
-	     line = next_line(line))
+	     line = text_next_line(line))
 		g_string_append_len(g_string_append_c(yaml, ' '), line + 1,
-				    next_line(line) - line - 1);
+				    text_next_line(line) - line - 1);
 	kit->recipe = recipe_of_comment_form(kit->arena, text);
 	return arena_strdup(kit->arena, yaml->str);
 }

@@ -101,6 +101,14 @@ size_t kit_values_count(const KitValues *values)
 	return values ? values->answers->len : 0;
 }
 
+void kit_values_set_all(KitValues *values, const KitValues *others)
+{
+	for (size_t i = 0; i < kit_values_count(others); i++) {
+		const KitValue *value = kit_values_at(others, i);
+		kit_values_set(values, value->handle, value->name, value->value);
+	}
+}
+
 const KitValue *kit_values_at(const KitValues *values, size_t index)
 {
 	return &((const Answer *)values->answers->pdata[index])->value;

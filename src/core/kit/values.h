@@ -35,6 +35,9 @@ const char *kit_values_get(const KitValues *values, const char *handle, const ch
 size_t kit_values_count(const KitValues *values);
 const KitValue *kit_values_at(const KitValues *values, size_t index);
 
+/* Sets each of @others, which may be NULL, in @values. */
+void kit_values_set_all(KitValues *values, const KitValues *others);
+
 typedef enum {
 	KIT_ARG_VALID,
 	KIT_ARG_MISSING,    /* required, and not answered */

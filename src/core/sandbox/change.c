@@ -120,10 +120,7 @@ static KitValues *gather_values(const Plan *before, const GPtrArray *kits, const
 		if (arg->given && declares(kits, arg) &&
 		    !kit_values_get(given, arg->kit, arg->name))
 			kit_values_set(values, arg->kit, arg->name, arg->value);
-	for (size_t i = 0; i < kit_values_count(given); i++) {
-		const KitValue *value = kit_values_at(given, i);
-		kit_values_set(values, value->handle, value->name, value->value);
-	}
+	kit_values_set_all(values, given);
 	return values;
 }
 

@@ -84,8 +84,6 @@ char *value_run(SecretSource source, const char *text, bool show_error, Job *job
 	files_remove_tree(directory, NULL);
 	if (ran)
 		return value_clean(output, error);
-	if (g_str_has_suffix(g_strchomp(failure->message), ":"))
-		failure->message[strlen(failure->message) - 1] = '\0';
 	g_propagate_prefixed_error(error, failure, _("the secret's command: "));
 	return NULL;
 }

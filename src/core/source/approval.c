@@ -24,8 +24,7 @@ static char *record_path(const char *identity)
 static json_t *read_plans(const char *identity)
 {
 	g_autofree char *path = record_path(identity);
-	g_autofree char *text = files_read(path, FILE_LIMIT, NULL, NULL);
-	g_autoptr(json_t) record = text ? json_parse(text, NULL) : NULL;
+	g_autoptr(json_t) record = json_read(path, FILE_LIMIT);
 	json_t *plans = json_object_get(record, "plans");
 	return json_is_array(plans) ? json_incref(plans) : json_array();
 }
@@ -55,14 +54,9 @@ static char *describe_opening(const Plan *before, const Plan *after)
 	const PermissionChanges changes = permissions_compare(before, after, arena);
 	GString *text = g_string_new(NULL);
 
-	LIST_EACH(change, changes) {
-		g_autofree char *item = permission_describe(&change->permission);
+	LIST_EACH(change, changes)
 		if (change->opens)
-			g_string_append_printf(
-				text,
-				change->permission.deny ? _("  no longer denies %s\n") : "  + %s\n",
-				item);
-	}
+			permission_list_opened(text, &change->permission);
 	return g_string_free(text, FALSE);
 }
 

@@ -37,7 +37,7 @@ bool digest_is_valid(const char *text)
 	       strspn(text + strlen(PREFIX), "0123456789abcdef") == HEX_LENGTH;
 }
 
-static char *digest_format(const unsigned char hash[SHA256_DIGEST_LENGTH])
+char *digest_format(const unsigned char *hash)
 {
 	GString *text = g_string_new(PREFIX);
 	for (size_t i = 0; i < SHA256_DIGEST_LENGTH; i++)
@@ -58,7 +58,7 @@ char *digest_of(const void *data, size_t size)
 char *blob_path(const char *digest)
 {
 	g_assert(digest_is_valid(digest));
-	return cache_path(CACHE_BLOBS, digest + strlen(PREFIX));
+	return cache_path("blobs", digest + strlen(PREFIX));
 }
 
 bool blob_exists(const char *digest)

@@ -12,6 +12,9 @@
 bool digest_is_valid(const char *text);
 char *digest_of(const void *data, size_t size);
 
+/* The same form for a SHA-256 @hash that is already computed. */
+char *digest_format(const unsigned char *hash);
+
 /* Where the blob with the valid @digest is, or would be. */
 char *blob_path(const char *digest);
 bool blob_exists(const char *digest);

@@ -23,7 +23,6 @@ uint64_t cache_usage(void);
  */
 bool cache_prune(bool dry_run, uint64_t *freed, GError **error);
 
-#define CACHE_BLOBS "blobs"
 #define CACHE_PARTIAL "partial" /* what is still being written */
 
 /* The path of @name, which may be NULL, in a @section. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/text.h"
 
 #define SYNTAX_LINE "syntax=docker/sandbox-kit:"
 
@@ -46,11 +47,6 @@ static char *find_by_name(const char *directory, const char *text)
 	return NULL;
 }
 
-int directory_compare_paths(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static GPtrArray *find_by_syntax_line(const char *directory)
 {
 	GPtrArray *paths = g_ptr_array_new_null_terminated(1, g_free, TRUE);
@@ -66,7 +62,7 @@ static GPtrArray *find_by_syntax_line(const char *directory)
 		if (head_holds(path, SYNTAX_LINE))
 			g_ptr_array_add(paths, g_steal_pointer(&path));
 	}
-	g_ptr_array_sort(paths, directory_compare_paths);
+	g_ptr_array_sort(paths, text_compare_pointed);
 	return paths;
 }
 

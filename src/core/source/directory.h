@@ -11,6 +11,3 @@ char *directory_find_descriptor(const char *directory, GError **error);
 
 /* Whether @path, with its links followed, is @directory or lies below it. */
 bool directory_holds(const char *directory, const char *path);
-
-/* For g_ptr_array_sort(). */
-int directory_compare_paths(const void *a, const void *b);

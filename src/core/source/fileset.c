@@ -67,15 +67,19 @@ char *fileset_clean_path(const char *path, GError **error)
 	return NULL;
 }
 
+bool fileset_refuse_count(GError **error)
+{
+	return error_set(error, ERROR_INVALID, _("it has more than the limit of %d files"),
+			 FILESET_COUNT_LIMIT);
+}
+
 bool fileset_has_room(const Fileset *tree, uint64_t size, GError **error)
 {
 	if (size > FILESET_SIZE_LIMIT - tree->size)
 		return error_set(error, ERROR_INVALID,
 				 _("its files come to more than the limit of %zu MiB"),
 				 FILESET_SIZE_LIMIT >> 20);
-	return g_hash_table_size(tree->files) < FILESET_COUNT_LIMIT ||
-	       error_set(error, ERROR_INVALID, _("it has more than the limit of %d files"),
-			 FILESET_COUNT_LIMIT);
+	return g_hash_table_size(tree->files) < FILESET_COUNT_LIMIT || fileset_refuse_count(error);
 }
 
 bool fileset_add(Fileset *tree, const FilesetEntry *file, GError **error)

@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fileset, fileset_free)
 /* @path without "." and empty parts. Refuses "..", a leading "/" and control characters. */
 char *fileset_clean_path(const char *path, GError **error);
 
+/* Says that a kit has more than FILESET_COUNT_LIMIT files. Returns false. */
+bool fileset_refuse_count(GError **error);
+
 /* Whether @size more bytes would be within the limits, to ask before reading them. */
 bool fileset_has_room(const Fileset *tree, uint64_t size, GError **error);
 

@@ -87,8 +87,7 @@ static bool read_all(Fileset *tree, struct archive *archive, GError **error)
 		if (!read_entry(tree, archive, entry, error))
 			return false;
 	}
-	return error_set(error, ERROR_INVALID, _("it has more than the limit of %d files"),
-			 FILESET_COUNT_LIMIT);
+	return fileset_refuse_count(error);
 }
 
 Fileset *fileset_read_archive(GBytes *bytes, FilesetFormat format, GError **error)

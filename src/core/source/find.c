@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "core/source/directory.h"
 #include "core/source/source.h"
 
@@ -67,7 +68,7 @@ char **source_find(const char *directory)
 		g_ptr_array_unref(level);
 		level = below;
 	}
-	g_ptr_array_sort(search.found, directory_compare_paths);
+	g_ptr_array_sort(search.found, text_compare_pointed);
 	g_ptr_array_add(search.found, NULL);
 	return (char **)g_ptr_array_free(search.found, FALSE);
 }

@@ -174,7 +174,7 @@ static bool refuse_ref(const char *ref, GHashTable *refs, GError **error)
 		if (g_str_has_prefix(name, "refs/heads/") || g_str_has_prefix(name, "refs/tags/"))
 			g_ptr_array_add(names, strchr((char *)name + strlen("refs/"), '/') + 1);
 	}
-	g_ptr_array_sort(names, directory_compare_paths);
+	g_ptr_array_sort(names, text_compare_pointed);
 	g_autofree char *list = text_list((const char *const *)names->pdata, LISTED_LIMIT);
 	if (!*list)
 		return error_set(error, ERROR_NOT_FOUND,
@@ -337,9 +337,7 @@ static bool read_tree(Reader *reader, const git_oid *id, const char *prefix, GEr
 		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
 		g_autofree char *path = g_build_filename(prefix, git_tree_entry_name(entry), NULL);
 		if (++reader->visited > 2 * FILESET_COUNT_LIMIT)
-			sound = error_set(error, ERROR_INVALID,
-					  _("it has more than the limit of %d files"),
-					  FILESET_COUNT_LIMIT);
+			sound = fileset_refuse_count(error);
 		else if (is_gits_own(path))
 			sound = error_set(error, ERROR_INVALID, _("a commit cannot hold \"%s\""),
 					  path);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "core/source/cache.h"
 #include "core/source/reference.h"
 
@@ -25,11 +26,6 @@ void history_note(const char *reference)
 					 NULL);
 }
 
-static int compare_texts(const void *first, const void *second)
-{
-	return strcmp(*(char *const *)first, *(char *const *)second);
-}
-
 char **history_list(void)
 {
 	g_autofree char *directory = cache_path(SECTION, NULL);
@@ -42,7 +38,7 @@ char **history_list(void)
 		if (reference)
 			g_ptr_array_add(references, reference);
 	}
-	g_ptr_array_sort(references, compare_texts);
+	g_ptr_array_sort(references, text_compare_pointed);
 	g_ptr_array_add(references, NULL);
 	return (char **)g_ptr_array_free(references, false);
 }

@@ -107,9 +107,8 @@ static Login *find_in_file(const char *path, const char *host, const char *repos
 {
 	if (access(path, F_OK) < 0)
 		return NULL;
-	g_autofree char *text = files_read(path, FILE_LIMIT, NULL, NULL);
 	/* The parser's own message would quote the file. */
-	g_autoptr(json_t) config = text ? json_parse(text, NULL) : NULL;
+	g_autoptr(json_t) config = json_read(path, FILE_LIMIT);
 	if (!config) {
 		job_report(job, JOB_WARNING,
 			   _("%s cannot be read as JSON, so its logins are not used"), path);

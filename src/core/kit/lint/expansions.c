@@ -1,6 +1,7 @@
 /* Values that the author offers, tried out: they must break neither the kit nor text within it. */
 #include <string.h>
 
+#include "base/text.h"
 #include "core/kit/lint/linter.h"
 
 #define NEUTRAL_VALUE "0" /* fits in a string, and in place of a number */
@@ -155,16 +156,10 @@ static void check_document(Trial *trial, Document document)
 	}
 }
 
-static const char *next_line(const char *line)
-{
-	line += strcspn(line, "\n");
-	return line + (*line != '\0');
-}
-
 /* The line after @body that is only @word, or the end. */
 static const char *find_terminator(const char *body, const char *word, size_t length)
 {
-	for (; *body; body = next_line(body)) {
+	for (; *body; body = text_next_line(body)) {
 		const char *text = body + strspn(body, " \t");
 		if (strncmp(text, word, length) == 0 && (!text[length] || text[length] == '\n'))
 			break;
@@ -184,7 +179,7 @@ static bool find_heredoc(const char *line, Document *document)
 	const size_t length = strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
 	if (length == 0)
 		return false;
-	document->start = next_line(line);
+	document->start = text_next_line(line);
 	document->end = find_terminator(document->start, word, length);
 	document->syntax = syntax_of(NULL, document->start);
 
@@ -198,7 +193,7 @@ static void check_heredocs(Trial *trial, const Passage *passage)
 {
 	const Mention *next = passage->mentions.items, *last = next + passage->mentions.count;
 
-	for (const char *line = passage->text; *line; line = next_line(line)) {
+	for (const char *line = passage->text; *line; line = text_next_line(line)) {
 		Document document = { passage };
 		if (!find_heredoc(line, &document))
 			continue;
