@@ -8,6 +8,7 @@ libkitbox_a_SOURCES += \
 	src/core/environment/environment.h \
 	src/core/environment/expand.c \
 	src/core/environment/format.c src/core/environment/format.h \
+	src/core/environment/judge.c src/core/environment/judge.h \
 	src/core/environment/kits.c src/core/environment/kits.h \
 	src/core/environment/manifest.c src/core/environment/manifest.h \
 	src/core/environment/plan.c src/core/environment/plan.h \

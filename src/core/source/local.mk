@@ -11,6 +11,7 @@ libkitbox_a_SOURCES += \
 	src/core/source/fileset_archive.c \
 	src/core/source/find.c \
 	src/core/source/git.c \
+	src/core/source/git_commit.c src/core/source/git_commit.h \
 	src/core/source/history.c src/core/source/history.h \
 	src/core/source/keyless.c \
 	src/core/source/login.c src/core/source/login.h \
@@ -20,6 +21,7 @@ libkitbox_a_SOURCES += \
 	src/core/source/proxy.c src/core/source/proxy.h \
 	src/core/source/publish.h \
 	src/core/source/published.c src/core/source/published.h \
+	src/core/source/published_format.c \
 	src/core/source/published_set.c \
 	src/core/source/push.c \
 	src/core/source/reference.c src/core/source/reference.h \

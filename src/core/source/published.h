@@ -18,6 +18,9 @@ json_t *published_json(const Kit *kit);
 /* @descriptor with each ${{ kit.args.NAME }} that is a key of @values replaced. */
 json_t *published_substitute(const json_t *descriptor, const json_t *values);
 
+/* The capability entries, with each group's members in its place. A group sets *@has_groups. */
+json_t *published_entries(const json_t *descriptor, bool *has_groups);
+
 /* Compact JSON, with the keys in the order and spelling of Docker's builder. */
 char *published_format(const json_t *descriptor);
 
