@@ -310,11 +310,11 @@ static void a_script_is_found_after_an_interpreter_or_a_cd(void **state)
 	}
 }
 
-static void an_agent_other_than_the_shell_needs_approval(void **state)
+static void a_built_in_mixin_needs_approval_too(void **state)
 {
 	assert_false(asks(state, HEAD));
-	assert_true(asks(state, "schemaVersion: \"1\"\nagent: claude\n"));
-	assert_false(asks(state, "schemaVersion: \"1\"\nagent: claude\n"));
+	assert_true(asks(state, HEAD "kits: [docker]\n"));
+	assert_false(asks(state, HEAD "kits: [docker]\n"));
 }
 
 static void a_changed_build_needs_approval_again(void **state)
@@ -412,7 +412,7 @@ int main(void)
 		fixture_test(whatever_opens_needs_approval_once),
 		fixture_test(a_changed_script_needs_approval_again),
 		fixture_test(a_script_is_found_after_an_interpreter_or_a_cd),
-		fixture_test(an_agent_other_than_the_shell_needs_approval),
+		fixture_test(a_built_in_mixin_needs_approval_too),
 		fixture_test(a_changed_build_needs_approval_again),
 		fixture_test(the_plan_shows_every_byte_and_no_secret),
 		fixture_test(a_request_reads_back_from_its_file),

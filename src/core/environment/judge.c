@@ -114,7 +114,7 @@ static void show_commands(const EnvPlan *plan)
 					    g_str_equal(line->path, MANIFEST_ROOT ".registries")));
 }
 
-/* For a new sandbox. Any agent but the shell reaches its own hosts, with the user's key. */
+/* For a new sandbox. A built-in mixin is no opening, but it may ask for a capability. */
 static bool opens_anew(const EnvPlan *plan, const json_t *approved)
 {
 	LIST_EACH(opening, plan->manifest->openings)
@@ -122,7 +122,7 @@ static bool opens_anew(const EnvPlan *plan, const json_t *approved)
 			return true;
 	if (judge_opens(plan, PERMISSION_HOST_COMMAND))
 		return true;
-	return (plan->manifest->openings.count > 0 || !g_str_equal(plan->env->agent, KIT_SHELL)) &&
+	return (plan->manifest->openings.count > 0 || plan->env->kits.count > 0) &&
 	       g_strcmp0(plan->access, json_get_string(approved, "access")) != 0;
 }
 
