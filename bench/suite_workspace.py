@@ -72,12 +72,19 @@ def host_edits(kb: Any, tree: Path) -> Iterator[Row]:
             path.unlink()
             path.write_text("other\n")
 
+    def protect(last: Path) -> None:
+        for path in many:
+            path.chmod(0o640)
+
     edits: list[Callable[[Path], object]] = [grow, replace, Path.unlink, lambda p: p.chmod(0o600)]
     delays = [delay(tree / f"0/0/{number}.txt", edits[number % 4]) for number in range(40)]
     yield Row("A host edit shows, median of 40", statistics.median(delays), "ms", 1000)
     yield Row("A host edit shows, slowest of 40", max(delays), "ms", 1000)
     many = sorted((tree / "1").glob("*/*"))[:CHECKOUT_FILES]
     yield Row(f"The last of {len(many):,} replaced files shows", delay(many[-1], check_out), "ms",
+              1000)
+    many = list(tree.glob("[0-9]*/*/*"))
+    yield Row(f"The last of {len(many):,} changes of mode shows", delay(many[-1], protect), "ms",
               1000)
     watcher.communicate()
 
@@ -105,6 +112,7 @@ def large_tree(kb: Any) -> Iterator[Row]:
     once(f"cp -r {{input}}/git tree/.git && {STATUS}")
     yield from compare("Warm `git status`", race(ROUNDS, timers(STATUS)), 2)
     yield from host_edits(kb, workspace / "tree")
+    once("find tree -size 0")
     yield from compare("`rm -rf`", once("rm -rf tree"), 4)
     kb.ok("rm", "box")
 

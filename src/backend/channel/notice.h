@@ -10,6 +10,7 @@
 
 enum {
 	NOTICE_BATCH_SIZE = 16000,
+	NOTICE_FLOOD = 0, /* in place of an inode: forget all that is not in use */
 };
 
 /* Fills its argument with notices, and returns their size. Fails once NOTICE_END was asked. */

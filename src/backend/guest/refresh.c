@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -21,6 +22,7 @@ enum {
 };
 
 static int share = -1;
+static int settings = -1; /* of its file system */
 static Watch child_end;
 
 /* Fails unless the kernel has @inode in memory. It also makes the inode's latest name expire. */
@@ -41,6 +43,12 @@ static void look_up_again(uint64_t inode, const char *name)
 	const int directory = open_inode(inode, O_PATH);
 	if (directory >= 0 && linkat(AT_FDCWD, "/", directory, name, 0) < 0)
 		close(directory);
+}
+
+/* Reconfiguring a file system, even to no change, drops its unused entries. */
+static void forget_unused(void)
+{
+	fsconfig(settings, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0);
 }
 
 static void refresh(const NoticeHeader *notice, const char *name)
@@ -77,7 +85,10 @@ static _Noreturn void follow_notices(void)
 			NoticeHeader notice;
 			memcpy(&notice, at, sizeof notice);
 			at += sizeof notice;
-			refresh(&notice, at);
+			if (notice.inode == NOTICE_FLOOD)
+				forget_unused();
+			else
+				refresh(&notice, at);
 		}
 	}
 	_exit(EXIT_SUCCESS);
@@ -88,6 +99,7 @@ static bool spawn(Loop *loop)
 	const pid_t child = fork();
 	if (child == 0) {
 		share = dup2(share, STDIN_FILENO);
+		settings = dup2(settings, STDOUT_FILENO);
 		close_range(STDERR_FILENO + 1, ~0U, 0);
 		follow_notices();
 	}
@@ -108,8 +120,9 @@ static void child_ended(void *data, uint32_t events)
 bool refresh_start(Loop *loop, const char *path)
 {
 	share = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	settings = fspick(AT_FDCWD, path, FSPICK_CLOEXEC);
 	child_end.run = child_ended;
-	return share >= 0 && spawn(loop);
+	return share >= 0 && settings >= 0 && spawn(loop);
 }
 
 void refresh_stop(void)

@@ -11,7 +11,7 @@
 #include "base/files.h"
 
 enum {
-	MAX_INODES = 4000000, /* what a guest of 8 GiB can remember; they take us about 1.3 GB */
+	MAX_INODES = 4000000, /* about what 8 GiB of guest can remember; each takes us 370 bytes */
 };
 
 static GHashTable *by_id;

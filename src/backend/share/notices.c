@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include <stdbool.h>
 #include <string.h>
 
 #include "backend/channel/notice.h"
@@ -9,7 +10,8 @@
 enum {
 	ROUNDS = 3,
 	LAST_ROUND = ROUNDS - 1,
-	GAP_MS = 20, /* between batches, so that a file that never rests costs the guest little */
+	FLOOD = 8192, /* notices that are due; the guest would take a third of a second over them */
+	GAP_MS = 20,  /* between batches, so that a file that never rests costs the guest little */
 	MAX_NAMES = 32, /* of one inode; only names that come and go all the time reach it */
 };
 
@@ -35,6 +37,7 @@ typedef struct {
 static GHashTable *by_inode;
 static GQueue rounds[ROUNDS];
 static int64_t quiet_until_ms;
+static bool flooded; /* and the guest was told so */
 
 static int64_t now_ms(void)
 {
@@ -141,6 +144,10 @@ size_t notices_take(char *batch)
 	const int64_t now = now_ms();
 	char *at = batch;
 
+	/* The notices still follow, for what is in use and what the guest looks up meanwhile. */
+	if (!flooded && rounds[0].length >= FLOOD)
+		at = put(at, NOTICE_FLOOD, 0, "");
+	flooded = at > batch || (flooded && rounds[0].length > 0);
 	for (size_t i = 0; i < ROUNDS; i++)
 		for (Notice *notice = NULL; at <= last &&
 					    (notice = g_queue_peek_head(&rounds[i])) &&
