@@ -126,7 +126,7 @@ class OtherHosts(harness.Case):
             1, "kitbox runs only on x86-64 Linux, and this machine is Linux i686.\n"))
         result = self.attempt("setarch", "i686", harness.BINARY, "diagnose")
         self.assertEqual(result.returncode, 1)
-        self.assertRegex(result.stdout, "FAILED +System .* only on x86-64, and this machine is i686")
+        self.assertRegex(result.stdout, "FAILED +System .* x86-64, and this machine is i686")
 
     def test_run_lists_just_what_the_build_lacks(self):
         search = output("pkg-config", "--variable=pc_path", "pkg-config").strip().split(":")

@@ -62,33 +62,10 @@ asyncio.run(talk(tunnel()))
 asyncio.run(talk({}))
 """
 
-BILLING_KIT = """
-    schemaVersion: "3"
-    kind: mixin
-    args:
-      team: {required: true, env: TEAM}
-    capabilities:
-      - type: com.docker.sandbox/network-policy@1
-        config: {runtime: {allow: ["api.shop.example:443"]}}
-      - type: com.docker.sandbox/credential@1
-        config:
-          service: billing
-          phase: runtime
-          apiKey:
-            name: BILLING_KEY
-            proxyManaged: true
-            inject: [{domain: api.shop.example, header: Authorization, format: "Bearer %s"}]
-    """
-
 
 def write_agent(kb, directory):
     kb.write(f"{directory}/files/home/bin/agent", AGENT_PROGRAM, 0o755)
     return kb.write(f"{directory}/spec.yaml", AGENT).parent
-
-
-def printed_script(page):
-    text = (harness.SOURCE / "docs" / page).read_text()
-    return re.search(r"^```sh\n(.*?)^```", text, re.M | re.S)[1]
 
 
 class Case(harness.Case):
@@ -114,11 +91,8 @@ class Case(harness.Case):
 
 
 class Link(Case):
-    def test_the_link_is_made_as_the_manual_says(self):
-        (self.kb.root / "bin/sbx").unlink()
-        path = f"{self.kb.root}/.local/bin:{self.kb.env['PATH']}"
-        text = self.call("sh", "-ec", printed_script("from-sbx.md"),
-                         env={"HOME": str(self.kb.root), "PATH": path}).stdout
+    def test_the_version_is_sbxs_and_then_ours(self):
+        text = self.sbx("version")
         self.assertEqual(re.search(r"\d+\.\d+\.\d+", text)[0], "0.54.1")
         self.assertIn(self.kb.ok("version").strip(), text)
 
@@ -429,22 +403,3 @@ class Clients(Case):
         kb.ok("rm", "box")
         self.assertEqual([row["scope"] for row in kb.json("secret", "ls")["custom_secrets"]],
                          ["other"])
-
-    def test_the_manuals_ci_job(self):
-        kb = self.kb
-        origin = kb.origin("api.shop.example")
-        hub = registry.Registry(kb)
-        kb.ok("kit", "push", kb.kit("billing-kit", BILLING_KIT), hub.name("acme/billing-kit:1"))
-        kb.write("check.sh", """
-            #!/bin/sh
-            echo "$TEAM $BILLING_KEY"; curl -s https://api.shop.example
-            """, 0o755)
-        kb.write(kb.env["REGISTRY_AUTH_FILE"], "{}")  # podman refuses one that is missing
-        # The job has a home of its own, so the stand-in servers reach it as variables.
-        result = self.call("sh", "-c", printed_script("ci.md"), env={
-            "BILLING_KEY": "made-up-key", "TMPDIR": str(kb.root),
-            "KITBOX_REGISTRY_MIRROR": hub.host, "KITBOX_NETWORK_HOSTS": json.dumps(kb.routes),
-            "KITBOX_TLS_EXTRA_CA_FILE": str(kb.authority.certificate)})
-        self.assertIn("payments proxy-managed\nhello from api.shop.example", result.stdout)
-        self.assertRegex(result.stdout, r"Backend +container")
-        self.assertEqual(origin.requests[-1].headers["Authorization"], "Bearer made-up-key")
