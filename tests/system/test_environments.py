@@ -489,7 +489,7 @@ class Workbench(Case):
     def test_the_files_arguments_are_a_form_beside_its_plan(self):
         self.kb.kit("shop", SHOP)
         self.file(textwrap.dedent(STAGED) +
-                  "lifecycle: {postCreate: [{command: echo made >>log}]}\n")
+                  f"lifecycle: {{postCreate: [{{command: true {'x ' * 30}; echo made >>log}}]}}\n")
         terminal = self.kb.terminal()
         terminal.wait_for("Use this directory's sbxenv.yaml")
         terminal.press("E")
@@ -500,7 +500,7 @@ class Workbench(Case):
         terminal.type("web")
         terminal.wait_for("This creates sandbox shop", "live.shop.test:443", "team=web")
         terminal.press("C-s")
-        terminal.wait_for("Approve this for shop?", "host command postCreate")
+        terminal.wait_for("Approve this for shop?", "host command postCreate", ">>log")
         terminal.press("y")
         terminal.wait_for("Created shop.")
         self.assertEqual(harness.Sandbox(self.kb, "shop").out("cat ~/shop.txt"), "web on live")

@@ -37,15 +37,14 @@ typedef struct {
 	PermissionChanges closed;
 } Comparison;
 
-static void note_change(Comparison *comparison, const Permission *permission, const char *key,
-			bool opens)
+static void note_change(Comparison *comparison, const Opening *opening, bool opens)
 {
 	EnvPlan *plan = comparison->plan;
 	if (opens)
-		*arena_append(plan->arena, &plan->opened) = (Opening){ *permission, key };
+		*arena_append(plan->arena, &plan->opened) = *opening;
 	else
 		*arena_append(plan->arena, &comparison->closed) =
-			(PermissionChange){ false, *permission };
+			(PermissionChange){ false, opening->permission };
 }
 
 static void compare_openings(Comparison *comparison, bool commands_approved)
@@ -65,14 +64,14 @@ static void compare_openings(Comparison *comparison, bool commands_approved)
 		const bool again = opening->runs && !opening->secret && plan->changes_kits &&
 				   !remembers_commands();
 		if (is_command ? !commands_approved : is_first && (!covered || again))
-			note_change(comparison, permission, opening->key, !permission->deny);
+			note_change(comparison, opening, !permission->deny);
 	}
 	/* Bindings outlast the file, and kits speak for themselves. */
 	json_object_foreach(held, key, stored) {
 		const Permission permission = state_read_opening(stored);
 		if (!g_hash_table_contains(seen, key) && permission.kind != PERMISSION_CODE &&
 		    permission.kind != PERMISSION_CREDENTIAL_HOST)
-			note_change(comparison, &permission, key, permission.deny);
+			note_change(comparison, &(Opening){ permission, key }, permission.deny);
 	}
 }
 
@@ -84,8 +83,10 @@ static void compare_access(EnvPlan *plan, bool commands_approved)
 
 	compare_openings(&comparison, commands_approved);
 	LIST_EACH(change, plan->diff->access)
-		note_change(&comparison, &change->permission,
-			    key_of(plan->arena, "", &change->permission), change->opens);
+		note_change(&comparison,
+			    &(Opening){ change->permission,
+					key_of(plan->arena, "", &change->permission) },
+			    change->opens);
 	LIST_EACH(opening, plan->opened)
 		*arena_append(plan->arena, &all) = (PermissionChange){ true, opening->permission };
 	LIST_EACH(change, comparison.closed)

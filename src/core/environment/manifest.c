@@ -161,13 +161,18 @@ static const char *short_digest(Arena *arena, const char *digest)
 	return arena_printf(arena, "sha256:%.*s", SHOWN_DIGEST, digest);
 }
 
+bool manifest_shortens(const char *command)
+{
+	return g_utf8_strlen(command, -1) > SHOWN_COMMAND;
+}
+
 /* Quoted, so that no character of it is hidden. */
 static const char *short_command(Arena *arena, const char *command)
 {
-	const long length = g_utf8_strlen(command, -1);
-	g_autofree char *start = g_utf8_substring(command, 0, MIN(length, SHOWN_COMMAND));
+	const bool cut = manifest_shortens(command);
+	g_autofree char *start = g_utf8_substring(command, 0, cut ? SHOWN_COMMAND : -1);
 	g_autofree char *quoted = yaml_quote(start);
-	return arena_printf(arena, length > SHOWN_COMMAND ? "%s…" : "%s", quoted);
+	return arena_printf(arena, cut ? "%s…" : "%s", quoted);
 }
 
 /* A secret's command runs in an empty directory, where no relative path leads to the project. */
@@ -265,7 +270,7 @@ static Opening *add_secret(Manifest *manifest, YamlNode *map, const char *name,
 				   KEY(arena, "secret", name, source, digest, scripts,
 				       secret->snapshot ? "snapshot" : "",
 				       secret->refresh ? secret->refresh : ""));
-	opening->runs = secret->source == SECRET_FROM_COMMAND;
+	opening->runs = secret->source == SECRET_FROM_COMMAND ? secret->text : NULL;
 	return opening;
 }
 
@@ -332,7 +337,7 @@ static void add_commands(Manifest *manifest, YamlNode *root)
 			arena_printf(arena, "%s: %s", env_phase_names[command->phase],
 				     short_command(arena, command->command)),
 			&command->origin, key)
-			->runs = true;
+			->runs = command->command;
 }
 
 static void add_words(Arena *arena, YamlNode *root, const char *key, const char *const *words)

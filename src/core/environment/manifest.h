@@ -17,7 +17,7 @@ typedef struct {
 	const EnvBinding *binding;
 	const EnvPort *port;
 	bool builds;	    /* it is a local kit's recipe, with its directory */
-	bool runs;	    /* it runs a command on the host */
+	const char *runs;   /* the command that it runs on the host, or NULL */
 	bool guards_script; /* it keeps the guest from one that such a command names */
 } Opening;
 
@@ -55,6 +55,9 @@ Manifest *manifest_new(Arena *arena, const Env *env, Sharing sharing);
  */
 bool manifest_confirm_run(const Manifest *manifest, const char *command, const char *directory,
 			  Job *job, GError **error);
+
+/* Whether an item has only the start of @command. */
+bool manifest_shortens(const char *command);
 
 /* Adds the code that @kit and its parts bring. */
 void manifest_add_kit(Manifest *manifest, const KitSource *kit, const Origin *origin);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/yaml.h"
 #include "core/environment/commands.h"
 #include "core/environment/judge.h"
 #include "core/environment/state.h"
@@ -269,9 +270,17 @@ char *env_plan_list_opened(const EnvPlan *plan, const EnvPlan *earlier)
 
 	for (size_t i = 0; earlier && i < earlier->opened.count; i++)
 		g_hash_table_add(known, (char *)earlier->opened.items[i].key);
-	LIST_EACH(opening, plan->opened)
-		if (!g_hash_table_contains(known, opening->key))
-			permission_list_opened(list, &opening->permission);
+	LIST_EACH(opening, plan->opened) {
+		if (g_hash_table_contains(known, opening->key))
+			continue;
+		permission_list_opened(list, &opening->permission);
+		/* A question may cover the plan, and the end of a command must not hide there. */
+		g_autofree char *whole = opening->runs && manifest_shortens(opening->runs)
+						 ? yaml_quote(opening->runs)
+						 : NULL;
+		if (whole)
+			g_string_append_printf(list, "    %s\n", whole);
+	}
 	return g_string_free(list, FALSE);
 }
 
