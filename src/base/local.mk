@@ -1,5 +1,6 @@
 libkitbox_a_SOURCES += \
 	src/base/arena.c src/base/arena.h \
+	src/base/bom.h \
 	src/base/changes.c src/base/changes.h \
 	src/base/database.c src/base/database.h \
 	src/base/draft.c src/base/draft.h \

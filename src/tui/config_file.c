@@ -2,9 +2,8 @@
 
 #include <string.h>
 
+#include "base/bom.h"
 #include "base/files.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
 	LARGEST_FILE = 256 * 1024,
@@ -17,7 +16,7 @@ GKeyFile *config_file_load(const char *path, GError **error)
 	if (!text)
 		return NULL;
 
-	const size_t start = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	const size_t start = bom_length(text);
 	g_autoptr(GKeyFile) file = g_key_file_new();
 	if (g_key_file_load_from_data(file, text + start, size - start, G_KEY_FILE_NONE, error))
 		return g_steal_pointer(&file);

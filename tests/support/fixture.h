@@ -22,6 +22,9 @@ const char *fixture_path(Fixture *fixture, const char *name);
 /* Writes @text there, making parent directories, and returns the path. */
 const char *fixture_write(Fixture *fixture, const char *name, const char *text);
 
+/* Its arguments as a NULL-terminated array of strings. */
+#define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
 /* Fails unless @text holds @part. */
 #define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)
 void check_contains(const char *text, const char *part, const char *file, int line);

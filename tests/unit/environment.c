@@ -10,7 +10,6 @@
 #include "core/source/source.h"
 
 #define HEAD "schemaVersion: \"1\"\nagent: shell\n"
-#define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 typedef struct {
 	Diagnostics *diagnostics;

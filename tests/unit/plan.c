@@ -4,7 +4,6 @@
 #include "core/kit/diff.h"
 #include "core/kit/effective.h"
 
-#define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define HEAD "schemaVersion: \"3\"\nkind: mixin\n"
 #define NETWORK(config) "- {type: com.docker.sandbox/network-policy@1, config: " config "}\n"
 #define LIFECYCLE(config) "- {type: com.docker.sandbox/lifecycle@1, config: " config "}\n"

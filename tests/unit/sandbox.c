@@ -7,8 +7,6 @@
 #include "core/sandbox/workspace.h"
 #include "support/fixture.h"
 
-#define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 /* The kitbox home is the scratch directory's "home", so its other directories can be shared. */
 static int setup(void **state)
 {

@@ -7,7 +7,6 @@
 #include "core/source/proxy.h"
 #include "core/source/source.h"
 
-#define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define BARE "schemaVersion: \"3\"\nkind: mixin\n"
 #define MARKED "# syntax=docker/sandbox-kit:3\n" BARE
 

@@ -1,12 +1,12 @@
 /* The forms of a v3 kit's Dockerfile, and what is staged in the guest. */
 #include <string.h>
 
+#include "base/bom.h"
 #include "base/text.h"
 #include "core/kit/shipped.h"
 #include "core/kit/v3.h"
 
 #define STAGE_DIRECTORY "/usr/share/sandbox/kit"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool is_blank(const char *rest)
 {
@@ -37,8 +37,7 @@ static const char *recipe_of_comment_form(Arena *arena, const char *text)
 
 const char *v3_split_comment_form(Kit *kit)
 {
-	const char *text =
-		kit->source.text + (g_str_has_prefix(kit->source.text, BYTE_ORDER_MARK) ? 3 : 0);
+	const char *text = kit->source.text + bom_length(kit->source.text);
 	const char *line = text;
 	g_autoptr(GString) yaml = g_string_new("\n");
 

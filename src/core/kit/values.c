@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "base/bom.h"
 #include "base/files.h"
 #include "base/yaml.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define FILE_LIMIT ((size_t)1024 * 1024)
 
 typedef struct {
@@ -150,8 +150,8 @@ static bool add_file(KitValues *values, const char *path, GError **error)
 		rest = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
 		*end = '\0';
 		/* Files that were joined have a mark at the start of each. */
-		while (g_str_has_prefix(g_strstrip(line), BYTE_ORDER_MARK))
-			line += strlen(BYTE_ORDER_MARK);
+		while (bom_length(g_strstrip(line)))
+			line += bom_length(line);
 		if (!*line || *line == '#' || g_str_equal(line, "---"))
 			continue;
 		if (!add_pair(values, line, true))

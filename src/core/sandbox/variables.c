@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "base/bom.h"
 #include "base/files.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define VARIABLES_FILE_LIMIT ((size_t)256 * 1024)
 
 typedef struct {
@@ -90,7 +90,7 @@ static bool read_file(Variables *variables, const char *path, GError **error)
 	if (!g_utf8_validate_len(text, size, NULL))
 		return error_set(error, ERROR_INVALID, _("%s is not UTF-8 text"), path);
 
-	const size_t skip = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	const size_t skip = bom_length(text);
 	g_auto(GStrv) lines = g_strsplit(text + skip, strchr(text, '\n') ? "\n" : "\r", -1);
 	for (unsigned i = 0; lines[i]; i++) {
 		if (!read_line(variables, lines[i], error)) {

@@ -4,17 +4,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/bom.h"
 #include "base/files.h"
 #include "base/process.h"
 #include "core/secret/vault.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define ONE_PASSWORD "op://"
 
 char *value_clean(const char *text, GError **error)
 {
-	if (g_str_has_prefix(text, BYTE_ORDER_MARK))
-		text += strlen(BYTE_ORDER_MARK);
+	text += bom_length(text);
 	g_autofree char *value = g_strstrip(g_strdup(text));
 	const char *end = value;
 	while (g_ascii_isprint(*end))

@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/bom.h"
 #include "base/files.h"
 #include "core/image/archive.h"
 #include "core/source/fetched.h"
@@ -54,7 +55,7 @@ static Fileset *read_context(const Kit *kit, const char *output, GError **error)
 					: g_strdup("");
 	if (!text)
 		return NULL;
-	const size_t mark = g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+	const size_t mark = bom_length(text);
 	g_auto(GStrv) patterns = g_strsplit(text + mark, "\n", -1);
 	g_autofree char *absolute = output ? g_canonicalize_filename(output, NULL) : NULL;
 	return fileset_read_directory(directory, is_excluded,

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <yaml.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "base/bom.h"
 
 typedef struct {
 	Arena *arena;
@@ -13,11 +13,6 @@ typedef struct {
 	const char *cursor; /* libyaml counts characters; this is the one numbered @index */
 	size_t index;
 } Scanner;
-
-static size_t text_start(const char *text)
-{
-	return g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-}
 
 static size_t offset_of(Scanner *scanner, yaml_mark_t mark)
 {
@@ -76,7 +71,7 @@ static Span read_span(Scanner *scanner, bool in_flow)
 
 const Span *span_parse(Arena *arena, const char *text)
 {
-	Scanner scanner = { arena, .text = text, .cursor = text + text_start(text) };
+	Scanner scanner = { arena, .text = text, .cursor = text + bom_length(text) };
 	Span *root = arena_make(arena, Span);
 
 	if (!yaml_parser_initialize(&scanner.parser))
@@ -101,7 +96,7 @@ gssize span_find_key(const Span *map, const char *name)
 
 size_t span_line_start(const char *text, size_t offset)
 {
-	const size_t first = text_start(text);
+	const size_t first = bom_length(text);
 
 	while (offset > first && text[offset - 1] != '\n' && text[offset - 1] != '\r')
 		offset--;
@@ -118,7 +113,7 @@ size_t span_dash(const char *text, const Span *item)
 	size_t at = item->start;
 
 	/* The item may start on a later line than its dash, after comments. */
-	while (at > text_start(text)) {
+	while (at > bom_length(text)) {
 		const size_t line = span_line_start(text, at - 1);
 		const size_t first = line + strspn(text + line, " ");
 		if (first < at && text[first] == '-')
