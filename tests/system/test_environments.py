@@ -426,20 +426,26 @@ class Sandboxes(Case):
 
     @harness.microvm_only("a container has no disks, and guards no single file")
     def test_a_machines_sizes_and_the_files_that_it_guards(self):
-        def sized(options):
-            self.file(f"workspace: ..\nsandboxOptions: {options}\n"
-                      "lifecycle: {preRemove: [{command: sh env/leave.sh, workdir: ..}]}\n",
+        def sized(options, script):
+            self.kb.write(script, "true")
+            self.file(f"workspace: ..\nkits: [../disk]\nsandboxOptions: {options}\n"
+                      f"lifecycle: {{preRemove: [{{command: sh {script}, workdir: ..}}]}}\n",
                       "env/sbxenv.yaml")
 
         def writable():
             return box.out("mkdir -p env; for f in env/sbxenv.yaml env/leave.sh env/other; do "
                            "if (: >>$f) 2>/dev/null; then echo $f; fi; done")
 
-        self.kb.write("env/leave.sh", "true")
-        sized("{rootSize: 1g}")
+        self.kb.kit("disk", """
+            schemaVersion: "3"
+            kind: mixin
+            capabilities: [{type: com.docker.sandbox/dockerd@1, config: {autoStart: false}}]
+            """)
+        sized("{rootSize: 1g, dockerSize: 2g}", "env/leave.sh")
         self.kb.ok("env", "create", "env", "--yes")
         box = harness.Sandbox(self.kb, "shell-work")
-        self.assertIn(int(box.out("df -m --output=size / | tail -1")), range(900, 1025))
+        _, root, docker = box.out("df -m --output=size / /var/lib/docker").split()
+        self.assertEqual([round(int(size) / 1024) for size in (root, docker)], [1, 2])
         self.assertEqual(writable(), "env/other")
         self.assertNotIn("restarts", self.kb.ok("env", "plan", "env", "--skip-host-commands"))
 
@@ -448,11 +454,11 @@ class Sandboxes(Case):
             shutil.rmtree(self.kb.work / "env")
             self.assertEqual(writable(), "env/other")
 
-        with self.subTest("resized in place"):
-            self.kb.write("env/leave.sh", "true")
-            sized("{rootSize: 2g, cpus: 1, memory: 512m}")
+        with self.subTest("resized in place, with another script"):
+            sized("{rootSize: 2g, cpus: 1, memory: 512m}", "env/other")
             self.assertIn("A disk keeps its size", self.kb.ok("env", "plan", "env"))
-            self.kb.ok("env", "create", "env")
+            self.kb.ok("env", "create", "env", "--yes")
+            self.assertEqual(writable(), "env/leave.sh")
             self.assertEqual(box.out("nproc"), "1")
             self.assertIn(int(box.out("grep MemTotal /proc/meminfo").split()[1]) >> 10,
                           range(400, 513))
