@@ -206,6 +206,15 @@ class Around(harness.Case):
         self.assertIn("cannot limit the size of the volume /db",
                       self.kb.run("kit", "add", "box", sized, "--yes").stderr)
 
+    def test_a_read_only_part_that_has_gone_is_not_left_open(self):
+        fixed = self.kb.write("fixed/page", "").parent
+        box = self.kb.create("box", ".", "fixed:ro", *CONTAINER)
+        self.kb.ok("stop", "box")
+        shutil.rmtree(fixed)
+        result = box.sh("mkdir -p fixed")
+        self.assertEqual((result.returncode, fixed.exists()), (125, False))
+        self.assertIn(str(fixed), result.stderr)
+
     def test_it_is_never_a_fallback(self):
         self.assertEqual(self.kb.json("create", "shell", "--dry-run",
                                       env={"KITBOX_BACKEND": ""})["backend"], "microvm")

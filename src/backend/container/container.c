@@ -172,6 +172,11 @@ static bool add_shares(Container *container, const MachineSpec *spec, Job *job, 
 	for (size_t i = 0; i < spec->share_count; i++) {
 		const Share *share = &spec->shares[i];
 		g_assert(!spec->builder || share->kind != SHARE_DIRECTORY);
+		if (share->kind == SHARE_GONE)
+			return error_set(
+				error, ERROR_UNSUPPORTED,
+				_("%s is gone, and a container cannot keep it from being made"),
+				share->source);
 		/* An engine refuses two mounts in one place, of which the last would cover the
 		 * other. */
 		if (i + 1 < spec->share_count && g_str_equal(share->target, share[1].target))
