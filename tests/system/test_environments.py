@@ -465,7 +465,8 @@ class Sandboxes(Case):
 
     def test_a_clone_with_a_referenced_secret_is_attached_on_a_terminal(self):
         api = self.kb.origin("test.shop.test")
-        self.kb.write("../bin/op", f'#!/bin/sh\necho "$@" >>{self.kb.root}/asked; echo key\n', 0o755)
+        self.kb.write("../bin/op", f'#!/bin/sh\necho "$@" >>{self.kb.root}/asked; echo key\n',
+                      0o755)
         self.kb.env["PATH"] = f"{self.kb.root}/bin:{self.kb.env['PATH']}"
         self.kb.kit("cache", CACHE)
         self.file("""
