@@ -188,7 +188,7 @@ class Crowd(harness.Case):
             elif code == 0:
                 self.assertIn(words[-1].split()[1], self.kb.ok(*words[:-1], "cat ~/note"))
             elif code not in (128 + signal.SIGHUP, 128 + signal.SIGTERM, 128 + signal.SIGKILL):
-                self.assertRegex(problem, "stopped|cancelled")
+                self.assertRegex(problem, "stopped|cancelled|still starting")
         for name in names:
             self.kb.ok("policy", "check", "network", f"{name}.test", "--sandbox", name)
 

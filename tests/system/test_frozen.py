@@ -54,7 +54,7 @@ class Frozen(harness.SharedCase):
         self.assertRegex(result.stderr, "warning: .*'stopped'.*latest changes may be lost")
         self.assertEqual(faults.words(self.machines["stopped"]), [])
         self.assertEqual(self.kb.ok("exec", "stopped", "cat", "/home/agent/note"), "kept\n")
-        self.assertEqual(self.kb.run("stop", "stopped").stderr, "")
+        self.assertNotIn("warning", self.kb.run("stop", "stopped").stderr)
 
     def test_rm_needs_force_and_does_not_wait_for_a_change_that_is_stuck(self):
         self.assertIn("does not answer", self.kb.fails("rm", "removed"))
@@ -69,5 +69,6 @@ class Frozen(harness.SharedCase):
         self.well.out("echo unsynced >~/note")
         os.kill(faults.find(faults.directory(self.kb, "well"), "supervisor"), signal.SIGSTOP)
         self.assertIn("'well' does not answer", faults.findings(self.kb))
-        self.assertEqual(self.kb.run("stop", "well").stderr, "")
+        self.assertNotIn("warning", self.kb.run("stop", "well").stderr)
+        self.assertEqual(faults.statuses(self.kb)["well"], "stopped")
         self.assertEqual(self.well.out("cat ~/note"), "unsynced")

@@ -199,7 +199,7 @@ class Hostile(harness.SharedCase):
             "command": f'yes "hook$(cat {self.project}/escapes)" | head -c 1500K; exit 1'}]}))
         shown = [self.kb.fails("create", "shell", "--name", "noisy", "--kit", noisy, self.project,
                                stdin=b""), self.kb.ok("logs", "noisy", stdin=b"")]
-        self.assertIn(b"hook", shown[0])
+        self.assertIn(b"title[2J", shown[0])
         self.assertIn(len(shown[1]), range(1 << 16, 1500 << 10))
 
         self.box.out(r"""
@@ -217,10 +217,11 @@ class Hostile(harness.SharedCase):
         self.assertIn(b"fsmonitor", shown[-1])
 
         self.supervisor = faults.find(self.place, "supervisor")
-        shown.append(self.kb.fails(
-            "exec", "-u", "root", "box", "sh", "-c", "rm -r dir*; (echo -n console; cat escapes) "
-            ">/dev/console; echo b >/proc/sysrq-trigger", code=125, stdin=b""))
-        self.assertIn(b"console", shown[-1])
+        shown.append(self.kb.fails("exec", "-u", "root", "box", "sh", "-c", """
+            rm -r dir*; echo "farewell$(cat escapes)" >/dev/console
+            stty -F /dev/console opost  # which waits until that has been sent
+            echo b >/proc/sysrq-trigger""", code=125, stdin=b""))
+        self.assertIn(b"farewell", shown[-1])
         self.await_end()
         for text in shown:
             self.assertNotRegex(text.decode(), CONTROL)

@@ -13,7 +13,8 @@
 enum {
 	RESERVE_SIZE = 4 * 1024 * 1024,
 	/* In parts, since whatever filled the disk may take what is freed. */
-	RESERVE_PART = 256 * 1024,
+	RESERVE_PART = 128 * 1024,
+	MOST_TRIES = 4,
 };
 
 /* A released format is never edited: a change is a new entry. Times are in microseconds. */
@@ -112,13 +113,16 @@ sqlite3 *store_open(GError **error)
 	g_autofree char *path = paths_data(DATABASE);
 	if (!files_make_directory(directory, error))
 		return NULL;
-	g_autoptr(GError) problem = NULL;
-	sqlite3 *db = database_open(path, formats, &problem);
-	if (!db && store_use_reserve(problem))
-		return database_open(path, formats, error);
-	if (!db)
-		g_propagate_error(error, g_steal_pointer(&problem));
-	return db;
+	for (int tries = 1;; tries++) {
+		g_autoptr(GError) problem = NULL;
+		sqlite3 *db = database_open(path, formats, &problem);
+		if (db)
+			return db;
+		if (tries == MOST_TRIES || !store_use_reserve(problem)) {
+			g_propagate_error(error, g_steal_pointer(&problem));
+			return NULL;
+		}
+	}
 }
 
 bool store_exists(void)

@@ -154,6 +154,9 @@ static bool pass_to_guest(Server *server, Call *call, Buffer *fields, RelayDone 
 {
 	if (!server->ready)
 		return error_set(error, ERROR_FAILED, _("the sandbox is still starting"));
+	/* What a command wrote after the shutdown had written out the files would be lost. */
+	if (!server->listener.loop)
+		return error_set(error, ERROR_FAILED, _("the sandbox stopped"));
 	Stream *guest =
 		guest_open(server->supervisor->guest, call->request.type == CALL_EXEC, error);
 	if (!guest)
