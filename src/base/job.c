@@ -3,16 +3,23 @@
 #include <errno.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/transcript.h"
+
+enum {
+	TRANSCRIPT_LIMIT = 256 * 1024,
+};
 
 struct Job {
 	const JobOps *ops;
 	void *data;
 	atomic_bool cancelled;
 	int cancel_fd;
+	GString *transcript;
 };
 
 Job *job_new(const JobOps *ops, void *data)
@@ -36,6 +43,21 @@ G_GNUC_PRINTF(1, 0) static char *format_clean(const char *format, va_list args)
 	return text_clean_lines(text);
 }
 
+void job_transcribe(Job *job, GString *lines)
+{
+	if (job)
+		job->transcript = lines;
+}
+
+static void transcribe(GString *lines, const char *text)
+{
+	if (lines->len > 2 * (size_t)TRANSCRIPT_LIMIT)
+		g_string_erase(lines, 0,
+			       strchr(lines->str + lines->len - TRANSCRIPT_LIMIT, '\n') + 1 -
+				       lines->str);
+	g_string_append_printf(lines, "%s\n", text);
+}
+
 void job_report(Job *job, JobEvent event, const char *format, ...)
 {
 	if (!job || !job->ops->report)
@@ -44,6 +66,8 @@ void job_report(Job *job, JobEvent event, const char *format, ...)
 	va_start(args, format);
 	g_autofree char *text = format_clean(format, args);
 	va_end(args);
+	if (job->transcript)
+		transcribe(job->transcript, text);
 	job->ops->report(event, text, job->data);
 }
 

@@ -6,7 +6,7 @@ libkitbox_a_SOURCES += \
 	src/base/draft.c src/base/draft.h \
 	src/base/error.c src/base/error.h \
 	src/base/files.c src/base/files.h \
-	src/base/job.c src/base/job.h \
+	src/base/job.c src/base/job.h src/base/transcript.h \
 	src/base/libarchive.h src/base/libgit2.h \
 	src/base/library.c src/base/library.h \
 	src/base/json.c src/base/json.h \

@@ -8,7 +8,8 @@ static const Option global_options[] = {
 	{ "no-input", 0, NULL, N_("Never ask, even on a terminal") },
 	{ "help", 'h', NULL, N_("Show this help") },
 	{ "app-name", 0, "NAME" },
-	{ "debug", 'D' },
+	{ "debug", 'D', NULL, N_("Report every step, with its time") },
+	{ "version", 0, NULL, N_("Show the version") },
 	{ "cloud", .refusal = N_("kitbox runs sandboxes on this machine only, not in a cloud") },
 	{ 0 },
 };
@@ -202,7 +203,7 @@ static bool take_words(Parser *parser, GError **error)
 static bool check_operands(const Call *call, GError **error)
 {
 	const Command *command = call->command;
-	if (call_has(call, "help"))
+	if (call_has(call, "help") || call_has(call, "version"))
 		return true;
 	if (call->arg_count < command->min_args ||
 	    (command->tail == TAIL_AFTER_OPERANDS && !(call->tail && *call->tail)))

@@ -38,6 +38,7 @@ typedef enum {
 enum {
 	COMMAND_OPTION_SETS = 12,
 	ARGS_ANY = 1 << 30,
+	EXIT_NOT_RUN = 125, /* kitbox could not run a command in a sandbox */
 };
 
 struct Command {
@@ -52,6 +53,7 @@ struct Command {
 	const Option *options[COMMAND_OPTION_SETS];
 	/* An error that it sets is printed for it; it may also fail with none, having said why. */
 	bool (*run)(Call *call, GError **error);
+	int failure_code;	    /* the exit code if that fails, unless it is 1 */
 	const Command *subcommands; /* a group has these in place of run */
 };
 

@@ -37,18 +37,12 @@ static const Command *join_tables(const char *group)
 	return (const Command *)g_array_free(all, FALSE);
 }
 
-static const Option root_options[] = {
-	{ "version", 0, NULL, N_("Show the version") },
-	{ 0 },
-};
-
 const Command *command_root(void)
 {
 	static Command root = {
 		.name = PACKAGE,
 		.summary = N_("Run AI agents in microVM sandboxes that kits configure"),
 		.details = N_("With no command, on a terminal, kitbox opens the workbench."),
-		.options = { root_options },
 	};
 	if (!root.subcommands)
 		root.subcommands = join_tables(NULL);

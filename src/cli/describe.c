@@ -1,7 +1,5 @@
 #include "cli/describe.h"
 
-#include <string.h>
-
 #include "core/sandbox/lifecycle.h"
 #include "core/sandbox/ports.h"
 #include "core/sandbox/root.h"
@@ -64,7 +62,7 @@ static json_t *secrets_json(const Sandbox *sandbox)
 	json_t *rows = json_array();
 	for (unsigned i = 0; secrets && i < secrets->len; i++) {
 		const Secret *secret = secrets->pdata[i];
-		if (secret->kind != SECRET_REGISTRY &&
+		if ((secret->kind != SECRET_REGISTRY || *secret->hosts) &&
 		    secrets_pick(secrets, secret->kind, secret->name) == secret)
 			json_array_append_new(rows,
 					      json_pack("{ss ss}", "name", secret->name, "source",
@@ -78,15 +76,14 @@ void describe_for_sbx(json_t *row, const Sandbox *sandbox, const Plan *plan)
 	g_autofree char *joined = describe_ports(sandbox);
 	g_auto(GStrv) ports = g_strsplit(joined, ",", -1);
 	const char *image = image_of(sandbox, plan);
-	const char *digest = strchr(image, '@');
+	g_autofree char *digest = root_digest(sandbox);
 	json_object_update_new(
-		row,
-		json_pack("{so so ss ss s{ss} so sb so ss sO}", "image", json_text(image),
-			  "image_digest", json_text(digest ? digest + 1 : ""), "network", "none",
-			  "proxy", "gateway.docker.internal:3128", "network_policy", "scope",
-			  "sandbox", "secrets", secrets_json(sandbox), "mcp_gateway", false,
-			  "ports", json_from_strv((const char *const *)ports), "daemon_version",
-			  PACKAGE_VERSION, "daemon_uptime", json_object_get(row, "uptime")));
+		row, json_pack("{so so ss ss s{ss} so sb so ss sO}", "image", json_text(image),
+			       "image_digest", json_text(digest), "network", "none", "proxy",
+			       "gateway.docker.internal:3128", "network_policy", "scope", "sandbox",
+			       "secrets", secrets_json(sandbox), "mcp_gateway", false, "ports",
+			       json_from_strv((const char *const *)ports), "daemon_version",
+			       PACKAGE_VERSION, "daemon_uptime", json_object_get(row, "uptime")));
 }
 
 static void add_arguments(Table *table, const Plan *plan)

@@ -27,6 +27,8 @@ libkitbox_a_SOURCES += \
 	src/cli/commands/events.c \
 	src/cli/commands/port.c \
 	src/cli/commands/volume.c \
+	src/cli/commands/kit_builder.c \
+	src/cli/commands/ssh.c src/cli/commands/ssh.h \
 	src/cli/commands/exec.c \
 	src/cli/commands/list.c \
 	src/cli/commands/kit_capabilities.c \

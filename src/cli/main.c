@@ -66,21 +66,32 @@ static bool dispatch(Call *call, GError **error)
 	return true;
 }
 
+static int exit_code(const Call *call, bool succeeded, const GError *error)
+{
+	if (error_is(error, ERROR_CANCELLED))
+		return EXIT_CANCELLED;
+	if (call && call->exit_code != 0)
+		return call->exit_code;
+	if (succeeded)
+		return EXIT_SUCCESS;
+	return call && call->command->failure_code ? call->command->failure_code : EXIT_FAILURE;
+}
+
 int main(int argc, char **argv)
 {
 	prepare_process();
 
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Call) call = call_parse(command_root(), (const char *const *)argv + 1, &error);
+	if (call && call_has(call, "debug"))
+		progress_start_debugging(call);
 	const bool succeeded = call && dispatch(call, &error);
 
 	progress_clear();
 	output_flush();
 	if (error)
 		output_error(error);
-	if (error_is(error, ERROR_CANCELLED))
-		return EXIT_CANCELLED;
-	if (call && call->exit_code != 0)
-		return call->exit_code;
-	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+	const int code = exit_code(call, succeeded, error);
+	progress_debug("exit code %d", code);
+	return code;
 }

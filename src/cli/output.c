@@ -190,7 +190,6 @@ void table_free(Table *table)
 
 void table_add_cells(Table *table, const char *const *cells, size_t count)
 {
-	g_assert(count <= table->columns);
 	for (unsigned i = 0; i < table->columns; i++) {
 		char *cell = text_clean(i < count && cells[i] ? cells[i] : "");
 		const int width = text_width(cell);

@@ -51,11 +51,18 @@ enum {
 	TABLE_GAP = 3, /* spaces between columns */
 };
 
+/* How many columns to show, where the first @of_sbx are those that sbx's clients expect. */
+static inline unsigned table_columns(unsigned of_sbx, unsigned all)
+{
+	return command_is_sbx() ? of_sbx : all;
+}
+
 Table *table_new(unsigned columns);
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
-/* Adds a row; the first is the heading, if there is one. Cells left off the end are empty. */
+/* Adds a row; the first is the heading, if there is one. Missing cells are empty; extra ones are
+ * dropped. */
 #define table_add(table, ...)                                                                      \
 	table_add_cells(table, (const char *const[]){ __VA_ARGS__ },                               \
 			G_N_ELEMENTS(((const char *const[]){ __VA_ARGS__ })))

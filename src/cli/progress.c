@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "cli/output.h"
 
@@ -19,6 +20,29 @@ static Job *the_job;
 static bool detail_shown;
 static bool silent;
 static bool agreed;
+static int64_t debugging_since;
+
+void progress_start_debugging(const Call *call)
+{
+	g_autofree char *data = paths_data(NULL);
+	g_autofree char *cache = paths_cache(NULL);
+	debugging_since = g_get_monotonic_time();
+	/* The arguments may be secrets. */
+	progress_debug("%s, version %s, data in %s, cache in %s", call->path, PACKAGE_VERSION, data,
+		       cache);
+}
+
+void progress_debug(const char *format, ...)
+{
+	if (!debugging_since)
+		return;
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	output_note("debug: %6" G_GINT64_FORMAT " ms  %s",
+		    (g_get_monotonic_time() - debugging_since) / G_TIME_SPAN_MILLISECOND, text);
+}
 
 void progress_agree(void)
 {
@@ -58,6 +82,8 @@ static void report(JobEvent event, const char *text, void *data)
 {
 	if (event == JOB_WARNING)
 		output_warning(text);
+	else if (debugging_since)
+		progress_debug("%s%s", event == JOB_DETAIL ? "  " : "", text);
 	else if (silent || call_has(data, "no-progress"))
 		return;
 	else if (event == JOB_STEP)

@@ -28,5 +28,11 @@ bool progress_confirm_removal(const Call *call, const char *question, GError **e
 /* Takes the passing line of progress off the terminal. The output functions do so themselves. */
 void progress_clear(void);
 
+/* For --debug: from now on every step and detail gets a line, with the time since this call. */
+void progress_start_debugging(const Call *call);
+
+/* Such a line, if that was called. It is a log, and not translated. */
+void progress_debug(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
 /* From now on only warnings are reported, as under --no-progress. */
 void progress_silence(void);

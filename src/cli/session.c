@@ -6,10 +6,6 @@
 #include "core/sandbox/variables.h"
 #include "core/workspace/hazards.h"
 
-enum {
-	EXIT_NOT_RUN = 125,
-};
-
 const Option session_env_options[] = {
 	{ "env", 'e', "NAME[=VALUE]", N_("Set a variable; a bare NAME copies yours"),
 	  .repeatable = true },
@@ -43,6 +39,7 @@ bool session_join(Call *call, const Sandbox *sandbox, const SessionSpec *spec, G
 	Job *job = progress_job(call);
 	const bool started = sandbox_start(sandbox, job, error) && job_check(job, error);
 	progress_clear();
+	progress_debug("sandbox %s %s", sandbox->name, started ? "runs" : "did not start");
 	const bool ran = started && session_run(sandbox->directory, spec, &call->exit_code, error);
 	if (started)
 		session_warn_of_hazards(sandbox, false);

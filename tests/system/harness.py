@@ -298,12 +298,12 @@ class Authority:
                        check=True, capture_output=True)
         return certificate, key
 
-    def issue(self, hosts):
+    def issue(self, hosts, *options):
         """The certificate and key files of a server with these names and IPv4 addresses."""
         names = [("IP:" if host.replace(".", "").isdigit() else "DNS:") + host for host in hosts]
         return self._make("Test server", "-CA", self.certificate, "-CAkey", self.key,
                           "-addext", "basicConstraints=critical,CA:FALSE",
-                          "-addext", f"subjectAltName={','.join(names)}")
+                          "-addext", f"subjectAltName={','.join(names)}", *options)
 
     def server_context(self, hosts):
         context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)

@@ -178,6 +178,16 @@ class Recipes(Mirrored):
         self.assertEqual((private.requests, self.origin.seen("denied.test")), ([], []))
         self.assertEqual(self.kb.names(), [])
 
+        history = ("kit", "builder", "history")
+        record = self.kb.json(*history, "ls")[0]
+        self.assertEqual((record["kit"], record["status"]), ("nosy", "failed"))
+        self.assertIn("buildah failed", self.kb.ok(*history, "inspect", record["id"]))
+        self.assertIn("FROM tiny:1", self.kb.ok(*history, "logs"))
+        self.assertIn("denied.test:80", self.kb.ok(*history, "export"))
+        self.assertEqual(self.kb.json("kit", "builder", "status"), [])
+        self.kb.ok(*history, "rm", record["id"][:6])
+        self.kb.fails(*history, "logs", record["id"])
+
 
 class StandInAgent(Mirrored):
     """A workload where the name `claude` leads, and a mock of its API."""

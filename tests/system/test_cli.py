@@ -44,8 +44,9 @@ class CommandLine(harness.Case):
                          "error: sandbox 'a[2Jb' not found\n")
 
     def test_a_missing_sandbox_is_named(self):
-        for words in (["stop", "no"], ["rm", "no"], ["exec", "no", "id"], ["run", "--name", "no"]):
+        for words in (["stop", "no"], ["rm", "no"], ["run", "--name", "no"]):
             self.assertIn("sandbox 'no' not found", self.kb.fails(*words))
+        self.assertIn("sandbox 'no' not found", self.kb.fails("exec", "no", "id", code=125))
 
     def test_an_empty_home(self):
         self.assertEqual(self.kb.json("ls"), [])

@@ -321,7 +321,8 @@ class Sandboxes(Case):
                                                      "echo >>sbxenv.yaml"))
         self.assertIn("up to date", self.kb.ok("env", "plan"))
         self.kb.ok("env", "rm")
-        self.assertIn("sandbox 'shop-orders' not found", self.kb.fails("env", "exec", "--", "id"))
+        self.assertIn("sandbox 'shop-orders' not found",
+                      self.kb.fails("env", "exec", "--", "id", code=125))
 
     def test_a_changed_file_applies_in_place(self):
         api = self.kb.origin("test.shop.test", "live.shop.test")

@@ -137,7 +137,7 @@ class OtherEngines(harness.SharedCase):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        registry.Registry(cls.kb).put_image("library/engine:1", [registry.layer(
+        cls.image = registry.Registry(cls.kb).put_image("library/engine:1", [registry.layer(
             images.busybox() | {"usr/bin/dockerd": (ENGINE, 0o755), "etc/engine": b"exit 1"})],
             LABEL)
         cls.kb.write("old/spec.yaml", """
@@ -151,10 +151,14 @@ class OtherEngines(harness.SharedCase):
         return self.kb.run("create", "./old", "--yes", *args, **options)
 
     def test_cap_48_a_label_starts_it_unless_the_user_refuses(self):
-        result = self.create("--name", "labelled")
+        result = self.create("--name", "labelled", env={"DOCKER_SANDBOXES_DOCKER_SIZE": "1g"})
         self.assertEqual(result.returncode, 0, result.stderr)
         self.assertRegex(result.stderr, r"Docker did not start:\s+│ given 0 flags\s+│ veth")
-        harness.Sandbox(self.kb, "labelled").out("grep '/var/lib/docker ext4' /proc/mounts")
+        box = harness.Sandbox(self.kb, "labelled")
+        box.out("grep '/var/lib/docker ext4' /proc/mounts")
+        size = box.out("busybox df -m /var/lib/docker").split()[-5]
+        self.assertIn(int(size), range(900, 1025))
+        self.assertEqual(self.kb.json("inspect", "labelled")["image_digest"], self.image["digest"])
 
         self.create("--name", "refused", "--without", NAMESPACE + "dockerd@1")
         harness.Sandbox(self.kb, "refused").out(

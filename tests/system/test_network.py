@@ -146,7 +146,7 @@ class Guest(harness.SharedCase):
         self.assertEqual([blocked["counted.test:80"][key] for key in ("sandbox_id", "count")],
                          ["box", 3])
         self.assertRegex(self.kb.ok("policy", "log", "box", "--limit", 1),
-                         r"^BLOCKED REQUESTS\nSANDBOX .*\nbox +counted\.test:80 .* 3\n$")
+                         r"^BLOCKED REQUESTS\nSANDBOX .*\nbox +network +counted\.test:80 .* 3 +runtime\n$")
 
     def test_follow_prints_decisions_as_they_come(self):
         with (self.kb.work / "followed").open("w") as output:
@@ -161,7 +161,7 @@ class Guest(harness.SharedCase):
 
     def test_kit_rules_are_listed_with_their_lines(self):
         self.assertRegex(self.kb.ok("policy", "ls", "box", "--source", "kit"),
-                         r"allow +pkg\.test +box +install +net\.yaml:7\n")
+                         r"kit +sandbox:box +allow pkg\.test +install +net\.yaml:7\n")
 
 
 class Confinement(harness.SharedCase):

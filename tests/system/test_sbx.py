@@ -123,14 +123,22 @@ class Link(Case):
 
     def test_what_is_left_out_says_so_in_one_line(self):
         for line in ("--cloud ls", "attach x", "move x --to cloud", "ttl x", "mcp add x --url y",
-                     "run claude --model m", "create shell --static-mcp a", "setup ssh",
+                     "run claude --model m", "create shell --static-mcp a",
                      "create shell --profile p", "exec -d x id", "exec --privileged x id",
-                     "kit provenance a/b --key k", "kit builder history ls", "diagnose --upload",
-                     "policy allow network a.test --query k=v"):
+                     "kit builder history trace", "diagnose --upload"):
             with self.subTest(line):
                 result = self.call("sbx", *line.split(), code=1)
                 self.assertEqual(result.stdout, "")
                 self.assertRegex(result.stderr, r"\AERROR: (?!unknown).+\n\Z")
+
+    def test_old_spellings_warn_and_tables_are_sbxs(self):
+        for line in ("set -g openai", "rm -g openai -f", "set-custom -g --host a.test --env A"):
+            self.assertIn("old spelling", self.call("sbx", "secret", *line.split(), stdin="z!").stderr)
+        self.assertEqual(self.call("sbx", "secret", "ls", "-g").stderr, "")
+        self.sbx("policy", "allow", "network", "a.test")
+        self.assertRegex(self.sbx("policy", "ls"), r"\APOLICY +SOURCE +APPLIES TO +SUMMARY\n"
+                         r"local-policy +local +all +allow a\.test\n\Z")
+        self.assertEqual(self.sbx("exec", "--version"), self.sbx("version"))
 
     def test_an_app_has_its_own_state(self):
         self.sbx("--app-name", "one", "policy", "allow", "network", "a.test")
@@ -154,7 +162,7 @@ class Commands(harness.Case):
         self.assertIn("must be table or json or yaml", self.kb.fails("ls", "--format", "xml"))
 
     def test_every_setting_has_a_variable_and_sbxs_are_honoured(self):
-        for row in self.kb.json("settings", "ls"):
+        for row in self.kb.json("settings", "ls", "--all"):
             self.assertRegex(row["env_var"], "^KITBOX_")
         for name, key, text, value in (
                 ("KIT_ALLOWED_SOURCES", "kit.allowedSources", '["*"]', ["*"]),
@@ -178,6 +186,22 @@ class Commands(harness.Case):
             "create", "shell", env={"DOCKER_SANDBOXES_ROOT_SIZE": "10"}))
         types = {row["key"]: row["type"] for row in self.kb.json("settings", "ls", "--all")}
         self.assertEqual((types["git.identity"], types["daemon.log.maxSizeMB"]), ("bool", "int"))
+
+    def test_a_setting_with_no_effect_says_why(self):
+        self.assertEqual(self.kb.run("settings", "set", "feature.udp-egress", "1").stderr,
+                         "warning: feature.udp-egress has no effect here: "
+                         "only TCP can leave a sandbox\n")
+        row = self.kb.json("settings", "get", "browser.enabled", env={"KITBOX_BROWSER_ENABLED": "1"})
+        self.assertIs(row["value"], True)
+
+    def test_secret_set_asks_for_the_service(self):
+        self.assertIn("name a service", self.kb.fails("secret", "set"))
+        terminal = self.kb.terminal("secret", "set")
+        number = re.search(r"(\d+)\) openai", terminal.wait_for("Service (a number"))[1]
+        for text, then in ((number, "Secret for openai"), ("made-up", "Stored openai")):
+            terminal.type(text)
+            terminal.press("Enter")
+            terminal.wait_for(then)
 
     def test_the_ssh_agent_can_be_ruled_out(self):
         agent = socket.create_server(str(self.kb.root / "agent"), family=socket.AF_UNIX)

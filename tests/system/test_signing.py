@@ -103,6 +103,28 @@ class Keys(Case):
         hub.stop()
         self.kb.ok("kit", "verify", f"acme/billing@{first}", "--key", "ours.pub")
 
+    def test_provenance(self):
+        kb, hub, name = self.kb, registry.Registry(self.kb), "acme/billing:1"
+        commit = subprocess.run(
+            "git init -q; git -c user.name=T -c user.email=t@a.test commit -q --allow-empty -m A; "
+            "git rev-parse HEAD", shell=True, cwd=kb.work, capture_output=True, text=True).stdout
+        for _ in range(2):
+            first = kb.json("kit", "push", self.kit, name)["digest"]
+        [entry] = kb.json("kit", "provenance", name)
+        self.assertEqual(f"sha256:{entry['statement']['subject'][0]['digest']['sha256']}", first)
+        self.assertRegex(kb.ok("kit", "provenance", name), f'(?s)^UNSIGNED.*"{commit.strip()}"')
+        kb.fails("kit", "provenance", name, "--key", "ours.pub")
+
+        kb.ok("kit", "push", self.kit, name, "--sign", "--key", "ours.key")
+        self.assertRegex(kb.ok("kit", "provenance", name, "--key", "ours.pub"), "^VERIFIED")
+        self.assertIn("that signer", kb.fails("kit", "provenance", name, "--key", "theirs.pub"))
+
+        kb.kit("billing", V3.replace("0640", "0644"))
+        second = kb.json("kit", "push", self.kit, name)["digest"]
+        referrers = json.loads(hub.manifest("acme/billing", first.replace(":", "-")))
+        hub.put_manifest(f"acme/billing:{second.replace(':', '-')}", referrers)
+        self.assertIn("no provenance", kb.fails("kit", "provenance", name, "--key", "ours.pub"))
+
     def test_require_signature(self):
         registry.Registry(self.kb)
         self.kb.set("kit.requireSignature", "true")

@@ -258,12 +258,68 @@ static void repeats_share_a_question_and_an_answer_releases_them(void **state)
 	loop_free(loop);
 }
 
+static void no_spelling_dodges_a_query_deny(void **state)
+{
+	static const char *const denied[] = {
+		"/?dry_run=no",	     "/x?a=1&dry_run=no", "/?dry_run=yes&dry_run=no",
+		"/?%64ry_run=%6eo",  "/?DRY_RUN=No",	  "/?a=1;dry_run=no",
+		"/?dry_run=no;a",    "/?dry.run=no",	  "/?dry+run=no",
+		"/?dry[run=no",	     "/?dry_run[]=no",	  "/?dry_run%5B0%5D=no",
+		"/?[dry_run]=no",    "/?+dry_run=no+",	  "/?%2564ry_run=no",
+		"/?dry_run=%256eo",  "/?dry_run=no%00x",  "/?dry_run%00x=no",
+		"/?%u0064ry_run=no", "/?dry_run=n%ffo",	  "/?dry_run=%EF%BD%8Eo"
+	};
+	static const char *const allowed[] = { "/",
+					       "/?",
+					       "/?dry_run",
+					       "/?dry_run=not",
+					       "/?dry_runs=no",
+					       "/?a=dry_run%3Dno",
+					       "/?next=%252F&b=100%" };
+	add(RULE_ALLOW, "a.test", NULL, NULL);
+	add(RULE_DENY, "a.test", NULL, "/**?dry_run=no");
+	for (size_t i = 0; i < G_N_ELEMENTS(denied); i++)
+		if (judge("a.test", "GET", denied[i]) != REASON_DENY_RULE)
+			fail_msg("%s passes", denied[i]);
+	for (size_t i = 0; i < G_N_ELEMENTS(allowed); i++)
+		if (judge("a.test", "GET", allowed[i]) != REASON_ALLOW_RULE)
+			fail_msg("%s is blocked", allowed[i]);
+}
+
+static void a_query_allow_needs_every_reading_to_match(void **state)
+{
+	static const char *const blocked[] = { "/a",
+					       "/a?ref=v1",
+					       "/b?ref=v1&org=Us",
+					       "/a?ref=v1&org=us",
+					       "/a?ref=v1&org=Us&org=them",
+					       "/a?ref=v1&org=Us&ORG=them",
+					       "/a?ref=v1&org=Us&org[]=them",
+					       "/a?ref=v1;org=them&org=Us",
+					       "/a?ref=v1&x=1;org=Us",
+					       "/a?ref=v1&org=Us&%256frg=them" };
+	add(RULE_ALLOW, "a.test", "GET", "/a?ref=v*&org=Us");
+	assert_int_equal(judge("a.test", "GET", "/a?page=2&org=%55s&ref=v1"), REASON_ALLOW_RULE);
+	for (size_t i = 0; i < G_N_ELEMENTS(blocked); i++)
+		if (judge("a.test", "GET", blocked[i]) != REASON_NO_RULE)
+			fail_msg("%s passes", blocked[i]);
+
+	add(RULE_ALLOW, "a.test", "GET", "/A?org=Us&ref=v*");
+	add(RULE_ALLOW, "a.test", "GET", "/a?org=us&ref=v*");
+	g_autoptr(GPtrArray) rules = rules_list(NULL, NULL);
+	assert_int_equal(rules->len, 2);
+	g_autoptr(Rule) rule = rules_find(NULL, "a.test", "GET", "/a?ref=v*&org=us", NULL);
+	assert_string_equal(rule->path, "/a?org=us&ref=v*");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(paths_match_by_segment),
 		fixture_test(http_and_host_rules_form_one_set),
 		fixture_test(no_spelling_dodges_a_path_deny),
+		fixture_test(no_spelling_dodges_a_query_deny),
+		fixture_test(a_query_allow_needs_every_reading_to_match),
 		fixture_test(an_http_rule_opens_loopback_only_for_what_it_matches),
 		fixture_test(every_preset_is_well_formed_and_a_deny_beats_it),
 		fixture_test(a_global_allow_opens_no_private_address_to_an_isolated_sandbox),

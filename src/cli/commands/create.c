@@ -78,6 +78,8 @@ static bool choose_sandbox(const Call *call, SandboxRequest *request, Sandbox **
 	if (!request->name && !reference_is_name(request->workload))
 		*existing = sandbox_find(request->workload, NULL);
 	if (*existing) {
+		output_note(_("warning: \"run SANDBOX\" is an old spelling; use: run --name %s"),
+			    (*existing)->name);
 		request->workload = NULL;
 		return true;
 	}

@@ -317,6 +317,7 @@ static const Command subcommands[] = {
 		.options = { file_options, exec_options, session_workdir_options,
 			     session_env_options },
 		.run = run_exec,
+		.failure_code = EXIT_NOT_RUN,
 	},
 	{
 		.name = "rm",

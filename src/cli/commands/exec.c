@@ -46,6 +46,7 @@ const Command exec_commands[] = {
 		.tail = TAIL_AFTER_OPERANDS,
 		.options = { exec_options, session_workdir_options, session_env_options },
 		.run = run_exec,
+		.failure_code = EXIT_NOT_RUN,
 	},
 	{ 0 },
 };

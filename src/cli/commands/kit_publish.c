@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "core/source/fetched.h"
+#include "core/source/provenance.h"
 #include "core/source/publish.h"
 #include "core/source/source.h"
 
@@ -228,6 +229,51 @@ static bool run_verify(Call *call, GError **error)
 		      g_strdup_printf(_("%s is signed by %s"), text, signer));
 }
 
+static void print_provenance(const json_t *entry)
+{
+	const char *signer = json_get_string(entry, "signer");
+	const char *problem = json_get_string(entry, "problem");
+	if (signer)
+		output_line(_("VERIFIED: signed by %s"), signer);
+	else if (problem)
+		output_line(_("UNVERIFIED: %s"), problem);
+	else
+		output_line("%s", _("UNSIGNED: anyone who can push there could have written it"));
+	g_autofree char *text = json_format(json_object_get(entry, "statement"), JSON_INDENT(2));
+	output_line("%s", text);
+}
+
+static bool run_provenance(Call *call, GError **error)
+{
+	const char *text = call->args[0];
+	Job *job = progress_job(call);
+	g_autoptr(json_t) signers = read_trusted(call, error);
+	if (!signers)
+		return false;
+	const SignerPolicy policy = { json_array_size(signers) ? signers : NULL,
+				      call_has(call, "insecure-ignore-tlog") };
+	g_autoptr(Reference) reference = reference_parse(text, REFERENCE_AS_KIT, NULL, error);
+	if (reference && reference->kind != REFERENCE_OCI)
+		return error_set(error, ERROR_INVALID,
+				 _("only a kit in a registry has provenance"));
+	g_autofree char *name = reference ? oci_name_format(reference->name) : NULL;
+	g_autoptr(OciImage) image = name ? oci_image_resolve(name, PULL_ALWAYS, job, error) : NULL;
+	g_autoptr(json_t) entries = image ? provenance_list(image, &policy, job, error) : NULL;
+	if (!entries)
+		return blame(text, error);
+
+	bool verified = false;
+	for (size_t i = 0; i < json_array_size(entries); i++) {
+		verified |= json_get_string(json_array_get(entries, i), "signer") != NULL;
+		if (output_format(call) == OUTPUT_TEXT)
+			print_provenance(json_array_get(entries, i));
+	}
+	if (output_format(call) == OUTPUT_DATA)
+		output_data(call, entries);
+	return verified || !policy.signers ||
+	       error_set(error, ERROR_INVALID, _("none of its provenance is from that signer"));
+}
+
 const Command kit_publish_commands[] = {
 	{
 		.name = "pack",
@@ -279,6 +325,17 @@ const Command kit_publish_commands[] = {
 		.max_args = 1,
 		.options = { verify_options, output_options, progress_options },
 		.run = run_verify,
+	},
+	{
+		.name = "provenance",
+		.operands = "REFERENCE",
+		.summary = N_("Show what a published kit was made from"),
+		.details =
+			N_("If a signer is named, it fails unless that signer signed a statement."),
+		.min_args = 1,
+		.max_args = 1,
+		.options = { verify_options, output_options, progress_options },
+		.run = run_provenance,
 	},
 	{ 0 },
 };

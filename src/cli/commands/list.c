@@ -10,15 +10,15 @@ static void print_table(const GPtrArray *sandboxes)
 		output_line("%s", _("No sandboxes yet. \"kitbox run shell\" makes one."));
 		return;
 	}
-	/* Clients of sbx read the first two fields, and the last one as the workspace. */
+	/* Clients of sbx read the first fields, and the last one as the workspace. */
 	g_autoptr(Table) table = table_new(6);
-	table_add(table, _("SANDBOX"), _("AGENT"), _("STATUS"), _("BACKEND"), _("PORTS"),
+	table_add(table, _("SANDBOX"), _("AGENT"), _("STATUS"), _("PORTS"), _("BACKEND"),
 		  _("WORKSPACE"));
 	for (unsigned i = 0; i < sandboxes->len; i++) {
 		const Sandbox *each = sandboxes->pdata[i];
 		g_autofree char *ports = describe_ports(each);
-		table_add(table, each->name, each->agent, describe_status(each), each->backend,
-			  ports, each->workspace_count ? each->workspaces[0].source : "-");
+		table_add(table, each->name, each->agent, describe_status(each), ports,
+			  each->backend, each->workspace_count ? each->workspaces[0].source : "-");
 	}
 	table_print(table, 0);
 }

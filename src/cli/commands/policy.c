@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/output.h"
+#include "core/match/parameters.h"
 #include "core/policy/preset.h"
 #include "core/sandbox/sandbox.h"
 
@@ -23,7 +24,8 @@ static const Option request_options[] = {
 	{ "path", 0, "PATH",
 	  N_("An HTTP rule, for these paths only, such as '/repos/*/issues/**'") },
 	{ "protocol", 0, "tcp|udp|tcp,udp|udp,tcp" },
-	{ "query", .refusal = N_("rules cannot look at a request's query") },
+	{ "query", 0, "NAME=VALUE", N_("An HTTP rule, for queries with this parameter only"),
+	  true },
 	{ 0 },
 };
 
@@ -34,8 +36,19 @@ static char *join_methods(const Call *call)
 					: NULL;
 }
 
-static bool check_scope(const Call *call, GError **error)
+/* The --path and --query options as a rule's path, or NULL. */
+static char *join_path(const Call *call)
 {
+	const char *path = call_value(call, "path");
+	return call_has(call, "query") ? parameters_append(path, call_values(call, "query"))
+				       : g_strdup(path);
+}
+
+static bool check_options(const Call *call, GError **error)
+{
+	if (call_has(call, "path") && strchr(call_value(call, "path"), '?'))
+		return error_set(error, ERROR_INVALID,
+				 _("--path takes no query; give --query NAME=VALUE"));
 	return !call_has(call, "global") || !call_has(call, "sandbox") ||
 	       error_set(error, ERROR_INVALID, _("give --sandbox or --global, not both"));
 }
@@ -50,7 +63,7 @@ static void print_change(const char *what, const Rule *rule)
 
 static bool add_rules(const Call *call, RuleAction action, GError **error)
 {
-	if (!check_scope(call, error) || !call_check_choice(call, "protocol", error))
+	if (!check_options(call, error) || !call_check_choice(call, "protocol", error))
 		return false;
 	const char *protocol = call_has(call, "protocol") ? call_value(call, "protocol") : "tcp";
 	if (action == RULE_ALLOW && g_str_equal(protocol, "udp"))
@@ -77,8 +90,8 @@ static bool add_rules(const Call *call, RuleAction action, GError **error)
 	g_ptr_array_add(patterns, NULL);
 
 	g_autofree char *methods = join_methods(call);
-	const RuleDraft draft = { action, (const char *const *)patterns->pdata, methods,
-				  call_value(call, "path") };
+	g_autofree char *path = join_path(call);
+	const RuleDraft draft = { action, (const char *const *)patterns->pdata, methods, path };
 	g_autoptr(GPtrArray) rules = rules_add_draft(record, &draft, error);
 	for (guint i = 0; rules && i < rules->len; i++) {
 		const Rule *rule = rules->pdata[i];
@@ -106,14 +119,15 @@ static bool run_remove(Call *call, GError **error)
 	if ((id != NULL) + (pattern != NULL) + call->arg_count != 1)
 		return error_set(error, ERROR_INVALID,
 				 _("name one rule, with --resource PATTERN or --id ID"));
-	if (!check_scope(call, error))
+	if (!check_options(call, error))
 		return false;
 
 	const char *sandbox = call_value(call, "sandbox");
 	g_autofree char *methods = join_methods(call);
-	g_autoptr(Rule) rule = id ? rules_find_id(id, error)
-				  : rules_find(sandbox, pattern ? pattern : call->args[0], methods,
-					       call_value(call, "path"), error);
+	g_autofree char *path = join_path(call);
+	g_autoptr(Rule) rule =
+		id ? rules_find_id(id, error)
+		   : rules_find(sandbox, pattern ? pattern : call->args[0], methods, path, error);
 	if (rule && sandbox && (!rule->sandbox || g_ascii_strcasecmp(sandbox, rule->sandbox) != 0))
 		return error_set(error, ERROR_NOT_FOUND, _("rule %s is not one of sandbox %s"),
 				 rule->id, sandbox);

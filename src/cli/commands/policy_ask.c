@@ -51,18 +51,17 @@ static bool run_ask(Call *call, GError **error)
 
 static void print_questions(const GPtrArray *questions)
 {
-	g_autoptr(Table) table = table_new(6);
-	table_add(table, _("APPROVAL"), _("SANDBOX"), _("REQUEST"), _("PHASE"), _("PROGRAM"),
-		  _("TIME LEFT"));
+	g_autoptr(Table) table = table_new(table_columns(5, 7));
+	table_add(table, _("APPROVAL"), _("SANDBOX"), _("TITLE"), _("DETAIL"), _("OPTIONS"),
+		  _("PROGRAM"), _("TIME LEFT"));
 	for (guint i = 0; i < questions->len; i++) {
 		const Question *question = questions->pdata[i];
-		g_autofree char *request =
-			rule_format(question->pattern, question->method, question->path);
+		g_autoptr(json_t) entry = question_to_json(question);
 		g_autofree char *left = g_strdup_printf(
 			_("%d s"),
 			(int)((question->expires_at - g_get_real_time()) / G_USEC_PER_SEC));
-		table_add(table, question->id, question->sandbox, request,
-			  policy_phase_names[question->phase],
+		table_add(table, question->id, question->sandbox, json_get_string(entry, "title"),
+			  json_get_string(entry, "detail"), "allow,deny,dismiss",
 			  question->program ? question->program : "-", left);
 	}
 	table_print(table, 0);

@@ -41,19 +41,24 @@ static bool is_wanted(const Call *call, const Rule *rule)
 
 static void print_rules(const GPtrArray *rules, bool wide)
 {
-	const unsigned columns = wide ? 6 : 5;
+	const unsigned columns = wide ? 7 : table_columns(4, 6);
 	g_autoptr(Table) table = table_new(columns);
-	const char *const heading[] = { _("DECISION"), _("RESOURCE"), _("APPLIES TO"),
-					_("PHASE"),    _("SOURCE"),   _("ID") };
+	const char *const heading[] = { _("POLICY"), _("SOURCE"), _("APPLIES TO"), _("SUMMARY"),
+					_("PHASE"),  _("ORIGIN"), _("ID") };
 	table_add_cells(table, heading, columns);
 	for (guint i = 0; i < rules->len; i++) {
 		const Rule *rule = rules->pdata[i];
+		g_autoptr(json_t) entry = rule_to_json(rule);
+		g_autofree char *summary = g_strjoin(
+			" ", rule->inactive ? _("inactive") : rule_action_name(rule->action),
+			rule->text, NULL);
 		const char *const cells[] = {
-			rule->inactive ? _("inactive") : rule_action_name(rule->action),
-			rule->text,
-			rule->sandbox ? rule->sandbox : _("all sandboxes"),
+			json_get_string(entry, "policy_id"),
+			rule_source_name(rule->source),
+			json_get_string(entry, "applies_to"),
+			summary,
 			rule->kit ? policy_phase_names[rule->phase] : _("any"),
-			rule->source == RULE_FROM_USER ? "local" : rule->origin,
+			rule->source == RULE_FROM_USER ? "-" : rule->origin,
 			rule->id,
 		};
 		table_add_cells(table, cells, columns);

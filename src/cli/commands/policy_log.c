@@ -16,11 +16,27 @@ static const Option log_options[] = {
 	{ "follow", 'f', NULL, N_("Print events, and go on as new ones arrive") },
 	{ "filter", 0, "QUERY", N_("Only what matches, as in \"host:api verdict:blocked\"") },
 	{ "limit", 0, "N", N_("Only the latest N totals, or N stored events of each sandbox") },
-	{ "type", 0, "all|network|http" },
+	{ "type", 0, "all|network|http|filesystem",
+	  N_("Only this type; http is the requests that were read") },
 	{ 0 },
 };
 
-static bool print_events(LogFeed *feed, const Query *query, const char *changed_id, GError **error)
+typedef struct {
+	const Query *query;
+	const char *type; /* or NULL */
+} Filter;
+
+/* Every decision is about the network, and none about files. */
+static bool passes(const Filter *filter, const LogSubject *subject, const char *path)
+{
+	if (g_strcmp0(filter->type, "filesystem") == 0 ||
+	    (g_strcmp0(filter->type, "http") == 0 && !g_str_equal(subject->proxy, "forward")))
+		return false;
+	return log_query_matches(filter->query, subject, path);
+}
+
+static bool print_events(LogFeed *feed, const Filter *filter, const char *changed_id,
+			 GError **error)
 {
 	for (guint count = PAGE; count == PAGE;) {
 		g_autoptr(GPtrArray) events = log_feed_read(feed, changed_id, PAGE, error);
@@ -28,7 +44,7 @@ static bool print_events(LogFeed *feed, const Query *query, const char *changed_
 			return false;
 		for (guint i = 0; i < events->len; i++) {
 			const LogEvent *event = events->pdata[i];
-			if (!log_query_matches(query, &event->subject, event->path))
+			if (!passes(filter, &event->subject, event->path))
 				continue;
 			g_autoptr(json_t) line = log_event_to_json(event);
 			output_json_line(line);
@@ -41,7 +57,7 @@ static bool print_events(LogFeed *feed, const Query *query, const char *changed_
 
 typedef struct {
 	LogFeed *feed;
-	const Query *query;
+	const Filter *filter;
 	GError *error;
 } Follower;
 
@@ -50,19 +66,19 @@ static void on_change(ChangeKind kind, const char *sandbox_id, void *data)
 	Follower *follower = data;
 	/* A followed sandbox that is removed ends the command, as its log is then not found. */
 	if ((kind == CHANGE_LOG || kind == CHANGE_SANDBOXES) && !follower->error)
-		print_events(follower->feed, follower->query,
+		print_events(follower->feed, follower->filter,
 			     kind == CHANGE_LOG ? sandbox_id : NULL, &follower->error);
 }
 
-static bool stream_events(const char *sandbox, const Query *query, unsigned limit, bool follow,
+static bool stream_events(const char *sandbox, const Filter *filter, unsigned limit, bool follow,
 			  GError **error)
 {
 	auto_fd int changes = follow ? changes_watch(error) : -1;
 	g_autoptr(LogFeed) feed = log_feed_new(sandbox, limit == NO_LIMIT ? -1 : (int64_t)limit);
-	if ((follow && changes < 0) || !print_events(feed, query, NULL, error))
+	if ((follow && changes < 0) || !print_events(feed, filter, NULL, error))
 		return false;
 
-	Follower follower = { feed, query };
+	Follower follower = { feed, filter };
 	while (follow && !follower.error && job_wait_readable(NULL, changes, -1, &follower.error))
 		changes_read(changes, on_change, &follower);
 	if (!follower.error)
@@ -81,18 +97,18 @@ static void add_total(Table *table, const LogTotal *total)
 		g_date_time_new_from_unix_local(total->last_seen / G_USEC_PER_SEC);
 	g_autofree char *seen = time ? g_date_time_format(time, "%T %d-%b") : NULL;
 	g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, total->count);
-	table_add(table, subject->sandbox, host ? host : "-", policy_phase_names[subject->phase],
+	table_add(table, subject->sandbox, "network", host ? host : "-", subject->proxy,
 		  rule ? rule : "-",
 		  subject->verdict == VERDICT_BLOCKED ? reason_describe(subject->reason) : "-",
-		  seen, count);
+		  seen, count, policy_phase_names[subject->phase]);
 }
 
 /* Prints the totals with @verdict, if there are any, and returns whether there were. */
 static bool print_section(const GPtrArray *totals, Verdict verdict, const char *title, bool gap)
 {
-	g_autoptr(Table) table = table_new(7);
-	table_add(table, _("SANDBOX"), _("HOST"), _("PHASE"), _("RULE"), _("REASON"),
-		  _("LAST SEEN"), _("COUNT"));
+	g_autoptr(Table) table = table_new(table_columns(8, 9));
+	table_add(table, _("SANDBOX"), _("TYPE"), _("HOST"), _("PROXY"), _("RULE"), _("REASON"),
+		  _("LAST SEEN"), _("COUNT"), _("PHASE"));
 	bool any = false;
 	for (guint i = 0; i < totals->len; i++) {
 		const LogTotal *total = totals->pdata[i];
@@ -123,13 +139,13 @@ static void print_totals_data(const Call *call, const GPtrArray *totals)
 	output_data(call, document);
 }
 
-static bool print_totals(const Call *call, const Query *query, unsigned limit, GError **error)
+static bool print_totals(const Call *call, const Filter *filter, unsigned limit, GError **error)
 {
 	g_autoptr(GPtrArray) totals = log_totals(call->args[0], error);
 	if (!totals)
 		return false;
 	for (guint i = totals->len; i-- > 0;)
-		if (!log_query_matches(query, &((LogTotal *)totals->pdata[i])->subject, ""))
+		if (!passes(filter, &((LogTotal *)totals->pdata[i])->subject, ""))
 			g_ptr_array_remove_index(totals, i);
 	g_ptr_array_set_size(totals, (int)(limit ? MIN(totals->len, limit) : totals->len));
 
@@ -161,10 +177,11 @@ static bool run_log(Call *call, GError **error)
 
 	g_autoptr(Query) query =
 		log_query_new(call_has(call, "filter") ? call_value(call, "filter") : "");
+	const Filter filter = { query, call_value(call, "type") };
 	const bool follow = call_has(call, "follow");
 	if (follow || call_has(call, "events"))
-		return stream_events(sandbox, query, limit, follow, error);
-	return print_totals(call, query, limit, error);
+		return stream_events(sandbox, &filter, limit, follow, error);
+	return print_totals(call, &filter, limit, error);
 }
 
 const Command policy_log_commands[] = {

@@ -4,7 +4,6 @@
 #include "base/paths.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "core/image/builder.h"
 #include "core/policy/preset.h"
 #include "core/sandbox/lifecycle.h"
 
@@ -89,12 +88,6 @@ static bool run_no_rows(Call *call, GError **error)
 	return true;
 }
 
-static bool run_remove_builders(Call *call, GError **error)
-{
-	builder_sweep();
-	return run_needless(call, error);
-}
-
 static const char no_mcp[] =
 	N_("kitbox has no MCP gateway; run the server in the sandbox, or allow its host");
 
@@ -163,28 +156,6 @@ const Command sbx_commands[] = {
 	COMMAND_LEFT_OUT("move", no_cloud),
 	COMMAND_LEFT_OUT("ttl", no_cloud),
 	{ .name = "mcp", .details = no_mcp, .tail = TAIL_ALL, .run = run_mcp },
-	{ 0 },
-};
-
-static const char no_builder[] = N_("kitbox keeps no builder: each build gets a new one.");
-
-static const Command builder_commands[] = {
-	{ .name = "status",
-	  .details = no_builder,
-	  .options = { output_options },
-	  .run = run_no_rows },
-	{ .name = "rm",
-	  .details = no_builder,
-	  .options = { force_options },
-	  .run = run_remove_builders },
-	COMMAND_LEFT_OUT("history", no_builder),
-	{ 0 },
-};
-
-const Command kit_sbx_commands[] = {
-	{ .name = "builder", .details = no_builder, .subcommands = builder_commands },
-	COMMAND_LEFT_OUT("provenance", N_("kitbox neither attaches nor reads provenance; \"kitbox "
-					  "kit verify\" checks a signature")),
 	{ 0 },
 };
 

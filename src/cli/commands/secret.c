@@ -53,6 +53,32 @@ bool secret_read_scope(const Call *call, const char **sandbox, const char **name
 			   "the prompt or given on stdin"));
 }
 
+bool secret_read_new_scope(const Call *call, const char **sandbox, const char **name,
+			   GError **error)
+{
+	if (!secret_read_scope(call, sandbox, name, error))
+		return false;
+	if (call_has(call, "global"))
+		output_warning(
+			_("-g is an old spelling; a secret is global unless --sandbox is given"));
+	else if (*sandbox && !call_has(call, "sandbox"))
+		output_note(_("warning: a leading sandbox is an old spelling; use: --sandbox %s"),
+			    *sandbox);
+	return true;
+}
+
+static bool is_host_only(const Secret *secret)
+{
+	return secret->kind == SECRET_REGISTRY && !(secret->hosts && *secret->hosts);
+}
+
+const char *secret_describe_users(const Secret *secret)
+{
+	if (secret->sandbox)
+		return secret->sandbox;
+	return is_host_only(secret) ? _("this host only") : _("all sandboxes");
+}
+
 static bool passes(const char *wanted, const char *value)
 {
 	return !wanted || g_strcmp0(wanted, value) == 0;
@@ -65,6 +91,9 @@ static bool is_wanted(const Call *call, const Secret *secret, const char *name)
 	const char *host = call_value(call, "host");
 	const char *typed = call_value(call, "registry");
 	g_autofree char *registry = typed ? oci_host_parse(typed, NULL) : NULL;
+	/* There, that flag names the login that was stored with it. */
+	if (typed && call_has(call, "all-sandboxes") && (secret->sandbox || is_host_only(secret)))
+		return false;
 	return passes(name, secret->name) &&
 	       passes(call_value(call, "service"), custom ? NULL : secret->name) &&
 	       passes(call_value(call, "env-name"), custom ? secret->name : NULL) &&
@@ -183,7 +212,7 @@ static bool run_remove(Call *call, GError **error)
 {
 	const char *sandbox = NULL;
 	const char *name = NULL;
-	if (!secret_read_scope(call, &sandbox, &name, error))
+	if (!secret_read_new_scope(call, &sandbox, &name, error))
 		return false;
 	if (!names_any(call))
 		return error_set(error, ERROR_INVALID,
@@ -203,8 +232,7 @@ static bool run_remove(Call *call, GError **error)
 		const Secret *secret = secrets->pdata[i];
 		if (!secrets_remove(secret, error))
 			return false;
-		output_line(_("Deleted %s for %s"), secret->name,
-			    secret->sandbox ? secret->sandbox : _("all sandboxes"));
+		output_line(_("Deleted %s for %s"), secret->name, secret_describe_users(secret));
 	}
 	return true;
 }

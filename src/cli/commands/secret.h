@@ -2,6 +2,10 @@
 #pragma once
 
 #include "cli/command.h"
+#include "core/secret/secrets.h"
+
+/* Whom @secret serves, in words. */
+const char *secret_describe_users(const Secret *secret);
 
 /* --sandbox and -g */
 extern const Option secret_scope_options[];
@@ -11,3 +15,7 @@ extern const Option secret_scope_options[];
  * spelling of --sandbox. Each result may be NULL.
  */
 bool secret_read_scope(const Call *call, const char **sandbox, const char **name, GError **error);
+
+/* The same for a command that changes secrets, where an old spelling gets a warning. */
+bool secret_read_new_scope(const Call *call, const char **sandbox, const char **name,
+			   GError **error);

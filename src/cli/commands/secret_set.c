@@ -38,8 +38,9 @@ static const Option registry_options[] = {
 	{ "registry", 0, "HOST", N_("Store a login for pulls from this registry, and pushes") },
 	{ "username", 0, "NAME", N_("For --registry: the user") },
 	{ "password-stdin" },
-	{ "all-sandboxes" },
-	{ "registry-auth-endpoint", 0, "URL" },
+	{ "all-sandboxes", 0, NULL, N_("For --registry: let every sandbox use it too") },
+	{ "registry-auth-endpoint", 0, "URL",
+	  N_("For --registry: its token service, if on another host") },
 	{ 0 },
 };
 
@@ -138,7 +139,7 @@ static bool report_stored(Secret *taken)
 	output_line(secret->vault == VAULT_KEYRING
 			    ? _("Stored %s for %s, in the keyring")
 			    : _("Stored %s for %s, in a file that only you can read"),
-		    secret->name, secret->sandbox ? secret->sandbox : _("all sandboxes"));
+		    secret->name, secret_describe_users(secret));
 	if (secret->sandbox && !secret->sandbox_id)
 		output_note(_("No sandbox is called %s yet; the next of that name gets it."),
 			    secret->sandbox);
@@ -224,27 +225,54 @@ static bool store_registry(const Call *call, GError **error)
 		return error_set(error, ERROR_INVALID,
 				 _("--registry takes --username, and the password at the prompt or "
 				   "on stdin"));
-	if (call_has(call, "sandbox"))
-		return error_set(error, ERROR_UNSUPPORTED,
-				 _("a registry login serves only this host; leave out --sandbox"));
-	if (call_has(call, "all-sandboxes"))
-		output_warning(_("a registry login serves only this host, and no sandbox"));
+	/* With --registry, -g is the old spelling of --all-sandboxes. */
+	const RegistryDraft draft = { host, call_value(call, "username"),
+				      call_value(call, "sandbox"),
+				      call_has(call, "all-sandboxes") || call_has(call, "global"),
+				      call_value(call, "registry-auth-endpoint") };
+	if (draft.sandbox && draft.all_sandboxes)
+		return error_set(error, ERROR_INVALID,
+				 _("give --sandbox or --all-sandboxes, not both"));
+	if (call_has(call, "global"))
+		output_warning(_("-g is an old spelling of --all-sandboxes: every sandbox can use "
+				 "this login"));
+	if (!registries_check(&draft, error))
+		return false;
 	g_autofree char *password = call_has(call, "token") ? g_strdup(call_value(call, "token"))
 							    : ask_value(call, host, error);
-	return password && report_stored(registries_set(host, call_value(call, "username"),
-							password, progress_job(call), error));
+	return password &&
+	       report_stored(registries_set(&draft, password, progress_job(call), error));
+}
+
+static char *ask_service(const Call *call, GError **error)
+{
+	guint64 count = 0;
+	for (; services_builtin[count].name; count++)
+		output_note("%3u) %s", (unsigned)count + 1, services_builtin[count].name);
+	g_autofree char *answer = progress_ask(call, _("Service (a number, or any name): "), error);
+	guint64 number = 0;
+	return answer && g_ascii_string_to_unsigned(answer, 10, 1, count, &number, NULL)
+		       ? g_strdup(services_builtin[number - 1].name)
+		       : g_steal_pointer(&answer);
 }
 
 static bool run_set(Call *call, GError **error)
 {
 	if (call_has(call, "registry"))
 		return store_registry(call, error);
-	if (call->arg_count == 0)
+	if (call_has(call, "registry-auth-endpoint") || call_has(call, "all-sandboxes"))
+		return error_set(
+			error, ERROR_INVALID,
+			_("--all-sandboxes and --registry-auth-endpoint go with --registry"));
+	if (call->arg_count == 0 && !progress_can_ask(call))
 		return error_set(error, ERROR_INVALID,
 				 _("name a service, such as openai, or give --registry"));
 	const char *sandbox = NULL;
 	const char *service = NULL;
-	if (!secret_read_scope(call, &sandbox, &service, error))
+	if (!secret_read_new_scope(call, &sandbox, &service, error))
+		return false;
+	g_autofree char *chosen = service ? NULL : ask_service(call, error);
+	if (!service && !(service = chosen))
 		return false;
 	if (call_has(call, "oauth"))
 		return log_in(call, sandbox, service, error);
@@ -255,7 +283,7 @@ static bool run_set(Call *call, GError **error)
 static bool run_set_custom(Call *call, GError **error)
 {
 	const char *sandbox = NULL;
-	if (!secret_read_scope(call, &sandbox, NULL, error))
+	if (!secret_read_new_scope(call, &sandbox, NULL, error))
 		return false;
 	if (!call_has(call, "env"))
 		return error_set(error, ERROR_INVALID, _("name the variable, with --env NAME"));
@@ -332,7 +360,7 @@ static bool run_import(Call *call, GError **error)
 const Command secret_set_commands[] = {
 	{
 		.name = "set",
-		.operands = "SERVICE",
+		.operands = "[SERVICE]",
 		.summary = N_("Store a service's key, or log in to it"),
 		.details = N_("The value is asked for, or read from stdin. Sandboxes get a "
 			      "stand-in, and the "

@@ -32,10 +32,12 @@ static json_t *describe(const Setting *setting, const char *key, GError **error)
 		return NULL;
 	json_t *fallback = settings_parse(setting, setting->fallback, NULL);
 	const char *variable = settings_variable(setting);
-	return json_pack("{ss so ss ss so ss ss*}", "key", key, "value", value, "type",
+	return json_pack("{ss so ss ss so so ss}", "key", key, "value", value, "type",
 			 type_name(fallback), "source", source_names[source], "default", fallback,
-			 "description", setting->description, "env_var",
-			 variable ? variable : setting->variable);
+			 "description",
+			 json_sprintf(settings_is_idle(setting) ? "No effect: %s" : "%s",
+				      setting->description),
+			 "env_var", variable ? variable : setting->variable);
 }
 
 /* The value of a described setting, as the user would type it. */
@@ -54,8 +56,11 @@ static bool add_rows(const Setting *settings, json_t *all, Table *table, GError 
 			return false;
 		json_array_append_new(all, described);
 		g_autofree char *value = format_value(described);
+		g_autofree char *text =
+			g_strdup_printf(settings_is_idle(setting) ? _("No effect: %s") : "%s",
+					_(setting->description));
 		table_add(table, setting->key, *value ? value : "-",
-			  json_get_string(described, "source"), _(setting->description));
+			  json_get_string(described, "source"), text);
 	}
 	return true;
 }
@@ -98,9 +103,9 @@ static bool run_set(Call *call, GError **error)
 	if (settings_variable(setting))
 		output_note(_("warning: %s is set, and overrides what is stored"),
 			    settings_variable(setting));
-	if (!setting->variable && call->args[1])
-		output_note(_("warning: %s is a setting of sbx that has no effect here"),
-			    call->args[0]);
+	if (settings_is_idle(setting) && call->args[1])
+		output_note(_("warning: %s has no effect here: %s"), call->args[0],
+			    _(setting->description));
 	return sandbox_reload_all(error);
 }
 

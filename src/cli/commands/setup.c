@@ -1,5 +1,6 @@
 /* Commands that get the host ready, and check it. */
 #include "base/text.h"
+#include "cli/commands/ssh.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "core/diagnose/diagnose.h"
@@ -30,9 +31,7 @@ static bool prepare_builder(const Call *call, Job *job, GError **error)
 static bool run_setup(Call *call, GError **error)
 {
 	if (g_strcmp0(call->args[0], "ssh") == 0)
-		return error_set(error, ERROR_UNSUPPORTED,
-				 _("kitbox has no SSH server; \"kitbox exec -it SANDBOX bash\" "
-				   "gives a shell"));
+		return ssh_set_up(call, error);
 	MixinSet mixins = 0;
 	for (const char **name = call->args; *name; name++) {
 		if (!mixins_find(*name))
@@ -106,13 +105,16 @@ static bool run_diagnose(Call *call, GError **error)
 const Command setup_commands[] = {
 	{
 		.name = "setup",
-		.operands = "[MIXIN...]",
+		.operands = "[MIXIN...] | ssh [remove]",
 		.max_args = ARGS_ANY,
 		.summary = N_("Fetch the guest kernel and make the shell image"),
 		.details =
 			N_("Both come from the Debian mirror in apt's sources, and need no root. "
 			   "What is already in the cache is kept. With any of docker, node and "
-			   "python, it makes the image for that combination of built-in mixins."),
+			   "python, it makes the image for that combination of built-in mixins.\n\n"
+			   "\"setup ssh\" adds a line to ~/.ssh/config, so that \"ssh NAME.sbx\" "
+			   "reaches a "
+			   "sandbox, and \"setup ssh remove\" takes it out."),
 		.options = { setup_options, output_options, progress_options },
 		.run = run_setup,
 	},

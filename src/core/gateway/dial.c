@@ -9,6 +9,7 @@
 enum {
 	STAGGER_MS = 250,
 	TIMEOUT_MS = 30000,
+	MOST_STALL_SECONDS = 32767, /* what the kernel takes */
 };
 
 typedef struct {
@@ -25,6 +26,7 @@ struct Dial {
 	Task advance;
 	Timer timer;
 	int cause;
+	int stall_seconds;
 	size_t count;
 	size_t started;
 	size_t failed;
@@ -91,6 +93,17 @@ static void attempt_fail(Attempt *attempt, int cause)
 	task_queue(&dial->advance, dial->loop);
 }
 
+/* Stalled means that the peer takes no data, or answers no probe. One that is only quiet is not. */
+static void limit_stall(int fd, int seconds)
+{
+	seconds = MIN(seconds, MOST_STALL_SECONDS);
+	const int milliseconds = seconds * 1000;
+	const int pause = MAX(1, seconds / 3);
+	setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds, sizeof milliseconds);
+	setsockopt(fd, IPPROTO_TCP, TCP_KEEPIDLE, &pause, sizeof pause);
+	setsockopt(fd, IPPROTO_TCP, TCP_KEEPINTVL, &pause, sizeof pause);
+}
+
 static void on_connected(void *data, uint32_t events)
 {
 	Attempt *attempt = data;
@@ -101,6 +114,8 @@ static void on_connected(void *data, uint32_t events)
 		return;
 	}
 	watch_stop(&attempt->watch);
+	if (attempt->dial->stall_seconds > 0)
+		limit_stall(attempt->fd, attempt->dial->stall_seconds);
 	Stream *stream = stream_from_fd(attempt->dial->loop, g_steal_fd(&attempt->fd));
 	finish(attempt->dial, stream, attempt->endpoint, stream ? 0 : errno);
 }
@@ -130,7 +145,8 @@ static void on_timer(void *data)
 		finish(dial, NULL, dial->attempts[0].endpoint, ETIMEDOUT);
 }
 
-Dial *dial_start(Loop *loop, const Endpoint *endpoints, size_t count, DialDone *done, void *data)
+Dial *dial_start(Loop *loop, const Endpoint *endpoints, size_t count, int stall_seconds,
+		 DialDone *done, void *data)
 {
 	Dial *dial = g_malloc(sizeof *dial + count * sizeof(Attempt));
 	*dial = (Dial){
@@ -139,6 +155,7 @@ Dial *dial_start(Loop *loop, const Endpoint *endpoints, size_t count, DialDone *
 		.data = data,
 		.advance = { .run = advance, .data = dial },
 		.timer = { .run = on_timer, .data = dial },
+		.stall_seconds = stall_seconds,
 		.count = count,
 	};
 	for (size_t i = 0; i < count; i++)

@@ -27,6 +27,12 @@ static LogEntry entry_for(const Egress *egress, const Host *host, Decision decis
 	};
 }
 
+int egress_shown_length(const Egress *egress)
+{
+	const size_t length = strcspn(egress->request.target, "?");
+	return (int)MIN(length, LOG_MAX_PATH);
+}
+
 static void record(Egress *egress, Decision decision, const char *address)
 {
 	LogEntry entry = entry_for(egress, &egress->request.host, decision);
@@ -36,7 +42,7 @@ static void record(Egress *egress, Decision decision, const char *address)
 	char path[LOG_MAX_PATH + 1];
 	if (entry.method) {
 		*(char *)mempcpy(path, egress->request.target,
-				 strnlen(egress->request.target, LOG_MAX_PATH)) = '\0';
+				 (size_t)egress_shown_length(egress)) = '\0';
 		entry.path = path;
 	}
 	if (decision.verdict == VERDICT_ALLOWED)
@@ -186,10 +192,11 @@ static void dial_hop(Egress *egress, const Address *addresses, size_t count, uin
 		endpoints[i] = (Endpoint){ addresses[i], port };
 	Loop *loop = egress->context->loop;
 	if (egress->detour)
-		egress->dial = dial_start(loop, endpoints, count, on_dialled, egress);
+		egress->dial = dial_start(loop, endpoints, count, egress->context->stall_seconds,
+					  on_dialled, egress);
 	else if (judge_endpoints(egress, endpoints, count))
 		egress->dial = dial_start(loop, egress->endpoints, egress->endpoint_count,
-					  on_dialled, egress);
+					  egress->context->stall_seconds, on_dialled, egress);
 }
 
 static void on_resolved(const Resolution *resolution, void *data)

@@ -23,12 +23,13 @@ typedef struct {
 	AskQueue *questions;
 	Credentials *credentials;
 	Trust trust;
+	int stall_seconds; /* as for dial_start() */
 } EgressContext;
 
 typedef struct {
 	Host host;
 	char method[32];       /* empty for a tunnel */
-	const char *target;    /* the path with no query, unless it is a tunnel */
+	const char *target;    /* the path and query, unless it is a tunnel */
 	const char *protocols; /* the ALPN list if we speak TLS to the host, or NULL */
 	bool plain_http;       /* HTTP/1.1 with no TLS, which a proxy takes as it is */
 } EgressRequest;
@@ -96,3 +97,6 @@ void egress_forget(Egress *egress);
 /* Logs a refusal of something that was never judged. @host may be NULL. */
 void egress_log_refusal(const Egress *egress, const Host *host, Reason reason,
 			const LogOutcome *outcome);
+
+/* How much of the request's target may be shown. Queries often hold secrets. */
+int egress_shown_length(const Egress *egress);

@@ -5,10 +5,11 @@ static void add_detail(GString *text, const Egress *egress, Decision decision, c
 	const EgressRequest *request = &egress->request;
 	char host[HOST_TEXT_SIZE];
 	host_format(&request->host, host);
-	g_autofree char *what = decision.by_request && request->method[0]
-					? g_strdup_printf("%s %s%.*s", request->method, host,
-							  LOG_MAX_PATH, request->target)
-					: g_strdup(host);
+	g_autofree char *what =
+		decision.by_request && request->method[0]
+			? g_strdup_printf("%s %s%.*s", request->method, host,
+					  egress_shown_length(egress), request->target)
+			: g_strdup(host);
 
 	if (decision.reason == REASON_NO_RULE)
 		g_string_append_printf(text, "no rule allows %s in the %s phase (default deny)\n",

@@ -14,7 +14,9 @@ struct Gateway {
 /* With no policy, everything is blocked. */
 static bool load_policy(EgressContext *context, const Sandbox *sandbox, GError **error)
 {
-	context->detours = detours_load(error);
+	g_autoptr(json_t) stall = settings_get(SETTING_STALL_TIMEOUT, NULL, error);
+	context->stall_seconds = (int)json_integer_value(stall);
+	context->detours = stall ? detours_load(error) : NULL;
 	if (context->detours)
 		context->policy = policy_load(sandbox, error);
 	return context->policy != NULL;

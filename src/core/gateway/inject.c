@@ -1,10 +1,28 @@
 #include "core/gateway/inject.h"
 
-static bool is_replaced(const Injection *injection, Slice name)
+#include <string.h>
+
+#define BEARER "Bearer "
+
+static bool is_bearer(const HttpField *field)
+{
+	return slice_is_word(field->name, "authorization") && field->value.size > strlen(BEARER) &&
+	       g_ascii_strncasecmp(field->value.data, BEARER, strlen(BEARER)) == 0;
+}
+
+static bool is_sent(const InjectedHeader *header, const HttpHead *head)
+{
+	for (size_t i = 0; header->yields_to_bearer && i < head->field_count; i++)
+		if (is_bearer(&head->fields[i]))
+			return false;
+	return true;
+}
+
+static bool is_replaced(const Injection *injection, const HttpHead *head, Slice name)
 {
 	LIST_EACH(header, injection->headers)
 		if (slice_is_word(name, header->name))
-			return true;
+			return is_sent(header, head);
 	return false;
 }
 
@@ -27,17 +45,21 @@ bool inject_fields(Injection *injection, const HttpHead *head, Buffer *output, S
 	bool sound = true;
 	for (size_t i = 0; i < head->field_count; i++) {
 		const HttpField *field = &head->fields[i];
-		if (is_replaced(injection, field->name) || offers_compression(field->name))
+		if (is_replaced(injection, head, field->name) || offers_compression(field->name))
 			continue;
 		const char *swapped =
 			injection_swap_header(injection, field->value.data, field->value.size);
+		if (!swapped && is_bearer(field))
+			swapped = injection_swap_bearer(injection, field->value.data,
+							field->value.size);
 		if (swapped)
 			sound &= write_checked(field->name, swapped, output);
 		else
 			http_write_field(output, field->name, field->value);
 	}
 	LIST_EACH(header, injection->headers)
-		sound &= write_checked(slice_from(header->name), header->value, output);
+		if (is_sent(header, head))
+			sound &= write_checked(slice_from(header->name), header->value, output);
 
 	if (injection->scrubs.count > 0 || injection->token_endpoint) {
 		inject_renew_scrubber(injection, scrubber);

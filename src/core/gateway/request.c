@@ -126,13 +126,11 @@ static void describe(Connection *connection, const HttpHead *head, const Aim *ai
 	request->protocols = aim->secure ? protocols_for(connection) : NULL;
 	request->plain_http = !aim->secure && !connection->is_stream;
 
-	/* Queries often hold secrets, and no rule reads them. */
-	const char *query = memchr(aim->rest.data, '?', aim->rest.size);
-	const Slice path = { aim->rest.data,
-			     query ? (size_t)(query - aim->rest.data) : aim->rest.size };
 	Buffer *target = &connection->target;
 	buffer_consume(target, buffer_size(target));
-	http_write_slice(target, path.size > 0 ? path : slice_from("/"));
+	if (aim->rest.size == 0 || aim->rest.data[0] == '?')
+		http_write(target, "/");
+	http_write_slice(target, aim->rest);
 	buffer_append(target, "", 1);
 	request->target = buffer_data(target);
 }

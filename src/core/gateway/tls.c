@@ -174,6 +174,9 @@ const char *tls_stream_problem(const Stream *stream)
 {
 	const TlsStream *tls = (const TlsStream *)stream;
 	const long verdict = SSL_get_verify_result(tls->session);
+	/* The one check that trust.c adds. */
+	if (verdict == X509_V_ERR_APPLICATION_VERIFICATION)
+		return "its certificate has a negative serial number; see tls.allowNegativeSerial";
 	if (verdict != X509_V_OK)
 		return X509_verify_cert_error_string(verdict);
 	return tls->problem ? tls->problem : g_strerror(tls->failure);

@@ -6,13 +6,28 @@
 #include <string.h>
 
 #include "core/gateway/gateway.h"
+#include "core/sandbox/settings.h"
 
-static SSL_CTX *context_new(const char *extra_pem)
+#define CLASSIC_GROUPS "X25519:P-256:X448:P-521:P-384"
+
+static int refuse_negative_serial(int sound, X509_STORE_CTX *chain)
+{
+	const X509 *certificate = X509_STORE_CTX_get_current_cert(chain);
+	if (!sound || ASN1_STRING_type(X509_get0_serialNumber(certificate)) != V_ASN1_NEG_INTEGER)
+		return sound;
+	X509_STORE_CTX_set_error(chain, X509_V_ERR_APPLICATION_VERIFICATION);
+	return 0;
+}
+
+static SSL_CTX *context_new(const char *extra_pem, bool negative_serial, bool post_quantum)
 {
 	SSL_CTX *context = SSL_CTX_new(TLS_client_method());
 	if (!context)
 		return NULL;
-	SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+	SSL_CTX_set_verify(context, SSL_VERIFY_PEER,
+			   negative_serial ? NULL : refuse_negative_serial);
+	if (!post_quantum)
+		SSL_CTX_set1_groups_list(context, CLASSIC_GROUPS);
 	SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
 	SSL_CTX_set_default_verify_paths(context);
 
@@ -40,9 +55,14 @@ SSL *trust_connect_to(Trust *trust, const Host *host, const char *protocols, GEr
 {
 	if (!trust->context) {
 		g_autofree char *extra_pem = gateway_extra_ca_pem(error);
-		if (!extra_pem)
+		g_autoptr(json_t) negative =
+			extra_pem ? settings_get(SETTING_NEGATIVE_SERIAL, NULL, error) : NULL;
+		g_autoptr(json_t) quantum =
+			negative ? settings_get(SETTING_POST_QUANTUM, NULL, error) : NULL;
+		if (!quantum)
 			return NULL;
-		trust->context = context_new(extra_pem);
+		trust->context =
+			context_new(extra_pem, json_is_true(negative), json_is_true(quantum));
 	}
 	SSL *session = trust->context ? SSL_new(trust->context) : NULL;
 	if (session && expect_host(session, host) &&

@@ -7,7 +7,9 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/process.h"
+#include "base/transcript.h"
 #include "core/image/archive.h"
+#include "core/image/build_history.h"
 #include "core/image/context.h"
 #include "core/image/image.h"
 #include "core/image/launch_config.h"
@@ -29,17 +31,30 @@ enum {
 
 extern const char recipe_build[];
 
-/* Removes each builder that is @key's, or whose build has lost its lock. */
-static void sweep(const char *key)
+GPtrArray *builder_list(GError **error)
 {
-	g_autoptr(GPtrArray) all = sandbox_list(NULL);
+	g_autoptr(GPtrArray) all = sandbox_list(error);
+	GPtrArray *builders =
+		all ? g_ptr_array_new_with_free_func((GDestroyNotify)sandbox_free) : NULL;
 	for (unsigned i = 0; all && i < all->len; i++) {
 		const Sandbox *listed = all->pdata[i];
 		g_autoptr(Sandbox) sandbox = g_str_has_prefix(listed->name, NAME_PREFIX)
 						     ? sandbox_load(listed->id, NULL)
 						     : NULL;
-		const char *own = sandbox ? g_environ_getenv(sandbox->env, KEY_VARIABLE) : NULL;
-		if (own && (g_strcmp0(own, key) == 0 || !shelf_is_locked(SHELF_BUILDS, own)))
+		if (sandbox && g_environ_getenv(sandbox->env, KEY_VARIABLE))
+			g_ptr_array_add(builders, g_steal_pointer(&sandbox));
+	}
+	return builders;
+}
+
+/* Removes each builder that is @key's, or whose build has lost its lock. */
+static void sweep(const char *key)
+{
+	g_autoptr(GPtrArray) builders = builder_list(NULL);
+	for (unsigned i = 0; builders && i < builders->len; i++) {
+		const Sandbox *sandbox = builders->pdata[i];
+		const char *own = g_environ_getenv(sandbox->env, KEY_VARIABLE);
+		if (g_strcmp0(own, key) == 0 || !shelf_is_locked(SHELF_BUILDS, own))
 			sandbox_remove(sandbox, NULL);
 	}
 }
@@ -192,12 +207,26 @@ static OciImage *build(const PlanLayer *layer, const BuildContext *context, cons
 	if (!sandbox)
 		return NULL;
 	job_report(job, JOB_STEP, _("Building %s"), layer->kit);
-	g_autoptr(ImageArchive) output = run_build(sandbox, context, job, error);
+	const int64_t started_at = g_get_real_time();
+	g_autoptr(GString) log = g_string_new(NULL);
+	g_autoptr(GError) failure = NULL;
+	job_transcribe(job, log);
+	g_autoptr(ImageArchive) output = run_build(sandbox, context, job, &failure);
+	job_transcribe(job, NULL);
 	*network = collect_log(sandbox, job);
 	g_autoptr(GError) problem = NULL;
 	if (!sandbox_remove(sandbox, &problem))
 		job_report(job, JOB_WARNING, "%s", problem->message);
-	return output ? read_result(output, layer, error) : NULL;
+
+	OciImage *image = output ? read_result(output, layer, &failure) : NULL;
+	const BuildOutcome outcome = { layer->kit, started_at, image ? image->digest : NULL,
+				       failure,	   log->str,   *network };
+	g_clear_error(&problem);
+	if (!build_history_add(&outcome, &problem))
+		job_report(job, JOB_WARNING, "%s", problem->message);
+	if (failure)
+		g_propagate_error(error, g_steal_pointer(&failure));
+	return image;
 }
 
 /* The image that @record names, if all of it is still in the cache. */

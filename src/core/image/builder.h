@@ -13,5 +13,8 @@
 OciImage *builder_ensure(const PlanLayer *layer, const BuildOptions *options, json_t **network,
 			 Job *job, GError **error);
 
+/* The Sandboxes of builds that run, or were killed. */
+GPtrArray *builder_list(GError **error);
+
 /* Removes the sandboxes of builds that were killed. */
 void builder_sweep(void);

@@ -1,6 +1,7 @@
 libkitbox_a_SOURCES += \
 	src/core/image/archive.c src/core/image/archive.h \
 	src/core/image/build.c src/core/image/build.h \
+	src/core/image/build_history.c src/core/image/build_history.h \
 	src/core/image/builder.c src/core/image/builder.h \
 	src/core/image/collision.c src/core/image/collision.h \
 	src/core/image/launch_config.c src/core/image/launch_config.h \

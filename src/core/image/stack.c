@@ -21,11 +21,13 @@ enum {
 typedef struct {
 	char *disk; /* NULL if it has no files, or is the built-in shell */
 	json_t *config;
+	char *digest; /* NULL unless it is an OCI image */
 } Part;
 
 static void part_clear(Part *part)
 {
 	g_free(part->disk);
+	g_free(part->digest);
 	json_decref(part->config);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Part, part_clear)
@@ -36,6 +38,7 @@ void stack_free(Stack *stack)
 	json_decref(stack->config);
 	g_strfreev(stack->variables);
 	g_free(stack->workspace);
+	g_free(stack->digest);
 	g_strfreev(stack->entrypoint);
 	g_strfreev(stack->command);
 	fd_clear(&stack->hold);
@@ -57,6 +60,7 @@ static bool part_from_image(Part *part, OciImage *image, const char *name, bool 
 		return false;
 	if (!taken->config)
 		return error_set(error, ERROR_INVALID, _("%s is not a Linux image"), name);
+	part->digest = g_strdup(taken->digest);
 	part->config = json_deep_copy(json_object_get(taken->config, "config"));
 	return (!base && taken->layers.count == 0) ||
 	       (part->disk = unpack_image(taken, name, job, error));
@@ -103,6 +107,7 @@ static Rootfs *open_disk(const Stack *stack, unsigned index, Job *job, GError **
 static bool add_base(Stack *stack, Part *part, bool sbx, GError **error)
 {
 	json_object_update(stack->config, part->config);
+	stack->digest = g_steal_pointer(&part->digest);
 	g_ptr_array_add(stack->disks, g_strdup(part->disk));
 	if (!part->disk)
 		return true;

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
 	GPtrArray *disks; /* paths, lowest first. The first is NULL for the built-in shell's */
 	json_t *config;	  /* composed; see launch_config.h */
+	char *digest;	  /* of the workload's image; NULL if it is only a disk */
 	char **variables;
 	char **entrypoint, **command; /* both NULL if the kit's own hold */
 	char *workspace;	      /* where a workload with sbx@1 wants it, or NULL */

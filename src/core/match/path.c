@@ -96,7 +96,7 @@ static const char *compile(RequestPath *path, const char *text)
 	if (strlen(text) > PATH_PATTERN_MAX)
 		return _("it is too long");
 	if (strpbrk(text, "?#"))
-		return _("a rule does not look at the query or the fragment");
+		return _("a path holds no query or fragment");
 	if (!decode(path, text, true) || !is_plain(path->text))
 		return _(
 			"it has an empty or dot segment, a bad escape, a backslash or a semicolon");

@@ -44,7 +44,8 @@ bool policy_check_parse(PolicyCheck *check, const char *text, GError **error)
 				 text);
 	check->plain_http |= !scheme_end && check->host.port == 80;
 	if (scheme_end || *rest)
-		check->target = *rest == '/' ? g_strndup(rest, strcspn(rest, "?#")) : g_strdup("/");
+		check->target = g_strdup_printf("%s%.*s", *rest == '/' ? "" : "/",
+						(int)strcspn(rest, "#"), rest);
 	return true;
 }
 

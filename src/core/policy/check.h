@@ -7,7 +7,7 @@
 
 typedef struct {
 	Host host;
-	char *target; /* the path of a URL, or NULL */
+	char *target; /* the path and query of a URL, or NULL */
 	bool plain_http;
 
 	Decision decision;

@@ -5,6 +5,7 @@
 #include "core/image/image.h"
 #include "core/match/host_index.h"
 #include "core/match/method.h"
+#include "core/match/parameters.h"
 #include "core/match/path.h"
 #include "core/policy/sources.h"
 #include "core/sandbox/settings.h"
@@ -13,6 +14,7 @@ typedef struct {
 	const Rule *rule;
 	unsigned phases; /* one bit for each in which it holds */
 	MethodSet methods;
+	char **conditions; /* on the query, or NULL */
 	RuleAction action;
 	bool inactive;
 	bool opens_private; /* it names loopback or private addresses, and may open them */
@@ -27,7 +29,8 @@ typedef struct {
 
 struct Policy {
 	GPtrArray *rules;
-	Entry *entries;		  /* in the order of @rules */
+	Entry *entries; /* in the order of @rules */
+	guint entry_count;
 	HostIndex *index;	  /* of the Entries for whole connections */
 	HostIndex *http_index;	  /* of HttpRules */
 	GHashTable *http_rules;	  /* the same by pattern, owned */
@@ -46,6 +49,7 @@ typedef struct {
 	const Entry *opener;
 	MethodSet method;
 	RequestPath *path;
+	const char *target;
 	bool denies_only;
 } Matches;
 
@@ -65,7 +69,8 @@ static void add_http_entry(Policy *policy, Entry *entry, const HostPattern *patt
 {
 	const Rule *rule = entry->rule;
 	entry->methods = method_set_parse(rule->methods, NULL);
-	char *path = entry->methods ? path_pattern_compile(rule->path, NULL) : NULL;
+	g_autofree char *text = rule_split_path(rule, &entry->conditions);
+	char *path = entry->methods ? path_pattern_compile(text, NULL) : NULL;
 	if (!path) {
 		/* Only a kit's can be malformed. Such a deny closes the host, and an allow is void.
 		 */
@@ -119,6 +124,7 @@ Policy *policy_new(GPtrArray *rules)
 	*policy = (Policy){
 		.rules = g_ptr_array_ref(rules),
 		.entries = g_new0(Entry, rules->len),
+		.entry_count = rules->len,
 		.index = host_index_new(),
 		.http_index = host_index_new(),
 		.http_rules = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, http_rules_free),
@@ -137,6 +143,8 @@ void policy_free(Policy *policy)
 	g_hash_table_unref(policy->http_rules);
 	host_index_free(policy->http_index);
 	host_index_free(policy->index);
+	for (guint i = 0; i < policy->entry_count; i++)
+		g_strfreev(policy->entries[i].conditions);
 	g_free(policy->entries);
 	g_ptr_array_unref(policy->rules);
 	g_free(policy);
@@ -237,11 +245,19 @@ static void note_rule(HostPatternKind kind, const void *value, void *data)
 	note_entry(data, value);
 }
 
+static bool meets_conditions(const Entry *entry, const char *target)
+{
+	if (!entry->conditions)
+		return true;
+	return entry->action == RULE_DENY ? parameters_may_match(entry->conditions, target)
+					  : parameters_must_match(entry->conditions, target);
+}
+
 static void note_path(const char *pattern, const void *value, void *data)
 {
 	const Entry *entry = value;
 	Matches *matches = data;
-	if (entry->methods & matches->method &&
+	if (entry->methods & matches->method && meets_conditions(entry, matches->target) &&
 	    (entry->action == RULE_DENY ||
 	     (!matches->denies_only &&
 	      (!matches->path->escaped_slash || path_pattern_is_sure(pattern, matches->path)))))
@@ -270,6 +286,7 @@ static bool match_request(const Policy *policy, Matches *matches, const Host *ho
 		return false;
 	matches->method = method_set_of(method);
 	matches->path = &path;
+	matches->target = target;
 	host_index_match(policy->http_index, host, note_http_rules, matches);
 	if (path.escaped_slash) {
 		request_path_split(&path);

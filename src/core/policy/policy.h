@@ -49,7 +49,7 @@ Decision policy_decide(const Policy *policy, PolicyPhase phase, const Host *host
 		       const Endpoint *endpoint);
 
 /*
- * Judges one HTTP request in the same way. @target is its path as sent, with or without the query.
+ * Judges one HTTP request in the same way. @target is its path as sent, with the query.
  * With a NULL @method this is policy_decide().
  */
 Decision policy_decide_request(const Policy *policy, PolicyPhase phase, const Host *host,

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "core/match/host.h"
 #include "core/match/method.h"
+#include "core/match/parameters.h"
 #include "core/match/path.h"
 #include "core/policy/sources.h"
 
@@ -38,19 +39,39 @@ void rule_set_request(Rule *rule, const char *methods, const char *path)
 	rule->text = rule_format(rule->pattern, methods, path);
 }
 
+char *rule_split_path(const Rule *rule, char ***conditions)
+{
+	const char *mark = rule->path && !rule->kit ? strchr(rule->path, '?') : NULL;
+	*conditions = mark ? parameters_parse(mark + 1, NULL) : NULL;
+	return *conditions ? g_strndup(rule->path, (size_t)(mark - rule->path))
+			   : g_strdup(rule->path);
+}
+
+static char *spell_path(const char *text, GError **error)
+{
+	const size_t length = strcspn(text, "?");
+	g_autofree char *path = g_strndup(text, length);
+	g_autofree char *compiled = path_pattern_compile(path, error);
+	if (!compiled || !text[length])
+		return compiled ? g_steal_pointer(&path) : NULL;
+	g_auto(GStrv) conditions = parameters_parse(text + length + 1, error);
+	g_autofree char *query = conditions ? parameters_format(conditions) : NULL;
+	return query ? g_strconcat(path, "?", query, NULL) : NULL;
+}
+
 bool rule_narrow(Rule *rule, const char *methods, const char *path, GError **error)
 {
 	path = path ? path : PATH_PATTERN_ALL;
 	const MethodSet set = method_set_parse(methods ? methods : "ANY", error);
-	g_autofree char *compiled = set ? path_pattern_compile(path, error) : NULL;
-	if (!compiled)
+	g_autofree char *whole = set ? spell_path(path, error) : NULL;
+	if (!whole)
 		return false;
 	if (strchr(rule->pattern, '/'))
 		return error_set(error, ERROR_INVALID,
 				 _("%s is a range of addresses, and an HTTP rule needs a host"),
 				 rule->pattern);
 	g_autofree char *spelling = method_set_format(set);
-	rule_set_request(rule, spelling, path);
+	rule_set_request(rule, spelling, whole);
 	return true;
 }
 
@@ -108,7 +129,13 @@ static char *format_command(const char *verb, const Rule *rule, const char *opti
 	g_string_append_printf(command, "%s network", verb);
 	add_word(command, "--sandbox ", rule->sandbox);
 	add_word(command, "--method ", rule->methods);
-	add_word(command, "--path ", rule->path);
+	g_auto(GStrv) conditions = NULL;
+	g_autofree char *path = rule_split_path(rule, &conditions);
+	add_word(command, "--path ", path);
+	for (char **each = conditions; each && *each; each += 2) {
+		g_autofree char *pair = g_strjoin("=", each[0], each[1], NULL);
+		add_word(command, "--query ", pair);
+	}
 	/* A guest chooses the names that end up here, and one may look like an option. */
 	add_word(command, rule->pattern[0] == '-' && !*option ? "-- " : option, rule->pattern);
 	return g_string_free(command, FALSE);
@@ -146,6 +173,18 @@ const char *rule_created_via(const Rule *rule)
 	return rule->source == RULE_FROM_PRESET ? "default" : "provisioned";
 }
 
+static json_t *target_to_json(const Rule *rule)
+{
+	g_auto(GStrv) conditions = NULL;
+	g_autofree char *path = rule_split_path(rule, &conditions);
+	json_t *parameters = conditions ? json_array() : NULL;
+	for (char **each = conditions; each && *each; each += 2)
+		json_array_append_new(parameters, json_pack("{ss ss}", "name", each[0],
+							    "value_pattern", each[1]));
+	return json_pack("{so so so*}", "host", json_text(rule->pattern), "path", json_text(path),
+			 "query_parameters", parameters);
+}
+
 static void add_details(json_t *json, const Rule *rule)
 {
 	if (rule->kit)
@@ -157,10 +196,9 @@ static void add_details(json_t *json, const Rule *rule)
 	if (!rule->methods)
 		return;
 	g_auto(GStrv) methods = g_strsplit(rule->methods, ",", -1);
-	json_object_update_new(json, json_pack("{so s[{so so}]}", "methods",
+	json_object_update_new(json, json_pack("{so s[o]}", "methods",
 					       json_from_strv((const char *const *)methods),
-					       "http_targets", "host", json_text(rule->pattern),
-					       "path", json_text(rule->path)));
+					       "http_targets", target_to_json(rule)));
 }
 
 json_t *rule_to_json(const Rule *rule)

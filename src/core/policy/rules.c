@@ -181,6 +181,14 @@ static void report_missing(const Rule *wanted, const GPtrArray *others, GError *
 			  wanted->text);
 }
 
+/* Case counts only in the query. */
+static bool is_same_text(const char *first, const char *second)
+{
+	const char *path = strchrnul(first, '/');
+	return g_ascii_strcasecmp(first, second) == 0 &&
+	       g_str_equal(strchrnul(path, '?'), strchrnul(second + (path - first), '?'));
+}
+
 Rule *rules_find(const char *sandbox, const char *pattern, const char *methods, const char *path,
 		 GError **error)
 {
@@ -198,7 +206,7 @@ Rule *rules_find(const char *sandbox, const char *pattern, const char *methods, 
 	if (!rules)
 		return NULL;
 	for (guint i = 0; i < rules->len; i++)
-		if (g_ascii_strcasecmp(((Rule *)rules->pdata[i])->text, wanted->text) == 0)
+		if (is_same_text(((Rule *)rules->pdata[i])->text, wanted->text))
 			return g_ptr_array_steal_index(rules, i);
 	report_missing(wanted, rules, error);
 	return NULL;

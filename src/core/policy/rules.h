@@ -31,7 +31,7 @@ typedef struct {
 	RuleSource source; /* only the user's can be removed */
 	char *pattern;
 	char *methods; /* of an HTTP rule, such as "GET,HEAD" or "ANY"; else NULL */
-	char *path;    /* likewise */
+	char *path;    /* likewise; but for a kit's, it may go on as in match/parameters.h */
 	char *text;    /* all three for people, such as "GET api.example.com/v1/users" */
 	char *sandbox; /* NULL for a global rule */
 	char *kit;     /* NULL unless it is a kit's; all others hold in every phase */

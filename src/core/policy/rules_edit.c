@@ -31,11 +31,12 @@ static char *spell_pattern(const char *text, GError **error)
 static bool store_rule(sqlite3 *db, const char *sandbox_id, Rule *rule, GError **error)
 {
 	const char *action = rule_action_name(rule->action);
-	g_autoptr(sqlite3_stmt) old =
-		database_query(db, error,
-			       "SELECT id, action FROM rules WHERE sandbox_id IS ? AND pattern = ?"
-			       " AND methods IS ? AND lower(path) IS lower(?)",
-			       "ssss", sandbox_id, rule->pattern, rule->methods, rule->path);
+	g_autoptr(sqlite3_stmt) old = database_query(
+		db, error,
+		"SELECT id, action FROM rules WHERE sandbox_id IS ? AND pattern = ?"
+		" AND methods IS ? AND lower(path) IS lower(?4) AND"
+		" substr(path, instr(path || '?', '?')) IS substr(?4, instr(?4 || '?', '?'))",
+		"ssss", sandbox_id, rule->pattern, rule->methods, rule->path);
 	if (!old)
 		return false;
 	GError *failure = NULL;

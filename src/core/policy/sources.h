@@ -21,5 +21,8 @@ bool rule_set_load(RuleSet *set, const Sandbox *record, const Plan *plan, GError
 Rule *rule_new_from(RuleSource source, char *id, char *origin, RuleAction action,
 		    const char *pattern);
 
+/* The path of @rule alone. *@conditions gets those on the query, or NULL. */
+char *rule_split_path(const Rule *rule, char ***conditions);
+
 /* rule_set_request(), checked and spelt. NULL means every method, or every path. */
 bool rule_narrow(Rule *rule, const char *methods, const char *path, GError **error);

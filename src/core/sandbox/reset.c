@@ -43,7 +43,8 @@ static bool remove_secrets(GError **error)
 
 static bool remove_directories(GError **error)
 {
-	static const char *const names[] = { "approvals", "mounts", "templates", "volumes" };
+	static const char *const names[] = { "approvals", "builds", "mounts", "templates",
+					     "volumes" };
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		g_autofree char *path = paths_data(names[i]);
 		if (!backend_remove_tree(path, error))

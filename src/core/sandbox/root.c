@@ -1,10 +1,12 @@
 #include "core/sandbox/root.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "core/image/image.h"
 #include "core/sandbox/assets.h"
+#include "core/source/blob.h"
 
 #define MIXIN_PREFIX "mixin-"
 
@@ -42,6 +44,7 @@ void root_describe(Sandbox *sandbox, const Plan *plan, const Stack *stack,
 			  "launchThroughBash", stack->has_bash && !builtin, "lacksCaBundle",
 			  !stack->has_ca_bundle);
 	json_object_set_new(sandbox->image, "workspace", json_text(stack->workspace));
+	json_object_set_new(sandbox->image, "digest", json_text(stack->digest));
 	json_object_set_new(sandbox->image, "uid", json_integer(stack->uid));
 	json_object_set_new(sandbox->image, "gid", json_integer(stack->gid));
 }
@@ -118,6 +121,18 @@ void root_drop_unused(const Sandbox *sandbox)
 		    !g_strv_contains((const char *const *)sandbox->layers, path))
 			unlink(path);
 	}
+}
+
+char *root_digest(const Sandbox *sandbox)
+{
+	const char *digest = json_get_string(sandbox->image, "digest");
+	if (digest || !sandbox->layers[0])
+		return g_strdup(digest ? digest : "");
+	/* A squashfs starts with its size and the places of its tables. */
+	char start[4096];
+	auto_fd int fd = open(disks_of(sandbox)[0], O_RDONLY | O_CLOEXEC);
+	const ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof start);
+	return size > 0 ? digest_of(start, (size_t)size) : g_strdup("");
 }
 
 const char *root_template(const Sandbox *sandbox)

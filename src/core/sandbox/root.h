@@ -26,6 +26,9 @@ void root_drop_unused(const Sandbox *sandbox);
 /* The image or template that it was given in place of the workload's, or NULL. */
 const char *root_template(const Sandbox *sandbox);
 
+/* The digest of its image or, where that is only a disk, a fingerprint in the same form. */
+char *root_digest(const Sandbox *sandbox);
+
 /* The user and the directory that the image gives commands. Borrowed; never NULL. */
 const char *root_user(const Sandbox *sandbox);
 const char *root_directory(const Sandbox *sandbox);

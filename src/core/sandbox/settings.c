@@ -198,6 +198,12 @@ const Setting settings_table[] = {
 	  N_("Where new secrets are kept"), check_store },
 	{ SETTING_EXTRA_CA_FILE, SETTING_PATH, "KITBOX_TLS_EXTRA_CA_FILE", "",
 	  N_("PEM file of further authorities to trust"), .check_new = check_certificates },
+	{ SETTING_NEGATIVE_SERIAL, SETTING_JSON, "KITBOX_TLS_ALLOW_NEGATIVE_SERIAL", "false",
+	  N_("Let gateways accept a certificate with a negative serial number"), check_boolean },
+	{ SETTING_POST_QUANTUM, SETTING_JSON, "KITBOX_TLS_POST_QUANTUM_KEY_EXCHANGE", "true",
+	  N_("Let gateways offer ML-KEM, if OpenSSL has it"), check_boolean },
+	{ SETTING_STALL_TIMEOUT, SETTING_JSON, "KITBOX_EGRESS_STALLED_CONNECTION_TIMEOUT_SECONDS",
+	  "30", N_("Seconds after which a connection to a stalled server ends"), check_seconds },
 	{ SETTING_GIT_IDENTITY, SETTING_JSON, "KITBOX_GIT_IDENTITY", "true",
 	  N_("Give new sandboxes your git name and email"), check_boolean },
 	{ SETTING_REMEMBER_HOST_COMMANDS, SETTING_JSON, "KITBOX_ENV_REMEMBER_HOST_COMMANDS", "true",
@@ -210,6 +216,14 @@ const Setting settings_table[] = {
 	  N_("The SSH agent to relay, in place of SSH_AUTH_SOCK") },
 	{ SETTING_SSH_KNOWN_HOSTS, SETTING_PATH, "KITBOX_SSH_KNOWN_HOSTS_FILE", "",
 	  N_("Host keys for a kit's SSH logins, in place of your known_hosts") },
+	{ SETTING_SSH_AUTO_CREATE, SETTING_JSON, "KITBOX_SSH_AUTO_CREATE", "false",
+	  N_("Let \"ssh NAME.sbx\" create a missing sandbox"), check_boolean },
+	{ SETTING_SSH_DEFAULT_AGENT, SETTING_STRING, "KITBOX_SSH_DEFAULT_AGENT", "shell",
+	  N_("The agent of such a sandbox") },
+	{ SETTING_SSH_DEFAULT_TEMPLATE, SETTING_STRING, "KITBOX_SSH_DEFAULT_TEMPLATE", "",
+	  N_("Its image, in place of the agent's") },
+	{ SETTING_SSH_WORKSPACE_ROOT, SETTING_PATH, "KITBOX_SSH_WORKSPACE_ROOT", "",
+	  N_("The directory in which its workspace is made") },
 	{ SETTING_STARTUP_TIMEOUT, SETTING_JSON, "KITBOX_HOOKS_STARTUP_TIMEOUT", "300",
 	  N_("Seconds that a start waits for each startup hook"), check_seconds },
 	{ SETTING_ALLOWED_SOURCES, SETTING_JSON, "KITBOX_KIT_ALLOWED_SOURCES", "[\"docker.io/\"]",
@@ -288,7 +302,7 @@ json_t *settings_parse(const Setting *setting, const char *text, GError **error)
 	/* Go's spellings, which sbx takes. */
 	static const char *const yes[] = { "1", "t", "T", "True", "TRUE", NULL };
 	static const char *const no[] = { "0", "f", "F", "False", "FALSE", NULL };
-	if (setting->check == check_boolean &&
+	if ((g_str_equal(setting->fallback, "true") || g_str_equal(setting->fallback, "false")) &&
 	    (g_strv_contains(yes, text) || g_strv_contains(no, text)))
 		return json_boolean(g_strv_contains(yes, text));
 	if (setting->type == SETTING_JSON)

@@ -55,6 +55,16 @@
 #define SETTING_TRUSTED_ROOT "kit.trustedRoot"
 #define SETTING_REGISTRY_MIRROR "platform.images.registryMirror"
 #define SETTING_PULL_POLICY "pullPolicy"
+/* Booleans. */
+#define SETTING_NEGATIVE_SERIAL "tls.allowNegativeSerial"
+#define SETTING_POST_QUANTUM "tls.postQuantumKeyExchange"
+#define SETTING_SSH_AUTO_CREATE "ssh.autoCreate"
+/* What that creates. */
+#define SETTING_SSH_DEFAULT_AGENT "ssh.defaultAgent"
+#define SETTING_SSH_DEFAULT_TEMPLATE "ssh.defaultTemplate"
+#define SETTING_SSH_WORKSPACE_ROOT "ssh.workspaceRoot"
+/* Seconds, as an integer; 0 is no limit. */
+#define SETTING_STALL_TIMEOUT "egress.stalledConnectionTimeoutSeconds"
 #define SETTING_THEME "workbench.theme"
 
 typedef enum {
@@ -72,7 +82,7 @@ typedef enum {
 typedef struct {
 	const char *key;
 	SettingType type;
-	const char *variable;	 /* NULL only in settings_idle */
+	const char *variable;
 	const char *fallback;	 /* the default, as the user would type it */
 	const char *description; /* marked with N_() */
 	/* Each may be NULL. The first runs at every reading too, the second only when it is set. */
@@ -84,8 +94,10 @@ typedef struct {
 /* Ends with a row whose key is NULL. */
 extern const Setting settings_table[];
 
-/* Likewise: sbx's settings that can be stored and read back, but have no effect. */
+/* Likewise: sbx's settings that can be stored and read back, but have no effect. The description of
+ * each says why. */
 extern const Setting settings_idle[];
+bool settings_is_idle(const Setting *setting);
 
 /* The variable that gives @setting its value now, or NULL. kitbox's own beats sbx's. */
 const char *settings_variable(const Setting *setting);

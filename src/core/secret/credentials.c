@@ -51,10 +51,12 @@ bool credentials_reload(Credentials *credentials, const Sandbox *sandbox, GError
 		add_routes(snapshot, want);
 	for (guint i = 0; i < wants->secrets->len; i++) {
 		const Secret *secret = wants->secrets->pdata[i];
-		if (secrets_pick(wants->secrets, SECRET_CUSTOM, secret->name) == secret)
+		const RouteKind kind =
+			secret->kind == SECRET_REGISTRY ? ROUTE_REGISTRY : ROUTE_CUSTOM;
+		if (secret->hosts &&
+		    secrets_pick(wants->secrets, secret->kind, secret->name) == secret)
 			for (char **host = secret->hosts; *host; host++)
-				add_route(snapshot, *host,
-					  (Route){ ROUTE_CUSTOM, .custom = secret });
+				add_route(snapshot, *host, (Route){ kind, .custom = secret });
 	}
 	supply_keep(credentials->supply, wants->secrets);
 	return true;
@@ -175,6 +177,10 @@ static void take_route(HostPatternKind kind, const void *value, void *data)
 	if (endpoint && (request->injection.token_endpoint ||
 			 !is_token_path(&route->want->credential.oauth, asked->target)))
 		return;
+
+	if (route->kind == ROUTE_REGISTRY && !registry_route_takes(route->custom, asked->target))
+		return;
+	request->for_content |= route->kind == ROUTE_REGISTRY && registry_is_content(asked->target);
 
 	const Secret *secret = NULL;
 	const CredentialOutcome refusal = judge(route, asked, &secret);

@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
 	const char *name; /* in lower case */
 	const char *value;
+	bool yields_to_bearer; /* an Authorization that leaves the guest's Bearer token alone */
 } InjectedHeader;
 
 typedef struct {
@@ -77,6 +78,9 @@ void injection_free(Injection *injection);
  * Basic credentials, or NULL if it stays as it is. The result is @injection's.
  */
 const char *injection_swap_header(Injection *injection, const char *value, size_t size);
+
+/* The same for a Bearer token in Authorization, which may be a registry's password in disguise. */
+const char *injection_swap_bearer(Injection *injection, const char *value, size_t size);
 
 /* The body to send to a token endpoint in place of the guest's. The caller owns it. */
 GBytes *injection_token_request(Injection *injection, const char *body, size_t size);

@@ -93,11 +93,18 @@ static bool is_header(const char *name, const char *value)
 	       !g_strv_contains(reserved_headers, name);
 }
 
-static void set_header(Request *request, const char *service, const char *name, const char *value)
+static bool has_header(const Request *request, const char *name)
 {
 	LIST_EACH(header, request->injection.headers)
 		if (strcmp(header->name, name) == 0)
-			return;
+			return true;
+	return false;
+}
+
+static void set_header(Request *request, const char *service, const char *name, const char *value)
+{
+	if (has_header(request, name))
+		return;
 	if (!is_header(name, value)) {
 		fail(request, service, "its kit names a header or format that cannot be used");
 		return;
@@ -114,6 +121,9 @@ static void apply(Request *request, const Part *part)
 	const char *key = json_string_value(part->value);
 	if (route->kind == ROUTE_CUSTOM) {
 		request_hide(request, key, route->custom->placeholder);
+	} else if (route->kind == ROUTE_REGISTRY) {
+		if (!has_header(request, "authorization"))
+			registry_apply(request, part);
 	} else if (route->kind == ROUTE_KEY) {
 		request_hide(request, key, want->sentinel);
 		set_header(request, want->credential.service, route->inject->header,
@@ -189,7 +199,8 @@ static const char *swap(Request *request, const char *text)
 	const char *result = NULL;
 	LIST_EACH(part, request->parts) {
 		const Secret *custom = part->route->custom;
-		if (!custom || !part->value || !strstr(text, custom->placeholder))
+		if (part->route->kind != ROUTE_CUSTOM || !part->value ||
+		    !strstr(text, custom->placeholder))
 			continue;
 		g_autoptr(GString) swapped = g_string_new(text);
 		/* A few, so that a guest cannot blow a small head up into a huge one. */

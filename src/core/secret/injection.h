@@ -9,15 +9,16 @@ typedef enum {
 	ROUTE_TOKEN_ENDPOINT,
 	ROUTE_KEY,
 	ROUTE_RESOURCE,
+	ROUTE_REGISTRY,
 	ROUTE_CUSTOM,
 } RouteKind;
 
 /* One use of a secret at one domain. */
 typedef struct {
 	RouteKind kind;
-	Want *want;		  /* NULL for a custom secret */
+	Want *want;		  /* NULL for a custom secret or a registry's login */
 	const PlanInject *inject; /* of a key */
-	const Secret *custom;
+	const Secret *custom;	  /* either of those */
 } Route;
 
 /* What one reload read. Counted, since requests that began under it may outlast it. */
@@ -52,6 +53,7 @@ struct Request {
 	Task *owner;
 	ARENA_LIST(Part) parts;
 	unsigned waiting;
+	bool for_content; /* see registry_is_content() */
 
 	/* At a token endpoint. */
 	const Part *endpoint;
@@ -70,3 +72,12 @@ void request_hide(Request *request, const char *secret, const char *placeholder)
 
 /* Gets the values of the parts, and makes the injection ready once it has them. */
 void request_gather(Request *request);
+
+/* Whether the login @secret goes with a request for @target at one of its hosts. */
+bool registry_route_takes(const Secret *secret, const char *target);
+
+/* Whether @target is a registry's blob or manifest. */
+bool registry_is_content(const char *target);
+
+/* Adds the login of @part to @request. */
+void registry_apply(Request *request, const Part *part);

@@ -4,6 +4,7 @@ libkitbox_a_SOURCES += \
 	src/core/secret/guest.c src/core/secret/guest.h \
 	src/core/secret/injection.c src/core/secret/injection.h \
 	src/core/secret/injection_oauth.c \
+	src/core/secret/injection_registry.c \
 	src/core/secret/keyring.c src/core/secret/keyring.h \
 	src/core/secret/login.c src/core/secret/login.h \
 	src/core/secret/provider.c src/core/secret/provider.h \

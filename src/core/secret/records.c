@@ -42,6 +42,7 @@ Secret *secret_copy(const Secret *secret)
 	copy->name = g_strdup(secret->name);
 	copy->hosts = g_strdupv(secret->hosts);
 	copy->placeholder = g_strdup(secret->placeholder);
+	copy->token_path = g_strdup(secret->token_path);
 	copy->scope = g_strdup(secret->scope);
 	return copy;
 }
@@ -55,6 +56,7 @@ void secret_free(Secret *secret)
 	g_strfreev(secret->hosts);
 	g_free(secret->placeholder);
 	g_free(secret->scope);
+	g_free(secret->token_path);
 	g_free(secret);
 }
 
@@ -87,6 +89,7 @@ static Secret *read_secret(sqlite3_stmt *row)
 		.hosts = json_to_strv(json_object_get(details, "hosts")),
 		.placeholder = g_strdup(json_get_string(details, "placeholder")),
 		.scope = g_strdup(json_get_string(details, "scope")),
+		.token_path = g_strdup(json_get_string(details, "tokenPath")),
 	};
 	const bool known = secret->kind < SECRET_KINDS && secret->source < SECRET_SOURCES &&
 			   secret->vault < VAULTS;
@@ -152,10 +155,11 @@ static bool delete_row(sqlite3 *db, const Secret *secret, GError **error)
 static bool replace_row(const Secret *secret, Secret **old, GError **error)
 {
 	g_autoptr(json_t) json = json_pack(
-		"{ss ss sI so* ss* ss*}", "source", secret_source_names[secret->source], "vault",
-		vault_names[secret->vault], "refresh", (json_int_t)secret->refresh, "hosts",
-		secret->hosts ? json_from_strv((const char *const *)secret->hosts) : NULL,
-		"placeholder", secret->placeholder, "scope", secret->scope);
+		"{ss ss sI so* ss* ss* ss*}", "source", secret_source_names[secret->source],
+		"vault", vault_names[secret->vault], "refresh", (json_int_t)secret->refresh,
+		"hosts", secret->hosts ? json_from_strv((const char *const *)secret->hosts) : NULL,
+		"placeholder", secret->placeholder, "scope", secret->scope, "tokenPath",
+		secret->token_path);
 	g_autofree char *details = json_format(json, JSON_COMPACT);
 	g_autoptr(sqlite3) db = store_open(error);
 	if (!db || !database_run(db, error, "BEGIN IMMEDIATE", ""))
@@ -248,5 +252,8 @@ json_t *secret_to_json(const Secret *secret)
 		json_object_update_new(json,
 				       json_pack("{ss ss}", "type", secret_kind_names[secret->kind],
 						 "name", secret->name));
+	if (secret->kind == SECRET_REGISTRY)
+		json_object_set_new(json, "sandboxes",
+				    json_boolean(secret->hosts && *secret->hosts));
 	return json;
 }

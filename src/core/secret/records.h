@@ -5,6 +5,10 @@
 
 /* One that is not stored yet, with a new id. @record may be NULL. */
 Secret *secret_new(const Sandbox *record, SecretKind kind, const char *name);
+
+/* The same for the sandbox called @sandbox, which need not exist yet; or with NULL for @record. */
+Secret *secret_new_for(const char *sandbox, const Sandbox *record, SecretKind kind,
+		       const char *name, GError **error);
 Secret *secret_copy(const Secret *secret);
 
 /* Chooses a vault, and stores @secret in place of its like. Tells no sandbox. */

@@ -74,17 +74,26 @@ static bool describe_custom(Secret *secret, const SecretDraft *draft, GError **e
 	return check_distinct(secret, others, error);
 }
 
+Secret *secret_new_for(const char *sandbox, const Sandbox *record, SecretKind kind,
+		       const char *name, GError **error)
+{
+	const bool awaited = sandbox && sandbox_check_name_free(sandbox, NULL);
+	g_autoptr(Sandbox) named = NULL;
+	if (awaited ? !request_check_name(sandbox, error)
+		    : sandbox && !(named = sandbox_find(sandbox, error)))
+		return NULL;
+	Secret *secret = secret_new(named ? named : record, kind, name);
+	if (awaited)
+		secret->sandbox = g_strdup(sandbox);
+	return secret;
+}
+
 static Secret *describe(const SecretDraft *draft, GError **error)
 {
-	const bool awaited = draft->sandbox && sandbox_check_name_free(draft->sandbox, NULL);
-	g_autoptr(Sandbox) record = NULL;
-	if (awaited ? !request_check_name(draft->sandbox, error)
-		    : draft->sandbox && !(record = sandbox_find(draft->sandbox, error)))
-		return NULL;
 	g_autoptr(Secret) secret =
-		secret_new(record ? record : draft->record, draft->kind, draft->name);
-	if (awaited)
-		secret->sandbox = g_strdup(draft->sandbox);
+		secret_new_for(draft->sandbox, draft->record, draft->kind, draft->name, error);
+	if (!secret)
+		return NULL;
 	secret->source = draft->source;
 	secret->refresh = draft->refresh;
 	if (draft->kind == SECRET_CUSTOM ? !describe_custom(secret, draft, error)

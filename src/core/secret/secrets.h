@@ -46,7 +46,8 @@ typedef struct {
 	Vault vault;
 	int64_t refresh;    /* seconds for which a command's answer is reused */
 	int64_t updated_at; /* microseconds since the epoch */
-	char **hosts;	    /* host patterns; NULL or empty unless it is custom */
+	char **hosts;	    /* host patterns of a custom secret, or a login that sandboxes use */
+	char *token_path;   /* the one path there that such a login goes to, or NULL */
 	char *placeholder;  /* NULL unless it is custom */
 	char *scope;	    /* what OAuth tokens are good for, or NULL */
 } Secret;

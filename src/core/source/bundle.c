@@ -87,6 +87,14 @@ static char *key_hint(const Key *key)
 	return hint;
 }
 
+json_t *bundle_describe_signature(GBytes *message, const char *signature)
+{
+	g_autofree char *digest =
+		hash_base64(g_bytes_get_data(message, NULL), g_bytes_get_size(message));
+	return json_pack("{s{ss ss} ss*}", "messageDigest", "algorithm", HASH_NAME, "digest",
+			 digest, "signature", signature);
+}
+
 GBytes *bundle_sign(GBytes *message, const Signer *signer, Job *job, GError **error)
 {
 	if (!signer->key)
@@ -109,12 +117,10 @@ GBytes *bundle_sign(GBytes *message, const Signer *signer, Job *job, GError **er
 	}
 
 	g_autofree char *hint = key_hint(key);
-	g_autofree char *digest = hash_base64(data, size);
 	g_autofree char *signature = g_base64_encode(raw, length);
 	g_autoptr(json_t) bundle = json_pack(
-		"{ss s{s{ss}} s{s{ss ss} ss}}", "mediaType", BUNDLE_TYPE, "verificationMaterial",
-		"publicKey", "hint", hint, "messageSignature", "messageDigest", "algorithm",
-		HASH_NAME, "digest", digest, "signature", signature);
+		"{ss s{s{ss}} so}", "mediaType", BUNDLE_TYPE, "verificationMaterial", "publicKey",
+		"hint", hint, "messageSignature", bundle_describe_signature(message, signature));
 	char *text = json_format(bundle, JSON_COMPACT);
 	return g_bytes_new_take(text, strlen(text));
 }

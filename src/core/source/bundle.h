@@ -28,6 +28,18 @@ typedef struct {
 char *bundle_verify(GBytes *message, GBytes *bytes, const SignerPolicy *trust, Job *job,
 		    GError **error);
 
+/* A bundle's "messageSignature", for the base64 @signature, which may be NULL. */
+json_t *bundle_describe_signature(GBytes *message, const char *signature);
+
+/* The same two with a DSSE envelope, which holds a payload of @type. */
+GBytes *bundle_sign_envelope(GBytes *payload, const char *type, const Signer *signer, Job *job,
+			     GError **error);
+char *bundle_verify_envelope(const json_t *bundle, const char *type, const SignerPolicy *trust,
+			     Job *job, GError **error);
+
+/* That payload, unchecked. NULL if @bundle has none, and then it cannot be verified either. */
+GBytes *bundle_open_envelope(const json_t *bundle, const char *type);
+
 /* For the settings table. */
 bool bundle_check_signers(const json_t *value, GError **error);
 

@@ -6,6 +6,8 @@ libkitbox_a_SOURCES += \
 	src/core/source/cache.c src/core/source/cache.h \
 	src/core/source/directory.c src/core/source/directory.h \
 	src/core/source/download.c src/core/source/download.h \
+	src/core/source/envelope.c \
+	src/core/source/provenance.c src/core/source/provenance.h \
 	src/core/source/fetched.c src/core/source/fetched.h \
 	src/core/source/fileset.c src/core/source/fileset.h \
 	src/core/source/fileset_archive.c \

@@ -10,7 +10,6 @@
 #include "core/source/oci_name.h"
 
 #define HUB_SERVER "https://index.docker.io/v1/" /* what Docker files Docker Hub under */
-#define TOKEN_USER "token" /* registries that take a bare token want some name with it */
 #define FILE_LIMIT ((size_t)4 << 20)
 
 static Login *login_new(const char *user, const char *secret)
@@ -162,7 +161,8 @@ void login_lend(const char *host, const char *user, const char *secret)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lent_lock);
 	if (secret)
-		g_datalist_set_data_full(&lent, host, login_new(user ? user : TOKEN_USER, secret),
+		g_datalist_set_data_full(&lent, host,
+					 login_new(user ? user : REGISTRY_TOKEN_USER, secret),
 					 (GDestroyNotify)login_free);
 	else
 		g_datalist_remove_data(&lent, host);
@@ -182,7 +182,7 @@ Login *login_find(const char *host, const char *repository, Job *job)
 	g_autofree char *user = NULL;
 	g_autofree char *stored = login ? NULL : registries_get(host, &user, job);
 	if (stored)
-		login = login_new(user ? user : TOKEN_USER, stored);
+		login = login_new(user ? user : REGISTRY_TOKEN_USER, stored);
 
 	for (unsigned i = 0; !login && i < paths->len; i++)
 		login = find_in_file(paths->pdata[i], host, repository, job);

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "base/yaml.h"
+#include "core/source/provenance.h"
 #include "core/source/publish.h"
 #include "core/source/published.h"
 #include "core/source/signature.h"
@@ -216,5 +217,9 @@ char *publish_push(const Kit *kit, const OciName *name, const BuildOptions *opti
 	g_autoptr(json_t) pushed = upload_manifest(registry, manifest, name->tag, job, error);
 	g_autofree char *key = registry_cache_key(registry, name->tag);
 	const char *digest = json_get_string(pushed, "digest");
+	/* Some registries take no such artifact, and the kit is whole without it. */
+	g_autoptr(GError) problem = NULL;
+	if (digest && !provenance_attach(kit, name, digest, signer, job, &problem))
+		job_report(job, JOB_WARNING, _("no provenance was attached: %s"), problem->message);
 	return digest && cache_remember(key, digest, error) ? g_strdup(digest) : NULL;
 }

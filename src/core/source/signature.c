@@ -166,21 +166,8 @@ char *signature_verify_image(const OciImage *image, const SignerPolicy *trust, P
 bool signature_sign_image(const OciName *name, const char *digest, const Signer *signer, Job *job,
 			  GError **error)
 {
-	g_autoptr(Registry) registry = registry_open(name, REGISTRY_PUSH, error);
-	g_autoptr(GBytes) message = registry ? blob_read(digest, TRANSFER_BODY_LIMIT, error) : NULL;
+	g_autoptr(GBytes) message = blob_read(digest, TRANSFER_BODY_LIMIT, error);
 	g_autoptr(GBytes) bundle = message ? bundle_sign(message, signer, job, error) : NULL;
-	g_autoptr(json_t) layer = bundle ? upload_stage(bundle, BUNDLE_TYPE, error) : NULL;
-	g_autoptr(json_t) config = layer ? upload_stage_empty(error) : NULL;
-	if (!config)
-		return false;
-
-	g_autoptr(json_t) document = json_parse(g_bytes_get_data(message, NULL), NULL);
-	const char *type = json_get_string(document, "mediaType");
-	const OciBlob subject = { type ? type : OCI_TYPE_MANIFEST, digest,
-				  g_bytes_get_size(message) };
-	g_autoptr(json_t) manifest =
-		json_pack("{si ss ss sO s[O] so}", "schemaVersion", 2, "mediaType",
-			  OCI_TYPE_MANIFEST, "artifactType", TYPE_SIGNATURE, "config", config,
-			  "layers", layer, "subject", oci_blob_json(&subject));
-	return upload_referrer(registry, manifest, job, error);
+	return bundle &&
+	       upload_attachment(name, digest, TYPE_SIGNATURE, bundle, BUNDLE_TYPE, job, error);
 }

@@ -108,7 +108,8 @@ json_t *upload_list_referrers(Registry *registry, const char *digest, bool *by_t
 			 "manifests");
 }
 
-bool upload_referrer(Registry *registry, const json_t *manifest, Job *job, GError **error)
+/* Sends @manifest, which has a subject, so that it is listed among that subject's referrers. */
+static bool upload_referrer(Registry *registry, const json_t *manifest, Job *job, GError **error)
 {
 	const char *subject = json_get_string(json_object_get(manifest, "subject"), "digest");
 	g_autoptr(json_t) entry = upload_manifest(registry, manifest, NULL, job, error);
@@ -117,6 +118,12 @@ bool upload_referrer(Registry *registry, const json_t *manifest, Job *job, GErro
 		entry ? upload_list_referrers(registry, subject, &by_tag, job, error) : NULL;
 	if (!index || !by_tag)
 		return index != NULL;
+
+	const json_t *listed = json_object_get(index, "manifests");
+	for (size_t i = 0; i < json_array_size(listed); i++)
+		if (json_equal(json_object_get(json_array_get(listed, i), "digest"),
+			       json_object_get(entry, "digest")))
+			return true;
 
 	g_autofree char *tag = referrers_tag(subject);
 	json_object_set(entry, "artifactType", json_object_get(manifest, "artifactType"));
@@ -127,4 +134,25 @@ bool upload_referrer(Registry *registry, const json_t *manifest, Job *job, GErro
 				 tag);
 	g_autoptr(json_t) stored = upload_manifest(registry, index, tag, job, error);
 	return stored != NULL;
+}
+
+bool upload_attachment(const OciName *name, const char *digest, const char *artifact_type,
+		       GBytes *content, const char *media_type, Job *job, GError **error)
+{
+	g_autoptr(Registry) registry = registry_open(name, REGISTRY_PUSH, error);
+	g_autoptr(GBytes) target = registry ? blob_read(digest, TRANSFER_BODY_LIMIT, error) : NULL;
+	g_autoptr(json_t) layer = target ? upload_stage(content, media_type, error) : NULL;
+	g_autoptr(json_t) config = layer ? upload_stage_empty(error) : NULL;
+	if (!config)
+		return false;
+
+	g_autoptr(json_t) document = json_parse(g_bytes_get_data(target, NULL), NULL);
+	const char *type = json_get_string(document, "mediaType");
+	const OciBlob subject = { type ? type : OCI_TYPE_MANIFEST, digest,
+				  g_bytes_get_size(target) };
+	g_autoptr(json_t) manifest =
+		json_pack("{si ss ss sO s[O] so}", "schemaVersion", 2, "mediaType",
+			  OCI_TYPE_MANIFEST, "artifactType", artifact_type, "config", config,
+			  "layers", layer, "subject", oci_blob_json(&subject));
+	return upload_referrer(registry, manifest, job, error);
 }

@@ -17,8 +17,10 @@ json_t *upload_stage_empty(GError **error);
 json_t *upload_manifest(Registry *registry, const json_t *manifest, const char *tag, Job *job,
 			GError **error);
 
-/* Sends @manifest, which has a subject, so that it is listed among that subject's referrers. */
-bool upload_referrer(Registry *registry, const json_t *manifest, Job *job, GError **error);
+/* Makes @content a referrer of the manifest or index @digest, which is in the cache and at @name.
+ */
+bool upload_attachment(const OciName *name, const char *digest, const char *artifact_type,
+		       GBytes *content, const char *media_type, Job *job, GError **error);
 
 /*
  * The index of the manifests that refer to @digest. *@by_tag, which may be NULL, says that the
