@@ -49,9 +49,17 @@ missing_for_build() {
 		echo "the static C library, libc.a"
 }
 
+# The links by which systemd starts, at each boot, a server of a kind that the tests use.
+enabled_servers() {
+	local link
+	for link in /etc/systemd/system/*.wants/{docker-registry,nginx,squid,ssh}.service; do
+		[[ ! -h $link ]] || echo "$link"
+	done | sort
+}
+
 # install_packages PURPOSE...
 install_packages() {
-	local release wanted missing sudo=()
+	local release wanted missing enabled status=0 sudo=()
 	[[ $(uname -sm) == "Linux x86_64" ]] ||
 		die "kitbox runs only on x86-64 Linux, and this machine is $(uname -sm)."
 
@@ -81,11 +89,16 @@ install_packages() {
 		die "Packages are missing, and there is no sudo. As root, run:" \
 			"  apt-get update && apt-get install --no-install-recommends ${missing[*]}"
 	fi
-	local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Dpkg::Use-Pty=0)
+	# Tests start their own servers. Debian would open them to the network, now and at each boot.
+	local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1
+		apt-get -qq -o Dpkg::Use-Pty=0)
+	enabled=$(enabled_servers)
 	# One broken source of the user's fails the update, but need not stop the installation.
 	"${apt[@]}" update </dev/null >&2 || true
 	"${apt[@]}" install --no-install-recommends --no-remove "${missing[@]}" </dev/null >&2 ||
-		die "The packages could not be installed."
+		status=$?
+	enabled_servers | comm -23 - <(echo "$enabled") | xargs -r "${sudo[@]}" rm
+	((status == 0)) || die "The packages could not be installed."
 }
 
 # Debian 12 has no cosign. Where micromamba exists, it is put in the user's cache and on PATH.

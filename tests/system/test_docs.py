@@ -199,6 +199,21 @@ class Tutorial(Stage):
         self.as_checkout()
         self.origin = self.kb.origin("example.com", "example.org")
 
+    def before(self, text):
+        """Presses the keys of the page's table."""
+        if text.startswith("kitbox rm"):
+            terminal = self.kb.terminal(f"--chdir={self.kb.env['HOME']}/kitbox-tutorial",
+                                        harness.BINARY, program="env")
+            for keys, awaited in (("", "demo"), ("t", "agent@"),
+                                  ("curl https://example.com\r", "✗ blocked"),
+                                  ("exit\r", "┌ Sandboxes"), ("3", "example.com:443"),
+                                  ("\r", "┌ Why"), ("\x1b", "a allow"), ("a", "✓"),
+                                  ("2", "./hello"), ("/hello\r\r", "New sandbox")):
+                terminal.type(keys)
+                terminal.wait_for(awaited)
+            terminal.close()
+            self.kb.ok("policy", "check", "network", "example.com", "--sandbox", "demo")
+
     def check(self, test):
         test.assertEqual(self.origin.requests[-1].headers["Authorization"], "Bearer made-up-key")
         test.assertEqual(self.kb.names(), [])
