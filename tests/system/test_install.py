@@ -58,6 +58,12 @@ class Installed(harness.SharedCase):
         self.kb.ok("rm", "box")
         self.assertEqual(self.kb.names(), [])
 
+    def test_the_libraries_for_first_use_are_not_linked(self):
+        """One call with no line in such a header as base/libgit2.h would slow every command."""
+        needed = output("readelf", "--dynamic", harness.BINARY)
+        self.assertIn("libglib", needed)
+        self.assertNotRegex(needed, "lib(archive|curl|git2|secret)")
+
     def test_it_uses_the_programs_that_came_with_it(self):
         found = {check["id"]: check["message"] for check in self.kb.json("diagnose")["checks"]}
         for name in ("kitbox-init", "kitbox-share"):
