@@ -99,7 +99,8 @@ class PlainImage(harness.SharedCase):
         saved = kb.json("template", "save", "origin", "mine:1", "-o", "mine.tar")
         self.assertEqual(kb.json("template", "ls"), [saved])
         self.assertEqual((saved["repository"], saved["tag"]), ("docker.io/library/mine", "1"))
-        self.assertEqual(kb.json("template", "rm", saved["id"])[0]["action"], "removed")
+        self.assertIn("--force", kb.fails("template", "rm", saved["id"]))
+        self.assertEqual(kb.json("template", "rm", "-f", saved["id"])[0]["action"], "removed")
         self.assertEqual(kb.json("template", "ls"), [])
 
         tool(kb, "skopeo", "copy", "oci-archive:mine.tar", "docker-archive:docker.tar:a.test/d:2")
@@ -110,7 +111,7 @@ class PlainImage(harness.SharedCase):
         self.assertEqual(len(list(kb.home.glob("templates/*.sqfs"))), 1)
 
         copy = kb.create("copy", "--template", "a.test/o", "--pull", "never")
-        kb.ok("template", "rm", "a.test/o", "a.test/d:2")
+        kb.ok("template", "rm", "-f", "a.test/o", "a.test/d:2")
         self.assertEqual(list(kb.home.glob("templates/*.sqfs")), [])
         self.check_files(copy)
         self.assertEqual(copy.out(f"cat ~/made; echo $FROM_IMAGE; ls {project}"), "made\nyes")

@@ -412,6 +412,14 @@ class Clients(Case):
                                  "https://api.test"), "minehello from api.test")
         self.assertEqual(origin.requests[-1].headers["X-Key"], "made-up-box")
         self.assertIn("Blocked", box.out("curl -s https://bad.test"))
+        log = json.loads(self.sbx("policy", "log", "--json"))
+        self.assertEqual([row["rule"] for row in log["allowed"] + log["blocked"]], [
+            "", 'denied: rule "bad.test" matched '
+            "op(action=net:connect:tcp, resource=net:domain:bad.test:443)"])
+        added = self.sbx("policy", "allow", "network", "box", "more.test")
+        self.assertRegex(added, r"\A.*scope: sandbox:box.*\n\Z")
+        self.assertIn(added.split()[-1], self.sbx("policy", "ls", "-q").split())
+        self.assertEqual(self.sbx("secret", "ls", "-q", "--sandbox", "box"), "KEY_box\n")
         self.assertIn(int(box.out("df -m --output=size / | tail -1")), range(900, 1025))
         details = kb.json("inspect", "box")
         self.assertEqual(details["secrets"], [{"name": "KEY_box", "source": "sandbox"}])

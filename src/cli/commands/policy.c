@@ -61,6 +61,18 @@ static void print_change(const char *what, const Rule *rule)
 		    rule->id);
 }
 
+/* "network SANDBOX HOSTS" is an old spelling, and must not make a rule for all sandboxes. */
+static Sandbox *find_leading_sandbox(const Call *call)
+{
+	if (call->arg_count != 2 || call_has(call, "sandbox") || call_has(call, "global"))
+		return NULL;
+	Sandbox *record = sandbox_find(call->args[0], NULL);
+	if (record)
+		output_note(_("warning: a leading sandbox is an old spelling; use: --sandbox %s"),
+			    record->name);
+	return record;
+}
+
 static bool add_rules(const Call *call, RuleAction action, GError **error)
 {
 	if (!check_options(call, error) || !call_check_choice(call, "protocol", error))
@@ -75,11 +87,12 @@ static bool add_rules(const Call *call, RuleAction action, GError **error)
 		return true;
 	}
 	const char *sandbox = call_value(call, "sandbox");
-	g_autoptr(Sandbox) record = NULL;
+	g_autoptr(Sandbox) record = find_leading_sandbox(call);
+	const bool leading = record != NULL;
 	if (sandbox && !(record = sandbox_find(sandbox, error)))
 		return false;
 
-	g_autofree char *list = g_strjoinv(",", (char **)call->args);
+	g_autofree char *list = g_strjoinv(",", (char **)call->args + leading);
 	g_auto(GStrv) words = g_strsplit(list, ",", -1);
 	g_autoptr(GPtrArray) patterns = g_ptr_array_new();
 	for (char **word = words; *word; word++)

@@ -82,6 +82,9 @@ static bool run_list(Call *call, GError **error)
 		for (guint i = 0; i < questions->len; i++)
 			json_array_append_new(entries, question_to_json(questions->pdata[i]));
 		output_data(call, entries);
+	} else if (output_format(call) == OUTPUT_QUIET) {
+		for (guint i = 0; i < questions->len; i++)
+			output_line("%s", ((const Question *)questions->pdata[i])->id);
 	} else if (questions->len > 0) {
 		print_questions(questions);
 	} else {
@@ -134,7 +137,7 @@ static const Command approval_commands[] = {
 		.operands = "[SANDBOX]",
 		.summary = N_("List the requests that wait for an answer"),
 		.max_args = 1,
-		.options = { sandbox_options, output_options },
+		.options = { sandbox_options, output_options, output_quiet_options },
 		.run = run_list,
 	},
 	{

@@ -95,6 +95,9 @@ static bool run_list(Call *call, GError **error)
 
 	if (output_format(call) == OUTPUT_DATA) {
 		print_data(call, rules);
+	} else if (output_format(call) == OUTPUT_QUIET) {
+		for (guint i = 0; i < rules->len; i++)
+			output_line("%s", ((const Rule *)rules->pdata[i])->id);
 	} else if (rules->len > 0) {
 		print_rules(rules, call_has(call, "wide"));
 	} else {
@@ -140,7 +143,7 @@ const Command policy_list_commands[] = {
 		.operands = "[SANDBOX]",
 		.summary = N_("List all rules, or those that apply to a sandbox"),
 		.max_args = 1,
-		.options = { list_options, output_options },
+		.options = { list_options, output_options, output_quiet_options },
 		.run = run_list,
 	},
 	{

@@ -124,6 +124,18 @@ static bool print_section(const GPtrArray *totals, Verdict verdict, const char *
 	return any;
 }
 
+/* Clients of sbx read a block's cause from these words, and take an empty rule for an allow. */
+static json_t *rule_for_sbx(const LogSubject *subject, const char *host)
+{
+	g_autofree char *operation =
+		g_strdup_printf("op(action=net:connect:tcp, resource=net:domain:%s)", host);
+	if (subject->verdict == VERDICT_ALLOWED)
+		return json_string("");
+	return subject->reason == REASON_DENY_RULE
+		       ? json_sprintf("denied: rule \"%s\" matched %s", subject->rule, operation)
+		       : json_sprintf("no applicable policies for %s", operation);
+}
+
 static void print_totals_data(const Call *call, const GPtrArray *totals)
 {
 	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
@@ -132,9 +144,13 @@ static void print_totals_data(const Call *call, const GPtrArray *totals)
 		json_pack("{ss s[] s[]}", "updated_at", updated, "allowed", "blocked");
 	for (guint i = 0; i < totals->len; i++) {
 		const LogTotal *total = totals->pdata[i];
+		json_t *entry = log_total_to_json(total);
+		if (command_is_sbx())
+			json_object_set_new(
+				entry, "rule",
+				rule_for_sbx(&total->subject, json_get_string(entry, "host")));
 		json_array_append_new(
-			json_object_get(document, verdict_names[total->subject.verdict]),
-			log_total_to_json(total));
+			json_object_get(document, verdict_names[total->subject.verdict]), entry);
 	}
 	output_data(call, document);
 }

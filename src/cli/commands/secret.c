@@ -181,6 +181,9 @@ static bool run_list(Call *call, GError **error)
 	if (output_format(call) == OUTPUT_DATA) {
 		g_autoptr(json_t) document = secrets_to_json(secrets, sandbox != NULL);
 		output_data(call, document);
+	} else if (output_format(call) == OUTPUT_QUIET) {
+		for (guint i = 0; i < secrets->len; i++)
+			output_line("%s", ((const Secret *)secrets->pdata[i])->name);
 	} else if (secrets->len > 0) {
 		print_secrets(secrets);
 	} else {
@@ -296,7 +299,8 @@ const Command secret_store_commands[] = {
 		.operands = "[SANDBOX]",
 		.summary = N_("List secrets, never their values"),
 		.max_args = 1,
-		.options = { secret_scope_options, filter_options, output_options },
+		.options = { secret_scope_options, filter_options, output_options,
+			     output_quiet_options },
 		.run = run_list,
 	},
 	{

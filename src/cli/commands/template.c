@@ -16,7 +16,7 @@ static const Option load_options[] = {
 };
 
 static const Option rm_options[] = {
-	{ "force", 'f' },
+	{ "force", 'f', NULL, N_("Do not ask") },
 	{ 0 },
 };
 
@@ -94,8 +94,13 @@ static bool run_ls(Call *call, GError **error)
 	return true;
 }
 
-static bool run_rm(Call *call, GError **unused)
+static bool run_rm(Call *call, GError **refusal)
 {
+	g_autofree char *names = g_strjoinv(", ", (char **)call->args);
+	g_autofree char *question = g_strdup_printf(_("Remove %s?"), names);
+	if (!progress_confirm_removal(call, question, refusal))
+		return false;
+
 	g_autoptr(json_t) results = json_array();
 	bool all_done = true;
 	for (const char *const *name = call->args; *name; name++) {
