@@ -230,7 +230,7 @@ class Readme(Stage):
 
 
 class CommandLine(Stage):
-    pages = ("cli.md", "from-sbx.md")
+    pages = ("cli.md", "from-sbx.md", "ssh.md")
 
     def prepare(self):
         mixin(self.kb, "my-kit", allow("api.example.com"), args={"team": {"env": "TEAM"}})

@@ -146,7 +146,8 @@ class Guest(harness.SharedCase):
         self.assertEqual([blocked["counted.test:80"][key] for key in ("sandbox_id", "count")],
                          ["box", 3])
         self.assertRegex(self.kb.ok("policy", "log", "box", "--limit", 1),
-                         r"^BLOCKED REQUESTS\nSANDBOX .*\nbox +network +counted\.test:80 .* 3 +runtime\n$")
+                         r"^BLOCKED REQUESTS\nSANDBOX .*\n"
+                         r"box +network +counted\.test:80 .* 3 +runtime\n$")
 
     def test_follow_prints_decisions_as_they_come(self):
         with (self.kb.work / "followed").open("w") as output:

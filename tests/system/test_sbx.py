@@ -133,7 +133,8 @@ class Link(Case):
 
     def test_old_spellings_warn_and_tables_are_sbxs(self):
         for line in ("set -g openai", "rm -g openai -f", "set-custom -g --host a.test --env A"):
-            self.assertIn("old spelling", self.call("sbx", "secret", *line.split(), stdin="z!").stderr)
+            result = self.call("sbx", "secret", *line.split(), stdin="z!")
+            self.assertIn("old spelling", result.stderr)
         self.assertEqual(self.call("sbx", "secret", "ls", "-g").stderr, "")
         self.sbx("policy", "allow", "network", "a.test")
         self.assertRegex(self.sbx("policy", "ls"), r"\APOLICY +SOURCE +APPLIES TO +SUMMARY\n"
@@ -191,7 +192,8 @@ class Commands(harness.Case):
         self.assertEqual(self.kb.run("settings", "set", "feature.udp-egress", "1").stderr,
                          "warning: feature.udp-egress has no effect here: "
                          "only TCP can leave a sandbox\n")
-        row = self.kb.json("settings", "get", "browser.enabled", env={"KITBOX_BROWSER_ENABLED": "1"})
+        row = self.kb.json("settings", "get", "browser.enabled",
+                           env={"KITBOX_BROWSER_ENABLED": "1"})
         self.assertIs(row["value"], True)
 
     def test_secret_set_asks_for_the_service(self):

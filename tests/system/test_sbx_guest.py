@@ -155,7 +155,7 @@ class Guest(harness.SharedCase):
             kb.ok("setup", "ssh", env=home)
         self.assertRegex(config.read_text(), rf"\AInclude .*\n{own}\Z")
         self.assertIn("sandbox 'absent' not found", self.ssh("absent.sbx", "true").stderr)
-        self.assertIn("install -y openssh-server", self.ssh("box.sbx", "true").stderr)
+        self.assertIn("openssh-server", self.ssh("box.sbx", "true").stderr)
 
         sshd = shutil.which("sshd", path="/usr/sbin")
         helpers = [path for path in ("/usr/lib/openssh/sshd-session", "/usr/lib/openssh/sshd-auth")

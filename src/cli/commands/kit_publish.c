@@ -1,4 +1,4 @@
-/* kit pack, push, pull, sign and verify. */
+/* kit pack, push, pull, sign, verify and provenance. */
 #include <unistd.h>
 
 #include "cli/build_options.h"
@@ -205,6 +205,12 @@ static json_t *read_trusted(const Call *call, GError **error)
 	return NULL;
 }
 
+static SignerPolicy policy_of(const Call *call, const json_t *signers)
+{
+	return (SignerPolicy){ json_array_size(signers) ? signers : NULL,
+			       call_has(call, "insecure-ignore-tlog") };
+}
+
 static bool run_verify(Call *call, GError **error)
 {
 	const char *text = call->args[0];
@@ -213,8 +219,7 @@ static bool run_verify(Call *call, GError **error)
 	if (!signers)
 		return false;
 
-	const SignerPolicy policy = { json_array_size(signers) ? signers : NULL,
-				      call_has(call, "insecure-ignore-tlog") };
+	const SignerPolicy policy = policy_of(call, signers);
 	g_autoptr(Reference) reference = reference_parse(text, REFERENCE_AS_KIT, NULL, error);
 	if (reference && reference->kind == REFERENCE_BUILTIN)
 		return error_set(error, ERROR_INVALID, _("a built-in kit has no signature"));
@@ -250,8 +255,7 @@ static bool run_provenance(Call *call, GError **error)
 	g_autoptr(json_t) signers = read_trusted(call, error);
 	if (!signers)
 		return false;
-	const SignerPolicy policy = { json_array_size(signers) ? signers : NULL,
-				      call_has(call, "insecure-ignore-tlog") };
+	const SignerPolicy policy = policy_of(call, signers);
 	g_autoptr(Reference) reference = reference_parse(text, REFERENCE_AS_KIT, NULL, error);
 	if (reference && reference->kind != REFERENCE_OCI)
 		return error_set(error, ERROR_INVALID,

@@ -176,9 +176,10 @@ char **ssh_access_server(const Sandbox *sandbox, GError **error)
 	g_autofree char *key = files_read(path, FILE_LIMIT, NULL, error);
 	if (!key)
 		return NULL;
-	g_autofree char *install = g_strdup_printf("kitbox exec -u root %s sh -c 'apt-get update "
-						   "&& apt-get install -y openssh-server'",
-						   sandbox->name);
+	g_autofree char *install =
+		g_strdup_printf("kitbox exec -u root %s sh -c 'apt-get update "
+				"&& apt-get install -y --no-install-recommends openssh-server'",
+				sandbox->name);
 	g_autofree char *missing = g_strdup_printf(
 		_("error: sandbox '%s' has no sshd; on Debian, install it with: %s"), sandbox->name,
 		install);
