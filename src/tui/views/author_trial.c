@@ -76,20 +76,11 @@ static bool work(void *data, Job *job, GError **error)
 	return run->report != NULL;
 }
 
-static void write_line(const TrialView *view, Role role, const char *mark, const char *text)
-{
-	pane_reveal_start(view->log);
-	pane_printf(view->log, role, "%s ", mark);
-	pane_hang(view->log);
-	pane_printf(view->log, role, "%s\n", text);
-	pane_reveal_end(view->log);
-}
-
 static void on_progress(void *self, JobEvent event, const char *text)
 {
 	if (event != JOB_DETAIL)
-		write_line(self, event == JOB_STEP ? ROLE_MUTED : ROLE_WARNING,
-			   event == JOB_STEP ? "·" : "!", text);
+		pane_note(((TrialView *)self)->log, event == JOB_STEP ? ROLE_MUTED : ROLE_WARNING,
+			  event == JOB_STEP ? "·" : "!", text);
 }
 
 static void end_run(TrialView *view)
@@ -107,9 +98,9 @@ static void on_done(void *self, void *data)
 	end_run(view);
 	pane_reset(view->log);
 	LIST_EACH(finding, report->findings) {
-		write_line(view, roles[finding->level], finding_mark(finding), finding->text);
+		pane_note(view->log, roles[finding->level], finding_mark(finding), finding->text);
 		if (finding->detail)
-			write_line(view, ROLE_MUTED, " ", finding->detail);
+			pane_note(view->log, ROLE_MUTED, " ", finding->detail);
 	}
 	view->patch = g_steal_pointer(&report->patch);
 	if (view->patch) {
@@ -125,7 +116,7 @@ static void on_done(void *self, void *data)
 static void on_failure(void *self, void *data, const GError *error)
 {
 	end_run(self);
-	write_line(self, ROLE_BAD, "✗", error->message);
+	pane_note(((TrialView *)self)->log, ROLE_BAD, "✗", error->message);
 }
 
 static void free_run(void *data)
@@ -222,7 +213,7 @@ static void answer(TrialView *view, bool yes)
 		{ send_allow, .done = on_answered, .free = (GDestroyNotify)question_free }
 	};
 
-	write_line(view, yes ? ROLE_GOOD : ROLE_BAD, yes ? "✓" : "✗", view->question->pattern);
+	pane_note(view->log, yes ? ROLE_GOOD : ROLE_BAD, yes ? "✓" : "✗", view->question->pattern);
 	view->stale = false;
 	task_start_quietly(view, &ops[yes], g_steal_pointer(&view->question));
 }

@@ -76,15 +76,6 @@ static bool make(void *data, Job *job, GError **error)
 	return making->sandbox != NULL;
 }
 
-static void write_progress(Create *view, Role role, const char *mark, const char *text)
-{
-	pane_reveal_start(view->progress);
-	pane_printf(view->progress, role, "%s ", mark);
-	pane_hang(view->progress);
-	pane_printf(view->progress, role, "%s\n", text);
-	pane_reveal_end(view->progress);
-}
-
 static void on_progress(void *self, JobEvent event, const char *text)
 {
 	Create *view = self;
@@ -93,9 +84,9 @@ static void on_progress(void *self, JobEvent event, const char *text)
 	if (event == JOB_DETAIL)
 		view->detail = g_strdup(text);
 	else if (event == JOB_WARNING)
-		write_progress(view, ROLE_WARNING, "!", text);
+		pane_note(view->progress, ROLE_WARNING, "!", text);
 	else
-		write_progress(view, ROLE_TEXT, "·", text);
+		pane_note(view->progress, ROLE_TEXT, "·", text);
 }
 
 static void on_made(void *self, void *data)
@@ -114,7 +105,7 @@ static void on_failure(void *self, void *data, const GError *error)
 {
 	Create *view = self;
 	view->stage = error_is(error, ERROR_CANCELLED) ? STAGE_EDITING : STAGE_FAILED;
-	write_progress(view, ROLE_BAD, "✗", error->message);
+	pane_note(view->progress, ROLE_BAD, "✗", error->message);
 }
 
 static void free_making(void *data)

@@ -100,11 +100,6 @@ void pane_write(Pane *pane, Role role, const char *text)
 	append_clean(pane, role, text);
 }
 
-void pane_write_marked(Pane *pane, Role role, const char *text)
-{
-	append_clean(pane, role | MARKED, text);
-}
-
 void pane_printf(Pane *pane, Role role, const char *format, ...)
 {
 	va_list args;
@@ -119,7 +114,7 @@ void pane_write_with_mark(Pane *pane, Role role, const char *text, size_t start,
 	g_autofree char *marked = g_strndup(text + start, end - start);
 
 	pane_printf(pane, role, "%.*s", (int)start, text);
-	pane_write_marked(pane, role, marked);
+	append_clean(pane, role | MARKED, marked);
 	pane_write(pane, role, text + end);
 }
 
@@ -171,6 +166,15 @@ void pane_reveal_start(Pane *pane)
 void pane_reveal_end(Pane *pane)
 {
 	pane->reveal_end = pane->text->len;
+}
+
+void pane_note(Pane *pane, Role role, const char *mark, const char *text)
+{
+	pane_reveal_start(pane);
+	pane_printf(pane, role, "%s ", mark);
+	pane_hang(pane);
+	pane_printf(pane, role, "%s\n", text);
+	pane_reveal_end(pane);
 }
 
 void pane_rewind(Pane *pane)

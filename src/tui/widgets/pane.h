@@ -20,10 +20,7 @@ void pane_copy(Pane *pane, const Pane *other);
 void pane_write(Pane *pane, Role role, const char *text);
 void pane_printf(Pane *pane, Role role, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* The same with ROLE_MARK laid over it. */
-void pane_write_marked(Pane *pane, Role role, const char *text);
-
-/* Writes @text with bytes @start to @end marked. */
+/* Writes @text with ROLE_MARK laid over its bytes @start to @end. */
 void pane_write_with_mark(Pane *pane, Role role, const char *text, size_t start, size_t end);
 
 /* If the present line wraps, it goes on under this column. */
@@ -47,6 +44,9 @@ void pane_heading(Pane *pane, const char *text);
 /* The next frame scrolls, if it must, to show what is written from here to pane_reveal_end(). */
 void pane_reveal_start(Pane *pane);
 void pane_reveal_end(Pane *pane);
+
+/* A line of progress that hangs from its @mark, and is scrolled into view. */
+void pane_note(Pane *pane, Role role, const char *mark, const char *text);
 
 void pane_rewind(Pane *pane);
 
