@@ -13,6 +13,7 @@ libkitbox_a_SOURCES += \
 	src/core/sandbox/root.c src/core/sandbox/root.h \
 	src/core/sandbox/sandbox.c src/core/sandbox/sandbox.h \
 	src/core/sandbox/settings.c src/core/sandbox/settings.h src/core/sandbox/settings_idle.c \
+	src/core/sandbox/settings_store.c \
 	src/core/sandbox/storage.c src/core/sandbox/storage.h \
 	src/core/sandbox/store.c src/core/sandbox/store.h \
 	src/core/sandbox/variables.c src/core/sandbox/variables.h \
