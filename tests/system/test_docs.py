@@ -265,7 +265,7 @@ class Sandboxes(Stage):
         if text.startswith("kitbox policy approval ls"):
             self.kb.start("exec", "box", "--", "curl", "https://cdn.example.com")
             [number] = harness.wait_for(lambda: re.findall(
-                r"(\w+) +box +cdn", self.kb.ok("policy", "approval", "ls")))
+                r"(\w+) +box +Allow cdn", self.kb.ok("policy", "approval", "ls")))
             self.stand_ins |= {"3f9c01aa": number, "respond 3f9c": f"respond {number[:4]}",
                                "24 s": "… s"}
         if "--oauth" in text:
