@@ -170,6 +170,8 @@ class Guest(harness.SharedCase):
                           "exit 7")
         self.assertEqual((result.returncode, result.stdout),
                          (7, f"agent\n{kb.work}\nit's \"here\"\nhello"), result.stderr)
+        harness.wait_for(lambda: kb.json("inspect", "box")["sessions"] == 0, "sshd to end")
+        self.assertEqual(self.box.out("ls /tmp/*/enter 2>/dev/null; true"), "")
 
         self.setting("ssh.autoCreate", True)
         self.setting("ssh.workspaceRoot", kb.root / "spaces")
