@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from bare_podman import BarePodman
 from bare_qemu import BareQemu
 from measure import Row, median_ms, milliseconds, race, scratch_kitbox
 
@@ -30,8 +31,8 @@ def starts(kb: Any) -> Iterator[Row]:
         """)
     project = kb.write("project/readme", "").parent
 
-    def create_ms(*workspace: object) -> float:
-        taken = milliseconds(lambda: (kb.create("new", "--kit", kit, *workspace),
+    def create_ms(*more: object) -> float:
+        taken = milliseconds(lambda: (kb.create("new", "--kit", kit, *more),
                                       kb.ok("exec", "new", "--", "true")))
         kb.ok("rm", "--force", "new")
         return taken
@@ -46,29 +47,16 @@ def starts(kb: Any) -> Iterator[Row]:
     figures = race(15, {BARE: bare.boot_ms,
                         "`create` through the first `exec`": create_ms,
                         "The same with a workspace": lambda: create_ms(project),
+                        "The same with 1 GiB, not 4": lambda: create_ms("--memory", "1g"),
                         "`exec` on a stopped sandbox": restart_ms})
     peer = figures.pop(BARE)
     for measure, value in figures.items():
-        yield Row(measure, value, "ms", None if "workspace" in measure else 5, BARE, peer)
+        yield Row(measure, value, "ms", None if "same" in measure else 5, BARE, peer)
 
 
 def commands(kb: Any) -> Iterator[Row]:
-    root = kb.write("root/true", Path("/bin/busybox").read_bytes(), 0o755).parent
-    (root / "sleep").symlink_to("true")
-    engine = ["podman", "--root", kb.root / "podman", "--runroot", kb.root / "podman-run",
-              "--storage-driver", "vfs", "--runtime", "runc", "--cgroup-manager", "cgroupfs"]
-
-    def podman(*args: object) -> None:
-        subprocess.run([*map(str, engine), *map(str, args)], check=True, capture_output=True)
-
-    podman("run", "--detach", "--name", "peer", "--network", "none", "--ulimit", "nofile=1024",
-           "--ulimit", "nproc=1024", "--rootfs", root, "/sleep", 600)
-    try:
-        figures = race(30, {
-            "ours": lambda: milliseconds(lambda: kb.ok("exec", "old", "--", "true")),
-            "peer": lambda: milliseconds(lambda: podman("exec", "peer", "/true"))})
-    finally:
-        podman("rm", "--force", "--time", 0, "peer")
+    figures = race(30, {"ours": lambda: milliseconds(lambda: kb.ok("exec", "old", "--", "true")),
+                        "peer": BarePodman(kb).exec_ms})
     yield Row("`exec -- true`", figures["ours"], "ms", 3, "`podman exec`", figures["peer"])
 
 
