@@ -79,6 +79,7 @@ typedef struct {
 
 struct Backend {
 	const char *name;
+	const char *writable; /* the writable layer's name in a sandbox's directory */
 	/* Whether guests boot a kernel, and so can be privileged and run Docker. */
 	bool own_kernel;
 	Machine *(*start)(const MachineSpec *spec, Job *job, GError **error);

@@ -60,14 +60,14 @@ class Selection(Case):
 class Storage(Case):
     @harness.microvm_only("a container has no such limit")
     def test_as_many_volumes_as_a_machine_takes_each_keep_their_own_files(self):
-        paths = ["/v/a.new", *(f"/v/{number}" for number in range(13)), "/v/a"]
+        paths = ["/v/a.new", *(f"/v/{number}" for number in range(15)), "/v/a"]
 
         def volumes(*more):
             return mixin(self.kb, "many", *(capability("volume@1", {"path": path, "size": "8m"})
                                             for path in (*paths, *more)))
         box = self.kb.create("box", "--kit", volumes())
         box.out("for path in /v/*; do echo $path >$path/name; done")
-        self.assertIn("at most 17", self.kb.fails("kit", "add", "box", volumes("/v/z"), "--yes"))
+        self.assertIn("at most 19", self.kb.fails("kit", "add", "box", volumes("/v/z"), "--yes"))
         self.assertEqual(sorted(box.out("cat /v/*/name").split()), sorted(paths))
 
     def test_cap_40_41_42_volumes(self):

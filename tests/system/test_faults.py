@@ -64,6 +64,14 @@ class Damage(harness.SharedCase):
         moved.rename(self.project)
         self.assertEqual((self.project / "late").read_text(), "late\n")
 
+    def test_a_missing_disk_is_named_and_no_empty_one_takes_its_place(self):
+        disk = self.place / "disk.ext4"
+        moved = disk.rename(self.kb.work / "disk")
+        self.assertIn(f"put {disk} back", self.refusal())
+        self.assertFalse(disk.exists())
+        moved.rename(disk)
+        self.check_well()
+
     def test_a_damaged_record_is_listed_and_named(self):
         chance = random.Random(2)
         for table, column in ("sandboxes", "summary"), ("sandboxes", "details"), ("plans", "plan"):

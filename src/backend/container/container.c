@@ -312,6 +312,7 @@ bool container_remove_tree(const char *path, GError **error)
 
 const Backend container_backend = {
 	.name = "container",
+	.writable = FILES,
 	.start = container_start,
 	.describe_end = container_describe_end,
 	.usage = container_usage,

@@ -21,7 +21,7 @@ enum {
 	LOG_SIZE = 64 * 1024,
 	LOG_LINES = 60, /* a kernel panic's headline comes before its trace */
 	/* Of 24 virtio slots the last is useless: QEMU turns an I/O APIC's pin 0 into pin 2. */
-	MAX_DISKS = 17,
+	MAX_DISKS = 19,
 };
 
 typedef struct {
@@ -63,7 +63,7 @@ static void microvm_destroy(Machine *machine)
 
 static char *disk_in(const char *directory)
 {
-	return g_build_filename(directory, "disk.ext4", NULL);
+	return g_build_filename(directory, microvm_backend.writable, NULL);
 }
 
 /* QEMU holds this, so taking it waits for one whose supervisor was killed to be gone. */
@@ -253,6 +253,7 @@ static void microvm_diagnose(const char *kernel, CheckReport *report, void *data
 
 const Backend microvm_backend = {
 	.name = "microvm",
+	.writable = "disk.ext4",
 	.own_kernel = true,
 	.start = microvm_start,
 	.describe_end = microvm_describe_end,

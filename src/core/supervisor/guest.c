@@ -97,6 +97,18 @@ static bool mount_root(Guest *guest, const Sandbox *sandbox, Job *job, GError **
 	return guest_ask(guest, CALL_BOOT, fields, job, error);
 }
 
+bool guest_check_files(const Sandbox *sandbox, GError **error)
+{
+	const Backend *backend = backend_find(sandbox->backend, error);
+	g_autofree char *path =
+		backend ? g_build_filename(sandbox->directory, backend->writable, NULL) : NULL;
+	return path &&
+	       (g_file_test(path, G_FILE_TEST_EXISTS) ||
+		error_set(error, ERROR_FAILED,
+			  _("the sandbox's files are missing; put %s back, or remove the sandbox"),
+			  path));
+}
+
 static Machine *start_machine(const Sandbox *sandbox, const Plan *plan, Job *job, GError **error)
 {
 	const Backend *backend = backend_find(sandbox->backend, error);

@@ -13,6 +13,9 @@ enum {
 
 typedef struct Guest Guest;
 
+/* For a sandbox that has run: fails if its files are gone, as a start would make it empty ones. */
+bool guest_check_files(const Sandbox *sandbox, GError **error);
+
 /* Starts the machine and mounts its root. What it asks of us goes to @serve. */
 Guest *guest_start(const Sandbox *sandbox, const Plan *plan, Loop *loop, CallHandler *serve,
 		   void *data, Job *job, GError **error);

@@ -210,6 +210,8 @@ static bool boot(Supervisor *supervisor, GError **error)
 	changes_announce(CHANGE_SANDBOXES, sandbox->id);
 	unsaved_remember(sandbox, -1);
 	job_report(supervisor->job, JOB_STEP, _("Starting %s"), sandbox->name);
+	if (supervisor->applied && !guest_check_files(sandbox, error))
+		return false;
 	supervisor->guest = guest_start(sandbox, supervisor->plan, supervisor->loop, requests_serve,
 					supervisor, supervisor->job, error);
 	if (!supervisor->guest)
