@@ -9,6 +9,7 @@ libkitbox_a_SOURCES += \
 	src/base/job.c src/base/job.h src/base/transcript.h \
 	src/base/libarchive.h src/base/libgit2.h \
 	src/base/library.c src/base/library.h \
+	src/base/mailbox.c src/base/mailbox.h \
 	src/base/json.c src/base/json.h \
 	src/base/paths.c src/base/paths.h \
 	src/base/process.c src/base/process.h \

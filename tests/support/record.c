@@ -50,7 +50,9 @@ void record_add_rule(const char *sandbox, RuleAction action, const char *pattern
 {
 	const char *const patterns[] = { pattern, NULL };
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GPtrArray) rules = rules_add(sandbox, action, patterns, &error);
+	g_autoptr(Sandbox) record = sandbox ? sandbox_find(sandbox, NULL) : NULL;
+	assert_true(record || !sandbox);
+	g_autoptr(GPtrArray) rules = rules_add_to(record, action, patterns, &error);
 	assert_string_equal(error ? error->message : "", "");
 	assert_int_equal(rules->len, 1);
 }

@@ -177,8 +177,8 @@ static guint count_rules(void)
 static void adding_is_all_or_nothing_and_can_be_repeated(void **state)
 {
 	g_autoptr(GError) error = NULL;
-	assert_null(
-		rules_add(NULL, RULE_ALLOW, (const char *const[]){ "a.test", "*", NULL }, &error));
+	assert_null(rules_add_to(NULL, RULE_ALLOW, (const char *const[]){ "a.test", "*", NULL },
+				 &error));
 	assert_contains(error->message, "'**'");
 	assert_int_equal(count_rules(), 0);
 
@@ -192,13 +192,13 @@ static void an_allow_never_undoes_a_deny(void **state)
 	record_add_rule(NULL, RULE_ALLOW, "*.a.test");
 	record_add_rule(NULL, RULE_DENY, "*.a.test");
 	g_autoptr(GError) error = NULL;
-	assert_null(rules_add(NULL, RULE_ALLOW, (const char *const[]){ "b.test", "*.a.test", NULL },
-			      &error));
+	assert_null(rules_add_to(NULL, RULE_ALLOW,
+				 (const char *const[]){ "b.test", "*.a.test", NULL }, &error));
 	assert_contains(error->message, "kitbox policy rm network --resource '*.a.test'");
 	assert_int_equal(count_rules(), 1);
 
 	g_autoptr(GPtrArray) added =
-		rules_add(NULL, RULE_ALLOW, (const char *const[]){ "x.a.test", NULL }, NULL);
+		rules_add_to(NULL, RULE_ALLOW, (const char *const[]){ "x.a.test", NULL }, NULL);
 	assert_contains(((const Rule *)added->pdata[0])->problem, "stays blocked");
 
 	g_autoptr(Rule) deny = rules_find_pattern(NULL, "*.A.test", NULL);

@@ -2,9 +2,8 @@
 
 #include <netdb.h>
 #include <string.h>
-#include <sys/eventfd.h>
 
-#include "base/files.h"
+#include "base/mailbox.h"
 
 enum {
 	MAX_THREADS = 16,
@@ -12,12 +11,6 @@ enum {
 	MAX_REMEMBERED = 1024,
 	REMEMBER_MS = 10000,
 };
-
-/* Counted, since a thread may be in getaddrinfo() long after the resolver is gone. */
-typedef struct {
-	GAsyncQueue *finished;
-	int wake_fd;
-} Mailbox;
 
 struct Resolver {
 	Loop *loop;
@@ -42,13 +35,6 @@ static void lookup_free(void *data)
 	Lookup *lookup = data;
 	g_free(lookup->name);
 	g_free(lookup);
-}
-
-static void mailbox_clear(void *data)
-{
-	Mailbox *mailbox = data;
-	g_async_queue_unref(mailbox->finished);
-	fd_clear(&mailbox->wake_fd);
 }
 
 static Address address_of(const struct addrinfo *entry)
@@ -94,10 +80,7 @@ static void work(void *item, void *unused)
 	Lookup *lookup = item;
 	if (!g_atomic_int_get(&lookup->cancelled))
 		resolver_look_up(lookup->name, &lookup->resolution);
-	Mailbox *mailbox = g_steal_pointer(&lookup->mailbox);
-	g_async_queue_push(mailbox->finished, lookup);
-	eventfd_write(mailbox->wake_fd, 1);
-	g_atomic_rc_box_release_full(mailbox, mailbox_clear);
+	mailbox_deliver(g_steal_pointer(&lookup->mailbox), lookup);
 }
 
 /* Takes @lookup. */
@@ -116,9 +99,7 @@ static void remember(Resolver *resolver, Lookup *lookup)
 static void on_finished(void *data, uint32_t events)
 {
 	Resolver *resolver = data;
-	eventfd_t count = 0;
-	eventfd_read(resolver->mailbox->wake_fd, &count);
-	for (Lookup *lookup; (lookup = g_async_queue_try_pop(resolver->mailbox->finished));) {
+	for (Lookup *lookup; (lookup = mailbox_take(resolver->mailbox));) {
 		if (!g_atomic_int_get(&lookup->cancelled))
 			lookup->done(&lookup->resolution, lookup->data);
 		remember(resolver, lookup);
@@ -129,9 +110,7 @@ Resolver *resolver_new(Loop *loop, GError **error)
 {
 	Resolver *resolver = g_new0(Resolver, 1);
 	resolver->loop = loop;
-	resolver->mailbox = g_atomic_rc_box_new(Mailbox);
-	resolver->mailbox->finished = g_async_queue_new_full(lookup_free);
-	resolver->mailbox->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	resolver->mailbox = mailbox_new(lookup_free);
 	resolver->watch = (Watch){ .run = on_finished, .data = resolver };
 	resolver->recent = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, lookup_free);
 
@@ -148,7 +127,7 @@ void resolver_free(Resolver *resolver)
 	watch_stop(&resolver->watch);
 	if (resolver->pool)
 		g_thread_pool_free(resolver->pool, FALSE, FALSE);
-	g_atomic_rc_box_release_full(resolver->mailbox, mailbox_clear);
+	mailbox_unref(resolver->mailbox);
 	g_hash_table_unref(resolver->recent);
 	g_free(resolver);
 }
@@ -175,7 +154,7 @@ Lookup *resolver_start(Resolver *resolver, const char *name, LookupDone *done, v
 	Lookup *lookup = g_new(Lookup, 1);
 	*lookup = (Lookup){
 		.name = g_strdup(name),
-		.mailbox = g_atomic_rc_box_acquire(resolver->mailbox),
+		.mailbox = mailbox_ref(resolver->mailbox),
 		.done = done,
 		.data = data,
 	};

@@ -64,8 +64,7 @@ static char *read_text(const json_t *json, const char *key)
 static Question *read_question(const char *sandbox_id, const char *id)
 {
 	g_autofree char *path = question_file_path(sandbox_id, id);
-	g_autofree char *text = files_read(path, FILE_LIMIT, NULL, NULL);
-	g_autoptr(json_t) json = text ? json_parse(text, NULL) : NULL;
+	g_autoptr(json_t) json = json_read(path, FILE_LIMIT);
 	if (json_get_integer(json, "expires_at") <= g_get_real_time())
 		return NULL;
 	const bool install =

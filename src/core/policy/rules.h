@@ -41,7 +41,7 @@ typedef struct {
 	bool approved;	/* it answered a question */
 	bool inactive;	/* an allow that does not count, as under an organisation's policy */
 	bool ignored;	/* inactive, and no consent to a private address either */
-	char *problem;	/* from rules_add(): why a new allow has no effect, in words; or NULL */
+	char *problem;	/* from rules_add_to(): why a new allow has no effect, in words; or NULL */
 } Rule;
 
 /* The NULL-terminated host @patterns of new rules. With @methods or @path they are HTTP rules. */
@@ -84,12 +84,8 @@ GPtrArray *rules_load(const Sandbox *record, GError **error);
  * Stores a rule for each of the NULL-terminated @patterns, or none if one is malformed, and returns
  * those Rules once the running sandboxes judge by them. A rule that exists is returned as it is.
  * For the same pattern and scope, a deny replaces an allow, and an allow is refused while a deny
- * stands.
+ * stands. @record may be at any stage, or NULL for a global rule.
  */
-GPtrArray *rules_add(const char *sandbox, RuleAction action, const char *const *patterns,
-		     GError **error);
-
-/* The same for @record, at any stage, or NULL. */
 GPtrArray *rules_add_to(const Sandbox *record, RuleAction action, const char *const *patterns,
 			GError **error);
 
@@ -107,7 +103,7 @@ Rule *rules_find(const char *sandbox, const char *pattern, const char *methods, 
 /* Removes a rule of the user's, and returns once the running sandboxes judge without it. */
 bool rules_remove(const Rule *rule, GError **error);
 
-/* The command line that does what rules_add() does. */
+/* The command line that does what rules_add_to() does. */
 char *rules_command(const char *sandbox, RuleAction action, const char *pattern);
 
 /* The same for exactly one request, or with a NULL @method for its host. */

@@ -124,15 +124,6 @@ GPtrArray *rules_add_to(const Sandbox *record, RuleAction action, const char *co
 	return rules_add_draft(record, &(RuleDraft){ action, patterns }, error);
 }
 
-GPtrArray *rules_add(const char *sandbox, RuleAction action, const char *const *patterns,
-		     GError **error)
-{
-	g_autoptr(Sandbox) record = NULL;
-	if (sandbox && !(record = sandbox_find(sandbox, error)))
-		return NULL;
-	return rules_add_to(record, action, patterns, error);
-}
-
 bool rules_remove(const Rule *rule, GError **error)
 {
 	if (rule->source != RULE_FROM_USER)

@@ -1,8 +1,6 @@
 #include "core/secret/supply.h"
 
-#include <sys/eventfd.h>
-
-#include "base/files.h"
+#include "base/mailbox.h"
 #include "core/secret/records.h"
 #include "core/secret/tokens.h"
 #include "core/secret/value.h"
@@ -13,12 +11,6 @@ enum {
 	PARTING_SECONDS = 5,
 	MAX_WORKING = 32,
 };
-
-/* Counted, since a thread may wait for a keyring long after the supply is gone. */
-typedef struct {
-	GAsyncQueue *finished;
-	int wake_fd;
-} Mailbox;
 
 typedef struct Work Work;
 
@@ -68,13 +60,6 @@ static void work_free(void *data)
 	g_free(work);
 }
 
-static void mailbox_clear(void *data)
-{
-	Mailbox *mailbox = data;
-	g_async_queue_unref(mailbox->finished);
-	fd_clear(&mailbox->wake_fd);
-}
-
 static void *do_work(void *data)
 {
 	Work *work = data;
@@ -90,10 +75,7 @@ static void *do_work(void *data)
 		g_autofree char *value = value_fetch(secret, work->job, &work->error);
 		work->value = value ? json_string(value) : NULL;
 	}
-	Mailbox *mailbox = work->mailbox;
-	g_async_queue_push(mailbox->finished, work);
-	eventfd_write(mailbox->wake_fd, 1);
-	g_atomic_rc_box_release_full(mailbox, mailbox_clear);
+	mailbox_deliver(work->mailbox, work);
 	return NULL;
 }
 
@@ -102,8 +84,8 @@ static Work *start_work(Supply *supply, const Secret *secret, char *text, bool s
 {
 	static const JobOps silent = { 0 };
 	Work *work = g_new(Work, 1);
-	*work = (Work){ g_atomic_rc_box_acquire(supply->mailbox), secret_copy(secret),
-			job_new(&silent, NULL), text, stored };
+	*work = (Work){ mailbox_ref(supply->mailbox), secret_copy(secret), job_new(&silent, NULL),
+			text, stored };
 	supply->working++;
 	g_thread_unref(g_thread_new("secret", do_work, work));
 	return work;
@@ -141,8 +123,7 @@ static void on_timeout(void *data)
 static void on_finished(void *data, uint32_t events)
 {
 	Supply *supply = data;
-	eventfd_read(supply->mailbox->wake_fd, &(eventfd_t){ 0 });
-	for (Work *work = NULL; (work = g_async_queue_try_pop(supply->mailbox->finished));) {
+	for (Work *work = NULL; (work = mailbox_take(supply->mailbox));) {
 		supply->working--;
 		Slot *slot = g_hash_table_lookup(supply->slots, work->secret->id);
 		if (slot && work->text && !work->error)
@@ -179,9 +160,7 @@ static Slot *slot_for(Supply *supply, const Secret *secret)
 
 Supply *supply_new(Loop *loop, GError **error)
 {
-	Mailbox *mailbox = g_atomic_rc_box_new(Mailbox);
-	*mailbox = (Mailbox){ g_async_queue_new_full(work_free),
-			      eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
+	Mailbox *mailbox = mailbox_new(work_free);
 	Supply *supply = g_new(Supply, 1);
 	*supply = (Supply){ loop,
 			    mailbox,
@@ -205,7 +184,7 @@ void supply_free(Supply *supply)
 			break;
 		work_free(work);
 	}
-	g_atomic_rc_box_release_full(supply->mailbox, mailbox_clear);
+	mailbox_unref(supply->mailbox);
 	g_free(supply);
 }
 
