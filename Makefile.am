@@ -1,12 +1,14 @@
 COMMON_CPPFLAGS = -include config.h -I$(top_srcdir)/src
-COMMON_CFLAGS = -std=gnu11 $(WARN_CFLAGS) -fstack-protector-strong
+LANGUAGE_CFLAGS = -std=gnu11 $(WARN_CFLAGS)
+COMMON_CFLAGS = $(LANGUAGE_CFLAGS) $(HARDENING_CFLAGS)
+HARDENED_LINK = -Wl,-z,relro,-z,now,-z,noexecstack
 
 AM_CPPFLAGS = $(COMMON_CPPFLAGS) -I$(top_srcdir)/tests $(DEPS_CFLAGS) $(CMOCKA_CFLAGS) \
 	-DGETTEXT_PACKAGE='"$(PACKAGE)"' -DPCRE2_CODE_UNIT_WIDTH=8 \
 	-DLOCALEDIR='"$(datadir)/locale"' -DPKGDATADIR='"$(pkgdatadir)"' \
 	-DPKGLIBEXECDIR='"$(pkglibexecdir)"' -DSYSCONFDIR='"$(sysconfdir)"'
 AM_CFLAGS = $(COMMON_CFLAGS) $(SANITIZER_FLAGS)
-AM_LDFLAGS = -Wl,--as-needed
+AM_LDFLAGS = $(HARDENED_LINK) -pie -Wl,--as-needed
 ARFLAGS = cr
 
 # Everything but main() is in one library, which the program and the unit tests link.
@@ -61,7 +63,7 @@ all-local:
 src/base/paths.$(OBJEXT) src/core/policy/organisation.$(OBJEXT): config.status
 
 LINT_FLAGS = $(DEFS) -I$(abs_builddir) -I$(abs_srcdir)/src -I$(abs_srcdir)/tests $(AM_CPPFLAGS) \
-	$(COMMON_CFLAGS)
+	$(LANGUAGE_CFLAGS)
 
 # For the scripts: the words of a variable, one a line.
 print-%:

@@ -47,6 +47,9 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka])
 # As system headers, the libraries' macros stay out of our warnings.
 DEPS_CFLAGS=$(echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g; s/ -D_DEFAULT_SOURCE//; s/ -D_XOPEN_SOURCE=[[0-9]]*//')
 
+# What replaces a function in a newer GLib is missing from the oldest one that we build with.
+DEPS_CFLAGS="$DEPS_CFLAGS -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74"
+
 WARN_CFLAGS="-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 -Wold-style-definition -Wwrite-strings -Wvla -Wundef -Wpointer-arith -Wimplicit-fallthrough \
 -Wno-unused-parameter -Wno-missing-field-initializers"
@@ -59,6 +62,15 @@ AC_ARG_ENABLE([sanitizers], AS_HELP_STRING([--enable-sanitizers], [build with AS
 AS_IF([test "$enable_sanitizers" = yes],
       [SANITIZER_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
 AC_SUBST([SANITIZER_FLAGS])
+
+HARDENING_CFLAGS="-fPIE -fstack-protector-strong -fstack-clash-protection -fcf-protection"
+# glibc's checks need an optimising compiler, and hide calls from ASan.
+AS_IF([test "$enable_sanitizers" != yes], [AC_COMPILE_IFELSE([AC_LANG_SOURCE([
+#ifndef __OPTIMIZE__
+#error
+#endif
+])], [HARDENING_CFLAGS="$HARDENING_CFLAGS -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3"])])
+AC_SUBST([HARDENING_CFLAGS])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -60,7 +60,7 @@ kitbox_init_SOURCES = $(channel_sources) \
 	src/backend/guest/uplink.c src/backend/guest/uplink.h
 kitbox_init_CPPFLAGS = $(COMMON_CPPFLAGS)
 kitbox_init_CFLAGS = $(COMMON_CFLAGS)
-kitbox_init_LDFLAGS = -static -s
+kitbox_init_LDFLAGS = $(HARDENED_LINK) -static -s
 kitbox_init_LDADD =
 
 check_PROGRAMS += tests/unit/channel

@@ -77,6 +77,17 @@ class Installed(harness.SharedCase):
         terminal.press("T")
         terminal.wait_for("dark", "light", "high-contrast", "monochrome")
 
+    def test_the_programs_are_hardened(self):
+        def describe(name):
+            return output("readelf", "--wide", "--segments", "--dynamic", "--dyn-syms",
+                          self.prefix / name, env=self.kb.env)
+        for name in ("bin/kitbox", "libexec/kitbox/kitbox-share"):
+            for mark in ("Flags: NOW PIE", "GNU_RELRO", "GNU_STACK.* RW ", "__stack_chk_fail"):
+                with self.subTest(name, mark=mark):
+                    self.assertRegex(describe(name), mark)
+        self.assertRegex(describe("bin/kitbox"), "_chk@|__asan_", "built with no optimisation")
+        self.assertNotIn("INTERP", describe("libexec/kitbox/kitbox-init"))
+
     def test_the_translation(self):
         output("localedef", "-i", "de_DE", "-f", "UTF-8", self.kb.root / "de_DE.UTF-8")
         german = {"LOCPATH": str(self.kb.root), "LC_ALL": "de_DE.UTF-8"}
