@@ -93,10 +93,13 @@ class Reference:
     def unknown(self, command):
         """Its words that kitbox would not know."""
         name, rest = self.split(command)
-        if ".SH COMMANDS" in self.pages[name]:
+        page = self.pages[name]
+        if ".SH COMMANDS" in page:
             return rest[:1]
-        flags = re.findall(r"(?<![\w-])--?[a-z][a-z-]*", " ".join(rest).partition(" -- ")[0])
-        return [flag for flag in flags if not re.search(rf"{flag}(?![\w-])", self.pages[name])]
+        own = " ".join(rest).partition(" -- ")[0]
+        letters = "".join(re.findall(r"(?<![\w-])-([a-z]+)", own))
+        flags = re.findall(r"--[a-z][a-z-]*", own) + [f"-{letter}" for letter in letters]
+        return [flag for flag in flags if not re.search(rf"(?<!-){flag}(?![\w-])", page)]
 
     def is_runnable(self, command):
         """In a sentence, a command with placeholders or with no operand is only mentioned."""

@@ -265,7 +265,8 @@ class Sandboxes(Stage):
         if text.startswith("kitbox policy approval ls"):
             self.kb.start("exec", "box", "--", "curl", "https://cdn.example.com")
             [number] = harness.wait_for(lambda: re.findall(
-                r"(\w+) +box +Allow cdn", self.kb.ok("policy", "approval", "ls")))
+                r"(\w+) +box +Allow cdn", self.kb.ok("policy", "approval", "ls")),
+                lambda: f"a question; the log has {self.box.events()}")
             self.stand_ins |= {"3f9c01aa": number, "respond 3f9c": f"respond {number[:4]}",
                                "24 s": "… s"}
         if "--oauth" in text:
@@ -462,8 +463,10 @@ class Coverage(harness.SharedCase):
     def test_commands_in_sentences_have_real_names_and_flags(self):
         self.assertEqual([f"{page}: {command.text}" for page, command in self.commands
                           if command.inline and self.reference.unknown(command)], [])
-        for text in ("kitbox lss", "kitbox policy lg", "kitbox policy log NAME [--folow]"):
+        for text in ("kitbox lss", "kitbox policy lg", "kitbox exec -iz NAME bash",
+                     "kitbox policy log NAME [--folow]"):
             self.assertTrue(self.reference.unknown(manual.Command(text)), text)
+        self.assertEqual(self.reference.unknown(manual.Command("kitbox exec -it NAME bash")), [])
 
     def test_the_exceptions_are_in_use_and_run_where_they_say(self):
         for start in (*ELSEWHERE, *NOT_RUN):
