@@ -68,6 +68,18 @@ class Edits:
     def test_a_rename_over_a_file(self):
         self.check("echo old > file", "echo new > next; mv next file", ". file")
 
+    def test_a_write_just_after_the_host_has_saved_goes_to_the_new_file(self):
+        self.host("echo first > file")
+        shell = self.kb.start("exec", "-i", "-w", self.place, "box", "sh", "-c",
+                              "while read n; do echo $n >> file; echo; done")
+        self.addCleanup(shell.communicate)
+        for number in range(10):
+            (self.place / "next").write_text("saved\n")
+            (self.place / "next").rename(self.place / "file")
+            print(number, file=shell.stdin, flush=True)
+            shell.stdout.readline()
+            self.assertEqual((self.place / "file").read_text(), f"saved\n{number}\n")
+
 
 class Watched(Edits, harness.SharedCase):
     @classmethod

@@ -102,6 +102,21 @@ static void a_file_that_was_replaced_is_not_taken_for_the_old_one(void **state)
 	assert_int_not_equal(look_up(FUSE_ROOT_ID, "swapped"), old);
 }
 
+static void nothing_is_written_to_a_file_that_the_host_has_just_replaced(void **state)
+{
+	const struct fuse_open_in reading = { O_RDONLY }, writing = { O_WRONLY };
+	fixture_write(*state, "share/saved", "old");
+	const uint64_t old = look_up(FUSE_ROOT_ID, "saved");
+	assert_int_equal(ask(FUSE_OPEN, old, &reading, sizeof reading), 0);
+	assert_int_equal(
+		rename(fixture_write(*state, "next", "new"), fixture_path(*state, "share/saved")),
+		0);
+
+	assert_int_equal(ask(FUSE_OPEN, old, &writing, sizeof writing), ESTALE);
+	/* The guest insists, so it means the file that it holds, as with /dev/stdout. */
+	assert_int_equal(ask(FUSE_OPEN, old, &writing, sizeof writing), 0);
+}
+
 static void a_handle_must_be_open_on_its_inode(void **state)
 {
 	const uint64_t file = look_up(FUSE_ROOT_ID, "file");
@@ -151,6 +166,7 @@ int main(void)
 		cmocka_unit_test(a_name_is_one_step_down),
 		cmocka_unit_test(a_link_is_never_followed),
 		cmocka_unit_test(a_file_that_was_replaced_is_not_taken_for_the_old_one),
+		cmocka_unit_test(nothing_is_written_to_a_file_that_the_host_has_just_replaced),
 		cmocka_unit_test(a_handle_must_be_open_on_its_inode),
 		cmocka_unit_test(only_a_local_file_system_is_watched),
 		cmocka_unit_test(a_chain_stays_in_the_guests_memory_and_ends),

@@ -65,6 +65,16 @@ static bool has_changed_unseen(Inode *inode, const FileStatus *status)
 	return true;
 }
 
+/*
+ * The guest may not have heard yet that the host has saved another file under the name, and would
+ * write to one that is gone. If it asks again for a file that it holds, it came through /dev/fd.
+ */
+static bool is_superseded(Inode *inode)
+{
+	inode->sent_back = freshness_check_names(inode) && !(inode->sent_back && inode->opens > 0);
+	return inode->sent_back;
+}
+
 int fuse_open(FuseCall *call)
 {
 	Inode *inode = call->inode;
@@ -76,7 +86,7 @@ int fuse_open(FuseCall *call)
 		return errno;
 	if (flags != O_RDONLY && guard_check_inode(inode))
 		return EROFS;
-	if (has_changed_unseen(inode, &status))
+	if ((flags != O_RDONLY && is_superseded(inode)) || has_changed_unseen(inode, &status))
 		return ESTALE;
 
 	const int fd = open_handle(AT_FDCWD, fd_path(inode->fd).text, flags, 0);

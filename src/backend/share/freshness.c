@@ -112,6 +112,22 @@ static void check_entry(DirectoryEntry *entry)
 		notices_add(entry->inode->id);
 }
 
+bool freshness_check_names(Inode *inode)
+{
+	bool lost = !inode->names && !inode->unlinked;
+	for (const GSList *name = inode->names; name;) {
+		DirectoryEntry *entry = name->data;
+		name = name->next;
+		FileStatus status;
+		if (status_in(entry->directory, entry->name, &status) ? !inode_is(inode, &status)
+								      : errno == ENOENT) {
+			entry_lose(entry);
+			lost = true;
+		}
+	}
+	return lost;
+}
+
 static void check_directory(Inode *directory)
 {
 	FileStatus status;

@@ -20,5 +20,8 @@ void freshness_expect_times(Inode *inode);
 /* Gives notice, and returns true, if @status is not what the guest believes. */
 bool freshness_check(Inode *inode, const FileStatus *status);
 
+/* Gives notice, and returns true, if the host has taken a name from @inode, or it has none left. */
+bool freshness_check_names(Inode *inode);
+
 /* Acts on a batch of events from @inotify. False if there were none. */
 bool freshness_read_events(int inotify);

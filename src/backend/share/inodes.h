@@ -38,7 +38,8 @@ typedef struct {
 	int watch;	     /* of a directory, or -1 */
 	int fd;		     /* O_PATH, or -1 */
 	GList recent;
-	bool unlinked; /* by the guest */
+	bool unlinked;	/* by the guest */
+	bool sent_back; /* the last open for writing, since the host had taken its name */
 
 	struct fuse_attr told; /* what the guest last heard */
 	int64_t told_at;
