@@ -55,6 +55,7 @@ kitbox_init_SOURCES = $(channel_sources) \
 	src/backend/guest/refresh.c src/backend/guest/refresh.h \
 	src/backend/guest/rehearsal.c src/backend/guest/rehearsal.h \
 	src/backend/guest/resolver.c src/backend/guest/resolver.h \
+	src/backend/guest/sockets.c src/backend/guest/sockets.h \
 	src/backend/guest/standstill.c src/backend/guest/standstill.h \
 	src/backend/guest/survey.c src/backend/guest/survey.h \
 	src/backend/guest/uplink.c src/backend/guest/uplink.h

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tarfile
 from pathlib import Path
@@ -70,6 +71,14 @@ class Inside(harness.SharedCase):
             self.assertIn("Read-only file system", self.refused(f"touch {path}"))
         for path in ".git", ".git/hooks":
             self.assertIn("busy", self.refused(f"mv {path} {path}.old"))
+
+    def test_no_working_directory_lies_outside_the_root(self):
+        for fd in range(3, 24):
+            above = self.kb.run("exec", "-w", f"/proc/self/fd/{fd}", "box", "ls",
+                                *("../" * depth for depth in range(1, 16))).stdout
+            self.assertFalse({"own", "layers", "shares"} <= set(above.split()), fd)
+            self.kb.run("exec", "-w", f"/proc/self/fd/{fd}", "box", "touch", ".git/hooks/new")
+        self.assertFalse((self.project / ".git/hooks/new").exists())
 
     def test_root_reaches_the_host_only_through_the_gateway(self):
         self.assertEqual(self.box.out("tail -n +3 /proc/net/dev | cut -d: -f1"), "lo")
@@ -214,6 +223,38 @@ class Around(harness.Case):
         result = box.sh("mkdir -p fixed")
         self.assertEqual((result.returncode, fixed.exists()), (125, False))
         self.assertIn(str(fixed), result.stderr)
+
+    def test_a_socket_that_the_host_serves_at_the_start_leads_nowhere(self):
+        self.kb.write("project/deep/file", "")
+        self.kb.write("manual/page", "")
+        served = {"project/deep/stream": socket.SOCK_STREAM, "manual/stream": socket.SOCK_STREAM,
+                  "project/datagram": socket.SOCK_DGRAM}
+        for name, kind in served.items():
+            server = self.enterContext(socket.socket(socket.AF_UNIX, kind))
+            server.bind(str(self.kb.work / name))
+            if kind == socket.SOCK_STREAM:
+                server.listen()
+        with socket.socket(socket.AF_UNIX) as ended:
+            ended.bind(str(self.kb.work / "project/stale"))
+
+        box = self.kb.create("box", "project", "manual:ro", *CONTAINER)
+        dial = "socket S, AF_UNIX, shift, 0; connect S, sockaddr_un shift or print $!"
+        for name, kind in served.items():
+            self.assertEqual(box.out(f"perl -MSocket -e '{dial}' {kind:d} ../{name}"),
+                             "Connection refused", name)
+        self.assertEqual(box.out("rm stale; ls"), "datagram\ndeep")
+
+    def test_a_start_follows_no_link_of_the_guests_out_of_its_root(self):
+        self.kb.create("box", ".", *CONTAINER)
+        own, = self.kb.home.glob("sandboxes/*/container")
+        before = sorted(own.iterdir())
+        # Without an agent in it, each start adds to this file.
+        for fd in range(7, 12):
+            self.kb.run("exec", "-u", "0", "box", "ln", "-sf",
+                        f"/proc/self/fd/{fd}/kitbox/own/made", "/etc/passwd")
+            self.kb.ok("stop", "box")
+            self.kb.run("exec", "-u", "0", "box", "true")
+            self.assertEqual(sorted(own.iterdir()), before, fd)
 
     def test_it_is_never_a_fallback(self):
         self.assertEqual(self.kb.json("create", "shell", "--dry-run",

@@ -105,7 +105,8 @@ static bool write_filter(const char *own, GError **error)
 	const struct scmp_arg_cmp new_user =
 		SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER);
 	g_autofree char *path = g_build_filename(own, LAYOUT_FILTER, NULL);
-	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	unlink(path); /* A builder's root can reach this directory, and leave a link. */
+	auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
 	bool made =
 		fd >= 0 && filter && seccomp_arch_add(filter, SCMP_ARCH_X86) == 0 &&

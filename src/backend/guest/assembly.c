@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@
 #include "backend/guest/basics.h"
 #include "backend/guest/file.h"
 #include "backend/guest/handback.h"
+#include "backend/guest/sockets.h"
 
 #define ROOT LAYOUT_SCRATCH "/root"
 #define UPPER LAYOUT_FILES "/" LAYOUT_DATA
@@ -80,11 +82,15 @@ static bool mount_new(Call *call, const char *type, const char *target, const ch
 	       call_fail(call, "cannot mount %s on %s", type, target);
 }
 
-/* Shows @source, found from the directory @outside, at @target, with the mounts below it. */
-static bool show(Call *call, int outside, const char *source, const char *target)
+/* A copy of @source and the mounts below it, from which no path leads up. */
+static int clone_tree(const char *source)
 {
-	const int tree =
-		open_tree(outside, source + 1, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+	return open_tree(AT_FDCWD, source, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
+}
+
+/* Takes @tree. */
+static bool show(Call *call, int tree, const char *target)
+{
 	const bool shown = tree >= 0 && make_directories(target, strlen(target)) &&
 			   move_mount(tree, "", AT_FDCWD, target,
 				      MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS) == 0;
@@ -106,28 +112,52 @@ static bool is_expected(const char *path, const char *identity)
 	return strcmp(found, identity) == 0;
 }
 
+typedef struct {
+	bool writable;
+	char identity[64];
+	const char *target;
+	char path[PATH_MAX + sizeof LAYOUT_SHARES];
+} Shared;
+
+static Shared read_share(const char *entry)
+{
+	Shared share = { 0 };
+	char access[3] = "";
+	int length = 0;
+	sscanf(entry, "%2s %63s %n", access, share.identity, &length);
+	share.writable = strcmp(access, "rw") == 0;
+	share.target = entry + length;
+	snprintf(share.path, sizeof share.path, LAYOUT_SHARES "%s", share.target);
+	return share;
+}
+
 /* An engine's "read-only" leaves out what the host has mounted below a share. */
 static bool secure_shares(Call *call)
 {
 	for (const char *entry = NULL; (entry = message_next(&call->request, "share", entry));) {
-		char access[3] = "";
-		char identity[64] = "";
-		int length = 0;
-		sscanf(entry, "%2s %63s %n", access, identity, &length);
-		char path[PATH_MAX + sizeof LAYOUT_SHARES];
-		snprintf(path, sizeof path, LAYOUT_SHARES "%s", entry + length);
-
-		const bool writable = strcmp(access, "rw") == 0;
+		const Shared share = read_share(entry);
 		struct mount_attr limits = { MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
-					     (writable ? 0 : MOUNT_ATTR_RDONLY) };
-		if (!is_expected(path, identity) ||
-		    mount_setattr(AT_FDCWD, path, AT_RECURSIVE, &limits, sizeof limits) < 0)
-			return call_fail(call, "cannot share %s", entry + length);
-		/* A read-only share above it has closed it too. What the host has closed stays so.
-		 */
+					     (share.writable ? 0 : MOUNT_ATTR_RDONLY) };
+		if (!is_expected(share.path, share.identity) ||
+		    mount_setattr(AT_FDCWD, share.path, AT_RECURSIVE, &limits, sizeof limits) < 0)
+			return call_fail(call, "cannot share %s", share.target);
+		/* A read-only share above has closed it too. What the host has closed stays so. */
 		struct mount_attr reopened = { .attr_clr = MOUNT_ATTR_RDONLY };
-		if (writable && mount_setattr(AT_FDCWD, path, 0, &reopened, sizeof reopened) == 0)
-			handback_add(path);
+		if (share.writable)
+			mount_setattr(AT_FDCWD, share.path, 0, &reopened, sizeof reopened);
+	}
+	return true;
+}
+
+static bool finish_shares(Call *call)
+{
+	if (!sockets_cover(LAYOUT_SHARES))
+		return call_fail(call, "cannot look for the host's sockets in the shares");
+	for (const char *entry = NULL; (entry = message_next(&call->request, "share", entry));) {
+		const Shared share = read_share(entry);
+		struct statfs system;
+		if (statfs(share.path, &system) == 0 && !(system.f_flags & ST_RDONLY))
+			handback_add(share.path);
 	}
 	return true;
 }
@@ -155,7 +185,7 @@ static bool mount_root(Call *call)
 			  "a local file system"));
 }
 
-static bool show_devices(Call *call, int outside)
+static bool show_devices(Call *call)
 {
 	glob_t found = { 0 };
 	bool shown = true;
@@ -166,13 +196,13 @@ static bool show_devices(Call *call, int outside)
 		snprintf(target, sizeof target, ROOT "%s", found.gl_pathv[i]);
 		if (lstat(found.gl_pathv[i], &status) == 0 && S_ISCHR(status.st_mode) &&
 		    mknod(target, S_IFREG, 0) == 0)
-			shown = show(call, outside, found.gl_pathv[i], target);
+			shown = show(call, clone_tree(found.gl_pathv[i]), target);
 	}
 	globfree(&found);
 	return shown;
 }
 
-static bool enter_root(Call *call, int outside)
+static bool enter_root(Call *call)
 {
 	for (size_t i = 0; i < sizeof basic_mounts / sizeof *basic_mounts; i++) {
 		const char *source = basic_mounts[i].source, *target = basic_mounts[i].target;
@@ -180,34 +210,51 @@ static bool enter_root(Call *call, int outside)
 		/* Out here, a link of the guest's would lead to the engine's mounts. */
 		unlink(target);
 		if (!(options ? mount_new(call, source, target, options)
-			      : show(call, outside, source, target)))
+			      : show(call, clone_tree(source), target)))
 			return false;
 	}
 	for (size_t i = 0; i < sizeof links / sizeof *links; i++)
 		if (symlink(links[i][0], links[i][1]) < 0)
 			return call_fail(call, "cannot make %s", links[i][1]);
-	return show_devices(call, outside) &&
+	return show_devices(call) &&
 	       ((chdir(ROOT) == 0 && mount(".", "/", NULL, MS_MOVE, NULL) == 0 &&
 		 chroot(".") == 0) ||
 		call_fail(call, "cannot enter the root file system"));
 }
 
-static bool mount_other(Call *call, int outside, const char *entry)
-{
-	char type[16] = "";
-	char source[PATH_MAX + sizeof LAYOUT_SHARES] = "";
-	int length = 0;
-	sscanf(entry, "%15s %63s %n", type, source, &length);
-	const char *target = entry + length;
+typedef struct {
+	char type[16];
+	char source[64]; /* or the options of a tmpfs */
+	const char *target;
+	int tree;
+} Mount;
 
-	if (strcmp(type, "tmpfs") == 0)
-		return mount_new(call, type, target, source);
-	if (strcmp(type, "bind") == 0) {
-		mkdirat(outside, source + 1, 0755);
-		return show(call, outside, source, target) && note_own(target);
+/* Called outside the root. Inside, a link of the guest's could use any descriptor that led out. */
+static bool prepare_mount(Call *call, const char *entry, Buffer *mounts)
+{
+	Mount next = { 0 };
+	int length = 0;
+	sscanf(entry, "%15s %63s %n", next.type, next.source, &length);
+	next.target = entry + length;
+
+	if (strcmp(next.type, "bind") == 0) {
+		mkdir(next.source, 0755);
+		next.tree = clone_tree(next.source);
+	} else if (strcmp(next.type, "tmpfs") != 0) {
+		char source[PATH_MAX + sizeof LAYOUT_SHARES];
+		snprintf(source, sizeof source, LAYOUT_SHARES "%s", next.target);
+		next.tree = clone_tree(source);
 	}
-	snprintf(source, sizeof source, LAYOUT_SHARES "%s", target);
-	return show(call, outside, source, target);
+	buffer_append(mounts, &next, sizeof next);
+	return next.tree >= 0 || call_fail(call, "cannot mount %s", next.target);
+}
+
+static bool mount_other(Call *call, const Mount *next)
+{
+	if (strcmp(next->type, "tmpfs") == 0)
+		return mount_new(call, next->type, next->target, next->source);
+	return show(call, next->tree, next->target) &&
+	       (strcmp(next->type, "bind") != 0 || note_own(next->target));
 }
 
 /* So that programs count the sandbox's CPUs, not the host's. Each sandbox starts at another. */
@@ -225,15 +272,20 @@ static void keep_cpus(int64_t count)
 	sched_setaffinity(0, sizeof set, &set);
 }
 
-static bool assemble(Call *call, int outside)
+static bool assemble(Call *call, Buffer *mounts)
 {
 	keep_cpus(message_number(&call->request, "cpus", CPU_SETSIZE));
-	if (!secure_shares(call) || !mount_root(call) || !enter_root(call, outside))
+	if (!secure_shares(call) || !mount_root(call) || !finish_shares(call))
+		return false;
+	for (const char *entry = NULL; (entry = message_next(&call->request, "mount", entry));)
+		if (!prepare_mount(call, entry, mounts))
+			return false;
+	if (!enter_root(call))
 		return false;
 	basics_provide(message_field(&call->request, "user"),
 		       message_field(&call->request, "directory"));
-	for (const char *entry = NULL; (entry = message_next(&call->request, "mount", entry));)
-		if (!mount_other(call, outside, entry))
+	for (Mount next; buffer_take(mounts, &next, sizeof next) > 0;)
+		if (!mount_other(call, &next))
 			return false;
 	handback_begin(call->stream->loop);
 	return true;
@@ -241,8 +293,8 @@ static bool assemble(Call *call, int outside)
 
 void assembly_call(Call *call)
 {
-	const int outside = open("/", O_PATH | O_CLOEXEC);
-	if (assemble(call, outside))
+	Buffer mounts = { 0 };
+	if (assemble(call, &mounts))
 		call_done(call, NULL, 0);
-	close(outside);
+	buffer_clear(&mounts);
 }

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -45,7 +46,9 @@ void handback_add(const char *path)
 	if (length > 0 && strncmp(path, last, length) == 0 && path[length] == '/')
 		return;
 	snprintf(last, sizeof last, "%s", path);
-	const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	/* A link to /proc/self/fd can lead a command here. Above a detached tree lies nothing. */
+	const int fd =
+		open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
 	if (fd >= 0)
 		buffer_append(&shares, &fd, sizeof fd);
 }

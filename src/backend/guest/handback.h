@@ -10,7 +10,7 @@
 
 #include "backend/channel/call.h"
 
-/* Takes in a writable share. Parents come first. */
+/* Takes in a writable share, with the mounts that it has by now. Parents come first. */
 void handback_add(const char *path);
 
 /* Called inside the guest's root, before any command. */
