@@ -65,18 +65,16 @@ class Exec(harness.SharedCase):
         self.assertEqual(self.box.sh("kill -KILL $$").returncode, 128 + signal.SIGKILL)
 
     def test_a_terminal_has_our_size_and_keys(self):
-        terminal = self.kb.terminal("exec", "-it", "box", "bash", "--norc", columns=90, rows=30)
-        terminal.wait_for("$")
-        terminal.type("while :; do echo size $(stty size); sleep 0.2; done\n")
-        terminal.wait_for("size 30 90")
+        # No line editor: readline writes back the size that it read, and can drop keys after ^C.
+        script = 'read code; trap "exit $code" INT; while :; do stty size; sleep 0.2; done'
+        terminal = self.kb.terminal("exec", "-it", "box", "sh", "-c", f"echo ready; {script}",
+                                    columns=90, rows=30)
+        terminal.wait_for("ready")
+        terminal.type("5\n")
+        terminal.wait_for("30 90")
         terminal.resize(120, 40)
-        terminal.wait_for("size 40 120")
-
-        def interrupted():
-            terminal.press("C-c")
-            return terminal.screen().rstrip().endswith("$")
-        harness.wait_for(interrupted, terminal.screen)
-        terminal.type("exit 5\n")
+        terminal.wait_for("40 120")
+        terminal.press("C-c")
         self.assertEqual(terminal.wait_exit(), 5)
 
     def test_the_terminal_is_put_back(self):
