@@ -18,6 +18,7 @@
 #include "backend/guest/balloon.h"
 #include "backend/guest/basics.h"
 #include "backend/guest/file.h"
+#include "backend/guest/machine.h"
 #include "backend/guest/refresh.h"
 #include "backend/guest/rehearsal.h"
 
@@ -31,6 +32,7 @@
 #define SHARES "/run/kitbox/shares"
 
 enum {
+	LONGEST_TICK_MS = 20,
 	NANOSECONDS = 1000000000,
 	CLOCK_TOLERANCE_S = 3,
 	MAX_DISKS = 32,
@@ -316,10 +318,19 @@ void boot_freeze_call(Call *call)
 	stream_set_handler(call->stream, thaw_when_closed, call);
 }
 
-void boot_sync_call(Call *call)
+static int64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
-	clock_gettime(CLOCK_REALTIME_COARSE, &now); /* as files are stamped */
+	clock_gettime(clock, &now);
+	return now.tv_sec * NANOSECONDS + now.tv_nsec;
+}
+
+void boot_sync_call(Call *call)
+{
+	/* Files are stamped by the coarse clock, and by a host's Linux 6.13 also by the fine one.
+	 */
+	const int64_t now =
+		read_clock(machine_is_virtual() ? CLOCK_REALTIME_COARSE : CLOCK_REALTIME);
 	sync();
 	/* Only this tells of writes that failed, as they do when the host's disk is full. */
 	for (size_t i = 0; i < disk_count; i++) {
@@ -328,7 +339,10 @@ void boot_sync_call(Call *call)
 			return;
 		}
 	}
-	call_done(call, "time", now.tv_sec * NANOSECONDS + now.tv_nsec);
+	/* What is written next must be stamped later. The clock may be set back meanwhile. */
+	for (int ms = 0; ms < LONGEST_TICK_MS && read_clock(CLOCK_REALTIME_COARSE) < now; ms++)
+		usleep(1000);
+	call_done(call, "time", now);
 }
 
 /* Signals every process and reaps until none is left. False if some outlast @grace_ms. */
