@@ -130,8 +130,10 @@ static bool add_kernel(Confined *qemu, const QemuSpec *spec, GError **error)
 	confined_add(qemu, "-kernel", "/vm/kernel", NULL);
 	confined_option(qemu, "-initrd", "/proc/self/fd/%d", confined_pass(qemu, initramfs));
 	g_autoptr(GString) arguments = g_string_new(KERNEL_ARGUMENTS);
+	/* QEMU 7 can leave garbage in the flags after the allocator's cmpxchg16b. */
 	if (!spec->kvm)
-		g_string_append_printf(arguments, " tsc_early_khz=%u", counter_khz());
+		g_string_append_printf(arguments, " clearcpuid=cx16 tsc_early_khz=%u",
+				       counter_khz());
 	if (spec->template)
 		g_string_append_printf(arguments, " " GUEST_TEMPLATE_VARIABLE "=%u",
 				       g_strv_length((char **)spec->machine->layers));
