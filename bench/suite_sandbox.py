@@ -1,5 +1,6 @@
 """Getting a sandbox, and running commands in it."""
 
+import contextlib
 import functools
 import os
 import re
@@ -16,6 +17,8 @@ from measure import Row, median_ms, milliseconds, race, scratch_kitbox
 
 BARE = "bare QEMU boot"
 GIGABYTE = 10**9
+CROWD = 20
+SANDBOX_MB = 200
 
 
 def starts(kb: Any) -> Iterator[Row]:
@@ -87,6 +90,10 @@ def pss_mb(kb: Any) -> float:
     return sum(field_mb(pid, "smaps_rollup", "Pss") for pid in kb.processes())
 
 
+def whole_mb(kb: Any) -> float:
+    return float(kb.json("inspect", "idle")["memory_used"]) / 1e6
+
+
 def cpu_seconds(kb: Any) -> float:
     return sum(int(task.read_text().split()[0]) for pid in kb.processes()
                for task in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
@@ -101,18 +108,41 @@ def idling(kb: Any) -> Iterator[Row]:
     yield Row("A new idle sandbox: CPU", (cpu_seconds(kb) - before) / 20 * 100, "% of a core", 1.5)
     fresh = pss_mb(kb)
     yield Row("Its proportional set size", fresh, "MB", 150)
-    yield Row("Its memory with the guest's pages that no process has touched",
-              kb.json("inspect", "idle")["memory_used"] / 1e6, "MB")
+    whole = whole_mb(kb)
+    yield Row("Its memory with the guest's pages that no process has touched", whole, "MB")
     box.out(f"dd if=/dev/zero of=/dev/null bs={GIGABYTE} count=1 iflag=fullblock")
     time.sleep(60)
     yield Row("Growth of the former, a minute after freeing 1 GB", pss_mb(kb) - fresh, "MB", 50)
+    yield Row("Growth of the latter", whole_mb(kb) - whole, "MB")
+
+
+def last_over_first(times: list[float]) -> float:
+    return statistics.median(times[-3:]) / statistics.median(times[:3])
+
+
+def fill_memory_ms(files: contextlib.ExitStack) -> float:
+    """Takes about as much memory as a sandbox, until `files` is closed."""
+    file = files.enter_context(open(os.memfd_create("filler"), "wb", buffering=0))
+    megabyte = bytes(10**6)
+    return milliseconds(lambda: [file.write(megabyte) for _ in range(SANDBOX_MB)])
 
 
 def crowd(kb: Any) -> Iterator[Row]:
+    """A virtual host may be much slower to hand out memory that it has not used lately."""
+    def creates() -> float:
+        times = [milliseconds(functools.partial(kb.create, f"box{n}")) for n in range(CROWD)]
+        kb.ok("rm", "--force", *(f"box{n}" for n in range(CROWD)))
+        return last_over_first(times)
+
     kb.create("first")
-    times = [milliseconds(functools.partial(kb.create, f"box{n}")) for n in range(20)]
-    yield Row("20 creates left running: the last three against the first three",
-              statistics.median(times[-3:]) / statistics.median(times[:3]), "times", 1.25)
+    yield Row("20 creates left running: the last three over the first three", creates(),
+              "times", 1.25)
+    time.sleep(60)
+    with contextlib.ExitStack() as files:
+        fills = [fill_memory_ms(files) for _ in range(CROWD * 3 // 2)]
+    again = creates()
+    yield Row("The same for only writing as much memory", last_over_first(fills[:CROWD]), "times")
+    yield Row("20 creates in memory that the host has just used", again, "times", 1.25)
 
 
 def run() -> Iterator[Row]:
