@@ -369,5 +369,9 @@ void boot_shutdown_call(Call *call)
 	kill(-1, SIGTERM);
 	if (!end_processes(SIGHUP, TERM_GRACE_MS))
 		end_processes(SIGKILL, KILL_GRACE_MS);
+	/* A freeze empties a disk's journal, which the next start would have to replay. */
+	for (size_t i = 0; i < disk_count; i++)
+		ioctl(disks[i], FIFREEZE, 0);
+	thaw_disks();
 	boot_sync_call(call);
 }
