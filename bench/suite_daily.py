@@ -51,7 +51,8 @@ def time_cycle(kb: Any, size: Size, cycle: dict[str, tuple[str, ...]]) -> Iterat
     def timer(words: tuple[str, ...]) -> Callable[[], float]:
         return functools.partial(milliseconds, lambda: kb.ok(*words, "--yes", stdin="value"))
 
-    for title, figure in race(ROUNDS, {name: timer(words) for name, words in cycle.items()}).items():
+    figures = race(ROUNDS, {title: timer(words) for title, words in cycle.items()})
+    for title, figure in figures.items():
         if not title.isspace():
             yield Row(f"`{title}`, {size.name}", figure, "ms")
 

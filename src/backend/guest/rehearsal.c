@@ -27,7 +27,7 @@ enum {
 static struct {
 	atomic_bool begun;
 	atomic_bool root_is_ready;
-} *cues;
+} * cues;
 
 static void mount_root(void)
 {
@@ -93,8 +93,8 @@ void rehearsal_prepare(void)
 	cpu_set_t cpus;
 	if (sched_getaffinity(0, sizeof cpus, &cpus) < 0 || CPU_COUNT(&cpus) < 2)
 		return;
-	void *shared = mmap(NULL, sizeof *cues, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
-			    -1, 0);
+	void *shared =
+		mmap(NULL, sizeof *cues, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	cues = shared == MAP_FAILED ? NULL : shared;
 	if (!cues || fork() != 0)
 		return;
