@@ -5,10 +5,12 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 ANSWER = b"first-command-ran"
+TRIES = 3
 
 
 class BareQemu:
@@ -29,13 +31,19 @@ class BareQemu:
             f'rdinit=/sh -- -c "echo {ANSWER.decode()}; read line"']
 
     def boot_ms(self) -> float:
-        """From starting QEMU to the output of the guest's first command."""
-        start = time.perf_counter()
-        with subprocess.Popen(self.argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as qemu:
-            assert qemu.stdout
-            answered = any(line.strip() == ANSWER for line in qemu.stdout)
-            taken = time.perf_counter() - start
-            qemu.kill()
-        if not answered:
-            raise RuntimeError("the bare guest ran no command")
-        return taken * 1000
+        """From starting QEMU to the output of the guest's first command. A boot that fails, as
+        one in some dozens does, is shown and not counted."""
+        for _ in range(TRIES):
+            start = time.perf_counter()
+            console = b""
+            with subprocess.Popen(self.argv, stdin=subprocess.DEVNULL,
+                                  stdout=subprocess.PIPE) as qemu:
+                assert qemu.stdout
+                for line in qemu.stdout:
+                    if line.strip() == ANSWER:
+                        taken = time.perf_counter() - start
+                        qemu.kill()
+                        return taken * 1000
+                    console += line
+            print("A bare boot failed:", console.decode(errors="replace"), file=sys.stderr)
+        raise RuntimeError("the bare guest ran no command")

@@ -1,6 +1,5 @@
 """Getting a sandbox, and running commands in it."""
 
-import contextlib
 import functools
 import os
 import re
@@ -18,7 +17,7 @@ from measure import Row, median_ms, milliseconds, race, scratch_kitbox
 BARE = "bare QEMU boot"
 GIGABYTE = 10**9
 CROWD = 20
-SANDBOX_MB = 200
+WARMED_MB = 6000
 
 
 def starts(kb: Any) -> Iterator[Row]:
@@ -116,33 +115,19 @@ def idling(kb: Any) -> Iterator[Row]:
     yield Row("Growth of the latter", whole_mb(kb) - whole, "MB")
 
 
-def last_over_first(times: list[float]) -> float:
-    return statistics.median(times[-3:]) / statistics.median(times[:3])
-
-
-def fill_memory_ms(files: contextlib.ExitStack) -> float:
-    """Takes about as much memory as a sandbox, until `files` is closed."""
-    file = files.enter_context(open(os.memfd_create("filler"), "wb", buffering=0))
-    megabyte = bytes(10**6)
-    return milliseconds(lambda: [file.write(megabyte) for _ in range(SANDBOX_MB)])
-
-
 def crowd(kb: Any) -> Iterator[Row]:
     """A virtual host may be much slower to hand out memory that it has not used lately."""
     def creates() -> float:
         times = [milliseconds(functools.partial(kb.create, f"box{n}")) for n in range(CROWD)]
         kb.ok("rm", "--force", *(f"box{n}" for n in range(CROWD)))
-        return last_over_first(times)
+        return statistics.median(times[-3:]) / statistics.median(times[:3])
 
     kb.create("first")
     yield Row("20 creates left running: the last three over the first three", creates(),
               "times", 1.25)
-    time.sleep(60)
-    with contextlib.ExitStack() as files:
-        fills = [fill_memory_ms(files) for _ in range(CROWD * 3 // 2)]
-    again = creates()
-    yield Row("The same for only writing as much memory", last_over_first(fills[:CROWD]), "times")
-    yield Row("20 creates in memory that the host has just used", again, "times", 1.25)
+    with open(os.memfd_create("filler"), "wb", buffering=0) as filler:
+        filler.writelines([bytes(10**6)] * WARMED_MB)
+    yield Row("The same in memory that the host has just used", creates(), "times", 1.25)
 
 
 def run() -> Iterator[Row]:
